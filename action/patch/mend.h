@@ -1,0 +1,36 @@
+/* Proposes patches by rule and checks anyone's. */
+#pragma once
+
+#include "builder/build.h"
+#include "store/store.h"
+
+typedef struct FmMender FmMender;
+
+typedef struct {
+    const char *work;         /* a folder of its own */
+    const char *test_command; /* or NULL */
+    const GPtrArray *samples; /* GBytes: the project's own inputs */
+    const char *dictionary;
+    int jobs;
+} FmMendOptions;
+
+/* Borrows all of its arguments. For one thread at a time. */
+FmMender *fm_mender_new(FmBuild *build, FmStore *store, const FmMendOptions *options);
+void fm_mender_free(FmMender *mender);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FmMender, fm_mender_free)
+
+/*
+ * Applies `text` (a unified diff, or search-and-replace edits) to a copy and runs the checks. Text
+ * that does not apply is FM_ERROR_USAGE; a failed check is a result.
+ */
+FmPatch *fm_mender_check(FmMender *mender, const FmFinding *finding, const char *text,
+                         FmAuthor author, FmDeadline deadline, GError **error);
+
+/* About how many seconds fm_mender_mend could use now; 0 where it has nothing to do. */
+double fm_mender_estimate(FmMender *mender);
+
+/*
+ * For the store's open findings: writes regression tests, finishes checks left from earlier runs,
+ * tries the rules, attaches the best patch with no failed check, and marks duplicates.
+ */
+bool fm_mender_mend(FmMender *mender, FmDeadline deadline, GError **error);

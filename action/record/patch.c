@@ -1,0 +1,14 @@
+#include "record/patch.h"
+
+const char *const fm_author_names[] = {"rule", "model", "person", NULL};
+
+const char *const fm_check_result_names[] = {"not_run", "passed", "failed", NULL};
+
+FM_DEFINE_RECORD(FmCheck, fm_check, FM_FIELD(FmCheck, name, STRING),
+                 FM_FIELD_OF(FmCheck, result, ENUM, fm_check_result_names),
+                 FM_FIELD(FmCheck, evidence, STRING));
+
+FM_DEFINE_RECORD(FmPatch, fm_patch, FM_FIELD(FmPatch, diff, STRING),
+                 FM_FIELD_OF(FmPatch, author, ENUM, fm_author_names),
+                 FM_FIELD(FmPatch, summary, STRING),
+                 FM_FIELD_OF(FmPatch, checks, RECORDS, &fm_check_type));

@@ -1,0 +1,17 @@
+#include "record/project.h"
+
+const char *const fm_language_names[] = {"c", "c++", NULL};
+
+const char *const fm_role_names[] = {"library", "vendored", "program", "test",
+                                     "example", "harness",  NULL};
+
+FM_DEFINE_RECORD(FmUnit, fm_unit, FM_FIELD(FmUnit, path, STRING), FM_FIELD(FmUnit, file, STRING),
+                 FM_FIELD(FmUnit, directory, STRING), FM_FIELD(FmUnit, flags, STRINGS),
+                 FM_FIELD_OF(FmUnit, language, ENUM, fm_language_names),
+                 FM_FIELD_OF(FmUnit, role, ENUM, fm_role_names));
+
+FM_DEFINE_RECORD(FmProject, fm_project, FM_FIELD(FmProject, system, STRING),
+                 FM_FIELD(FmProject, root, STRING), FM_FIELD(FmProject, sandbox_root, STRING),
+                 FM_FIELD_OF(FmProject, units, RECORDS, &fm_unit_type),
+                 FM_FIELD(FmProject, headers, STRINGS), FM_FIELD(FmProject, flags, STRINGS),
+                 FM_FIELD(FmProject, exported, STRINGS), FM_FIELD(FmProject, digest, STRING));

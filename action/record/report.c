@@ -1,0 +1,42 @@
+#include "record/report.h"
+
+FM_DEFINE_RECORD(FmExpense, fm_expense, FM_FIELD(FmExpense, name, STRING),
+                 FM_FIELD(FmExpense, seconds, DOUBLE));
+
+FM_DEFINE_RECORD(FmUsage, fm_usage, FM_FIELD(FmUsage, provider, STRING),
+                 FM_FIELD(FmUsage, model, STRING), FM_FIELD(FmUsage, requests, INT),
+                 FM_FIELD(FmUsage, input_tokens, INT64), FM_FIELD(FmUsage, cached_tokens, INT64),
+                 FM_FIELD(FmUsage, output_tokens, INT64));
+
+FM_DEFINE_RECORD(FmLines, fm_lines, FM_FIELD(FmLines, path, STRING),
+                 FM_FIELD(FmLines, lines, NUMBERS));
+
+FM_DEFINE_RECORD(FmRun, fm_run, FM_FIELD(FmRun, number, INT), FM_FIELD(FmRun, project, STRING),
+                 FM_FIELD(FmRun, started, STRING), FM_FIELD(FmRun, commit, STRING),
+                 FM_FIELD(FmRun, base, STRING), FM_FIELD(FmRun, shard, STRING),
+                 FM_FIELD(FmRun, build_system, STRING), FM_FIELD(FmRun, default_branch, BOOL),
+                 FM_FIELD(FmRun, build_seconds, DOUBLE), FM_FIELD(FmRun, total_seconds, DOUBLE),
+                 FM_FIELD(FmRun, executions, INT64),
+                 FM_FIELD_OF(FmRun, coverage, STRUCT, &fm_totals_type),
+                 FM_FIELD(FmRun, open_findings, INT), FM_FIELD(FmRun, failed, BOOL),
+                 FM_FIELD(FmRun, reason, STRING), FM_FIELD(FmRun, failing, STRINGS),
+                 FM_FIELD(FmRun, fail_verdicts, STRINGS), FM_FIELD(FmRun, warnings, STRINGS));
+
+FM_DEFINE_RECORD(FmRecipe, fm_recipe, FM_FIELD(FmRecipe, finding, STRING),
+                 FM_FIELD(FmRecipe, script, STRING));
+
+FM_DEFINE_RECORD(FmReport, fm_report, FM_FIELD_OF(FmReport, run, STRUCT, &fm_run_type),
+                 FM_FIELD_OF(FmReport, findings, RECORDS, &fm_finding_type),
+                 FM_FIELD_OF(FmReport, harnesses, RECORDS, &fm_progress_type),
+                 FM_FIELD_OF(FmReport, coverage, STRUCT, &fm_coverage_type),
+                 FM_FIELD_OF(FmReport, gaps, RECORDS, &fm_gap_type),
+                 FM_FIELD_OF(FmReport, rounds, RECORDS, &fm_round_type),
+                 FM_FIELD_OF(FmReport, earlier_runs, RECORDS, &fm_run_type),
+                 FM_FIELD_OF(FmReport, entry_points, RECORDS, &fm_entry_point_type),
+                 FM_FIELD_OF(FmReport, functions, RECORDS, &fm_function_type),
+                 FM_FIELD_OF(FmReport, changed, RECORDS, &fm_lines_type),
+                 FM_FIELD_OF(FmReport, unreached, RECORDS, &fm_lines_type),
+                 FM_FIELD_OF(FmReport, stages, RECORDS, &fm_expense_type),
+                 FM_FIELD_OF(FmReport, core_time, RECORDS, &fm_expense_type),
+                 FM_FIELD_OF(FmReport, recipes, RECORDS, &fm_recipe_type),
+                 FM_FIELD_OF(FmReport, usage, STRUCT, &fm_usage_type));

@@ -1,0 +1,25 @@
+"""Fixtures that drive the real binary, and the closing line of the test run."""
+
+import pytest
+from driver import Driver
+
+
+@pytest.fixture
+def fuzzmend(tmp_path):
+    """A Driver with a home, state, out and work folder of its own."""
+    return Driver(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def module_fuzzmend(tmp_path_factory):
+    """The same, shared by a module, so that several tests can read one run."""
+    return Driver(tmp_path_factory.mktemp("module"))
+
+
+def pytest_unconfigure(config):
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if reporter is None or hasattr(config, "workerinput"):
+        return
+    count = {kind: len(reporter.stats.get(kind, [])) for kind in ("passed", "failed", "error", "skipped")}
+    skipped = f", {count['skipped']} skipped" if count["skipped"] else ""
+    print(f"{count['passed']} passed, {count['failed'] + count['error']} failed{skipped}")
