@@ -30,7 +30,7 @@ WERROR ?= -Werror
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla \
 	-Wwrite-strings -Wundef -Wno-missing-field-initializers $(WERROR)
 LANGUAGE = -std=c11 -D_GNU_SOURCE -DFM_VERSION='"$(VERSION)"' -Iaction -I. $(PACKAGE_CFLAGS) \
-	-isystem $(LLVM_HOME)/include -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_72 \
+	-DFM_LLVM_HOME='"$(LLVM_HOME)"' -isystem $(LLVM_HOME)/include -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_72 \
 	-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_72
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) -MMD -MP
 LIBS = -Wl,--as-needed $(PACKAGE_LIBS) -lm -pthread

@@ -37,8 +37,15 @@ bool fm_strings_contain(const GPtrArray *strings, const char *text);
 
 /* Appends a copy of `text` unless it is there already. Returns whether it did. */
 bool fm_strings_add_once(GPtrArray *strings, const char *text);
+
+/* Appends copies of the words up to a NULL, or of all of `more`. */
+void fm_strings_add(GPtrArray *strings, ...) G_GNUC_NULL_TERMINATED;
+void fm_strings_add_all(GPtrArray *strings, const GPtrArray *more);
 void fm_strings_sort(GPtrArray *strings);
 char *fm_strings_join(const GPtrArray *strings, const char *separator);
 
 /* A GPtrArray that owns references to GBytes. */
 GPtrArray *fm_inputs_new(void);
+
+/* Appends a reference to each of `more`. */
+void fm_inputs_add_all(GPtrArray *inputs, const GPtrArray *more);

@@ -45,10 +45,22 @@ typedef struct {
 void *fm_record_new(const FmRecordType *type);
 void fm_record_free(const FmRecordType *type, void *record);
 void *fm_record_copy(const FmRecordType *type, const void *record);
+
+/* Replaces the content of `to`, such as a record held by value, with a copy of `from`. */
+void fm_record_assign(const FmRecordType *type, void *to, const void *from);
+
+/* Appends a copy of each of `more`. */
+void fm_record_add_all(const FmRecordType *type, GPtrArray *list, const GPtrArray *more);
+
+/* A string that is not UTF-8, such as Latin-1 source, is kept whole as {"base64": ...}. */
 cJSON *fm_record_to_json(const FmRecordType *type, const void *record);
 
 /* A member of the wrong type, or an unknown name of an enum, is FM_ERROR_USAGE. */
 void *fm_record_from_json(const FmRecordType *type, const cJSON *json, GError **error);
+
+/* The same to and from JSON text. */
+char *fm_record_print(const FmRecordType *type, const void *record);
+void *fm_record_parse(const FmRecordType *type, const char *text, GError **error);
 
 /* The index of `name` in the NULL-terminated `names`, in any letter case, or -1. */
 int fm_enum_parse(const char *const *names, const char *name);

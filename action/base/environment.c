@@ -1,0 +1,17 @@
+#include "base/environment.h"
+
+#include "base/log.h"
+
+const char *fm_environment(const char *name)
+{
+    const char *value = g_getenv(name);
+    return value && *value ? value : NULL;
+}
+
+const char *fm_environment_secret(const char *name)
+{
+    const char *value = fm_environment(name);
+    if (value)
+        fm_log_add_secret(value);
+    return value;
+}

@@ -1,0 +1,1 @@
+$(eval $(call helper,init,action/sandbox/init))
