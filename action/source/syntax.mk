@@ -1,0 +1,1 @@
+$(eval $(call helper,syntax,action/source/syntax,$$(LIBCLANG)))
