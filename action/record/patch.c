@@ -9,18 +9,10 @@ FM_DEFINE_RECORD(FmCheck, fm_check, FM_FIELD(FmCheck, name, STRING),
                  FM_FIELD(FmCheck, evidence, STRING), FM_FIELD(FmCheck, pending, BOOL));
 
 FM_DEFINE_RECORD(FmPatch, fm_patch, FM_FIELD(FmPatch, diff, STRING),
-                 FM_FIELD(FmPatch, raw_diff, BYTES),
                  FM_FIELD_OF(FmPatch, author, ENUM, fm_author_names),
                  FM_FIELD(FmPatch, summary, STRING),
                  FM_FIELD_OF(FmPatch, checks, RECORDS, &fm_check_type),
                  FM_FIELD(FmPatch, differences, INT), FM_FIELD(FmPatch, basis, STRING));
-
-char *fm_patch_file_text(const FmPatch *patch)
-{
-    if (!patch->raw_diff)
-        return g_strdup(patch->diff);
-    return g_strndup(g_bytes_get_data(patch->raw_diff, NULL), g_bytes_get_size(patch->raw_diff));
-}
 
 const FmCheck *fm_patch_failure(const FmPatch *patch)
 {
