@@ -6,8 +6,12 @@
 #pragma once
 
 #include "record/report.h"
+#include "report/sources.h"
 
-/* One line of prose that makes no mention, reference, link, emphasis or HTML. NULL is empty. */
+/*
+ * One line of prose that makes no mention, reference, link, emphasis or HTML, in a table or outside
+ * one. Words in `backticks` stay code. NULL is empty.
+ */
 char *fm_markdown_text(const char *text);
 
 /* One line as a code span. */
@@ -19,7 +23,7 @@ char *fm_markdown_block(const char *language, const char *text);
 /* All zero is a valid choice, and so is NULL. */
 typedef struct {
     const char *blob_url; /* "https://github.com/OWNER/REPO/blob/COMMIT", for links to lines */
-    const char *root;     /* a copy of the repository, for an excerpt of the source */
+    FmSources *sources;   /* for an excerpt of the source */
     int heading;          /* the level of the first heading; 0 leaves it out */
     gsize limit;          /* in bytes; the least needed parts give way, and the text says so */
     bool in_out_folder;   /* for findings/ID/report.md: nothing is folded, files are linked */

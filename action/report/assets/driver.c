@@ -1,0 +1,46 @@
+/* Gives one file to a fuzz harness: reproducer INPUT SECONDS */
+#include <signal.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+__attribute__((weak)) int LLVMFuzzerInitialize(int *argc, char ***argv);
+
+/* Aborts, so that the sanitizer prints where the time went. */
+static void time_out(int signal_number)
+{
+    static const char message[] = "ERROR: timeout\n";
+    (void)signal_number;
+    (void)!write(STDERR_FILENO, message, sizeof message - 1);
+    abort();
+}
+
+int main(int argc, char **argv)
+{
+    FILE *file = argc == 3 ? fopen(argv[1], "rb") : NULL;
+    if (!file || fseek(file, 0, SEEK_END) != 0) {
+        fprintf(stderr, "Usage: %s INPUT SECONDS\n", argv[0]);
+        return 2;
+    }
+    unsigned seconds = (unsigned)strtoul(argv[2], NULL, 10);
+    size_t size = (size_t)ftell(file);
+
+    /* The input ends where its block does, so that a read of even one byte too many is seen. */
+    uint8_t *block = malloc(size ? size : 1);
+    if (!block || fseek(file, 0, SEEK_SET) != 0 || fread(block, 1, size, file) != size) {
+        perror(argv[1]);
+        return 2;
+    }
+    fclose(file);
+
+    if (LLVMFuzzerInitialize)
+        LLVMFuzzerInitialize(&argc, &argv);
+    signal(SIGALRM, time_out);
+    alarm(seconds);
+    LLVMFuzzerTestOneInput(size ? block : block + 1, size);
+    alarm(0);
+    free(block);
+    return 0;
+}
