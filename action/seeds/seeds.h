@@ -15,3 +15,6 @@ bool fm_seeds_read(GPtrArray *seeds, const char *path, GError **error);
 
 /* The format ("json", "xml", "regex", "png", ...) that `seeds` and the source point to, or NULL. */
 const char *fm_seeds_recognise(const GPtrArray *seeds, const FmProject *project);
+
+/* Adds a few tiny valid files of such a format: among the first, where `seeds` has hardly any. */
+void fm_seeds_add_format(GPtrArray *seeds, const char *format);

@@ -1,0 +1,123 @@
+#include "seeds/sources.h"
+
+#include <string.h>
+
+#include "base/file.h"
+#include "seeds/format.h"
+
+/* Lists of words, each between blanks. */
+static const char corpus_words[] = " seed seeds corpus corpora ";
+static const char input_words[] = " in input inputs case cases testcase testcases regressions ";
+static const char fuzz_words[] = " fuzz fuzzer fuzzers fuzzing ossfuzz afl ";
+static const char test_words[] =
+    " t test tests testing testsuite testdata testfiles testcases unittest unittests check checks"
+    " regress regression spec example examples sample samples demo demos fixture fixtures bench"
+    " benchmark benchmarks fuzz fuzzer fuzzers fuzzing ossfuzz harness harnesses ";
+static const char data_words[] = " data files inputs ";
+static const char header_endings[] = " h hh hpp hxx h++ inc inl ipp ";
+static const char source_endings[] = " c cc cpp cxx c++ ";
+static const char tool_endings[] =
+    " a ac am bat bazel bzl cmake cmd cs d dict dll dsp dsw exe filters gcda gcno go gold in java"
+    " la lo log m4 make mk ninja o obj options pc pl plo po ps1 py pyc rb rc rs s sh sln so supp"
+    " trs vcproj vcxproj ";
+static const char tool_names[] =
+    " authors build changelog cmakelists configure copying dockerfile gnumakefile install licence"
+    " license makefile meson news readme sconscript todo ";
+
+static bool is_listed(const char *list, const char *word, gsize length)
+{
+    for (const char *at = list; length > 0 && at[1]; at = strchr(at + 1, ' '))
+        if (g_ascii_strncasecmp(at + 1, word, length) == 0 && at[length + 1] == ' ')
+            return true;
+    return false;
+}
+
+/* Whether a run of letters in the first `length` bytes of `path` is in the list. */
+static bool has_word(const char *path, gsize length, const char *list)
+{
+    for (gsize start = 0, end = 0; start < length; start = ++end) {
+        while (end < length && g_ascii_isalpha(path[end]))
+            end++;
+        if (is_listed(list, path + start, end - start))
+            return true;
+    }
+    return false;
+}
+
+static const char *name_of(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+static const char *ending_of(const char *path)
+{
+    const char *dot = strrchr(name_of(path), '.');
+    return dot ? dot + 1 : "";
+}
+
+static bool has_ending(const char *path, const char *list)
+{
+    const char *ending = ending_of(path);
+    return is_listed(list, ending, strlen(ending));
+}
+
+bool fm_path_is_header(const char *path)
+{
+    return has_ending(path, header_endings);
+}
+
+static bool is_test_name(const char *name)
+{
+    return strcasestr(name, "test") || has_word(name, strcspn(name, "."), test_words);
+}
+
+FmPathKind fm_path_kind(const char *path)
+{
+    const char *name = name_of(path);
+    gsize folder = name - path;
+    if (path[0] == '.' || strstr(path, "/.") || strstr(path, "CMakeFiles/"))
+        return FM_PATH_OTHER;
+    bool in_tests = has_word(path, folder, test_words);
+    if (has_ending(path, source_endings) || fm_path_is_header(path)) {
+        if (in_tests || is_test_name(name))
+            return FM_PATH_TEST_SOURCE;
+        return fm_path_is_header(path) ? FM_PATH_HEADER : FM_PATH_OTHER;
+    }
+    if (has_ending(path, tool_endings) || is_listed(tool_names, name, strcspn(name, ".")))
+        return FM_PATH_OTHER;
+    if (has_ending(path, " zip ") && has_word(path, strlen(path), corpus_words))
+        return FM_PATH_CORPUS_ZIP;
+    if (has_word(path, folder, corpus_words) ||
+        (has_word(path, folder, fuzz_words) && has_word(path, folder, input_words)))
+        return FM_PATH_CORPUS;
+    if (in_tests || has_word(path, folder, data_words) || fm_format_of_ending(ending_of(path)))
+        return FM_PATH_SAMPLE;
+    return FM_PATH_OTHER;
+}
+
+static void read_source(GPtrArray *sources, const char *root, const char *path, gsize *room)
+{
+    GBytes *source = fm_file_read_beneath(root, path, *room, NULL);
+    if (source) {
+        *room -= g_bytes_get_size(source);
+        g_ptr_array_add(sources, source);
+    }
+}
+
+GPtrArray *fm_sources_read(const FmProject *project, gsize total_limit)
+{
+    GPtrArray *sources = fm_inputs_new();
+    g_autoptr(GPtrArray) paths = fm_folder_list(project->root, true);
+    gsize room = total_limit / 2;
+    FM_EACH(const char, path, paths) {
+        if (fm_path_kind(path) == FM_PATH_HEADER)
+            read_source(sources, project->root, path, &room);
+    }
+    room += total_limit / 2;
+    FM_EACH(const FmUnit, unit, project->units) {
+        if (unit->path && (unit->role == FM_ROLE_LIBRARY || unit->role == FM_ROLE_PROGRAM))
+            read_source(sources, project->root, unit->path, &room);
+    }
+    return sources;
+}
