@@ -1,0 +1,70 @@
+/* What the bodies of all translation units say, joined by declaration. One thread at a time. */
+#pragma once
+
+#include "source/reader/cursor.h"
+
+/* A parameter or a field: a place that values flow through. */
+typedef struct {
+    int uses; /* FmUse bits */
+    bool is_field;
+    bool is_forwarded;    /* a parameter of a function that does little but call another */
+    GPtrArray *flows;     /* FmSlot that its value is passed to or stored in */
+    GPtrArray *constants; /* identifiers that it is compared or masked with */
+    GPtrArray
+        *arguments; /* what callers pass: "identifier\nliteral", either of which may be empty */
+    char *name;     /* in the definition */
+} FmSlot;
+
+/* How a function returns integers. */
+typedef struct {
+    char *named;   /* a constant that it returns whose name means success */
+    bool has_main; /* its main path returns a constant, which is `main` */
+    gint64 main;
+    bool early_negative;
+    bool early_zero;
+    bool early_positive;
+} FmReturns;
+
+/* A function, or all the functions that pointers of one type may lead to. */
+typedef struct {
+    FmFunction *function; /* NULL until its definition is read */
+    bool is_dispatch;
+    char *comment;
+    GPtrArray *parameters; /* FmSlot */
+    GPtrArray *callees;    /* FmBody */
+    GPtrArray *forwards;   /* FmBody whose result it returns */
+    FmReturns returns;
+    FmResult ownership;
+    bool reaches_outside;
+    int callers;
+    GPtrArray *consumers;
+    FmApiFunction *undeclared; /* how to call it where no public header says */
+} FmBody;
+
+typedef struct {
+    const FmProject *project;
+    GHashTable *bodies;
+    GPtrArray *ordered_bodies;
+    GHashTable *fields;
+    GPtrArray *slots;
+} FmFacts;
+
+FmFacts *fm_facts_new(const FmProject *project);
+
+/* Each of these finds the entry for a declaration, or makes it. */
+FmBody *fm_facts_body(FmFacts *facts, CXCursor function);
+FmBody *fm_facts_dispatch(FmFacts *facts, CXType function_type);
+FmSlot *fm_facts_parameter(FmFacts *facts, FmBody *body, guint position);
+FmSlot *fm_facts_field(FmFacts *facts, CXCursor field);
+
+/* Appends `item` to `list` unless it is there. */
+void fm_facts_link(GPtrArray *list, void *item);
+
+/* Carries uses, ownership and effects from callees up to their callers. */
+void fm_facts_settle(FmFacts *facts);
+
+/* FmApiFunction.success, given the public `constants`. */
+char *fm_facts_success(const FmBody *body, GHashTable *constants);
+
+/* Appends an FmFunction for each definition. */
+void fm_facts_graph(const FmFacts *facts, GPtrArray *graph);

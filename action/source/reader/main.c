@@ -1,0 +1,192 @@
+/*
+ * fuzzmend-api JOBS SECONDS reads an FmProject as JSON on stdin and writes its FmApi on stdout.
+ * It builds one model and exits, so the model is never freed.
+ */
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/deadline.h"
+#include "base/file.h"
+#include "base/lock.h"
+#include "source/reader/bodies.h"
+#include "source/reader/callers.h"
+#include "source/reader/headers.h"
+
+enum {
+    MOST_CALLER_UNITS = 24,
+    MOST_CXX_CALLER_UNITS = 4
+};
+
+typedef struct {
+    FmFacts *facts;
+    GMutex lock;
+    GCond progress;
+    guint library_left;
+    guint left;
+} Work;
+
+static bool is_library(const FmUnit *unit)
+{
+    return unit->role == FM_ROLE_LIBRARY || unit->role == FM_ROLE_VENDORED;
+}
+
+static void read_unit(void *item, void *data)
+{
+    const FmUnit *unit = item;
+    Work *work = data;
+    g_autoptr(GPtrArray) flags = fm_strings_new();
+    fm_strings_add_all(flags, unit->flags);
+    if (!is_library(unit))
+        fm_strings_add_all(flags, work->facts->project->flags);
+    g_autoptr(FmParsed) parsed = fm_parsed_new(unit->file, NULL, flags, unit->language);
+
+    FM_LOCK(&work->lock);
+    if (parsed && is_library(unit))
+        fm_bodies_read(work->facts, parsed, unit->language);
+    else if (parsed)
+        fm_callers_read(work->facts, parsed);
+    work->library_left -= is_library(unit);
+    work->left--;
+    g_cond_signal(&work->progress);
+}
+
+/* Examples show the intended use best. Tests in C++ are slow to parse, for their frameworks. */
+static GPtrArray *units_to_read(const FmProject *project)
+{
+    static const FmRole order[] = {FM_ROLE_LIBRARY, FM_ROLE_VENDORED, FM_ROLE_EXAMPLE,
+                                   FM_ROLE_PROGRAM, FM_ROLE_TEST};
+    GPtrArray *units = g_ptr_array_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(order); i++) {
+        int allowance = MOST_CALLER_UNITS;
+        FM_EACH(FmUnit, unit, project->units) {
+            if (unit->role != order[i] || allowance <= 0)
+                continue;
+            g_ptr_array_add(units, unit);
+            if (!is_library(unit))
+                allowance -= unit->language == FM_LANGUAGE_CXX
+                                 ? MOST_CALLER_UNITS / MOST_CXX_CALLER_UNITS
+                                 : 1;
+        }
+    }
+    return units;
+}
+
+static void complete_parameter(FmParameter *parameter, const FmSlot *slot, GHashTable *constants)
+{
+    parameter->uses = slot->uses;
+    if (!*parameter->name && slot->name)
+        fm_text_set(&parameter->name, slot->name);
+    FM_EACH(const char, constant, slot->constants) {
+        if (g_hash_table_contains(constants, constant))
+            fm_strings_add(parameter->constants, constant);
+    }
+    fm_strings_sort(parameter->constants);
+    fm_callers_examples(slot, constants, parameter->examples);
+}
+
+static void complete_function(FmApiFunction *function, FmBody *body, FmFacts *facts,
+                              GHashTable *constants)
+{
+    g_autofree char *declared_in = g_steal_pointer(&function->path);
+    function->path = g_strdup(fm_path_below(facts->project->sandbox_root, declared_in));
+    if (body->function && body->function->path) {
+        fm_text_set(&function->path, body->function->path);
+        function->line = body->function->line;
+    }
+    if (body->function)
+        body->function->is_public = true;
+    if (!function->comment)
+        function->comment = g_strdup(body->comment);
+    function->is_analysed = body->function != NULL;
+    function->ownership = body->ownership;
+    function->success = fm_facts_success(body, constants);
+    function->reaches_outside = body->reaches_outside;
+    function->callers = body->callers;
+    fm_strings_add_all(function->consumers, body->consumers);
+    fm_strings_sort(function->consumers);
+    for (guint i = 0; i < function->parameters->len; i++)
+        complete_parameter(function->parameters->pdata[i], fm_facts_parameter(facts, body, i),
+                           constants);
+}
+
+static bool declares_nothing(const FmApi *api)
+{
+    FM_EACH(const FmApiFunction, function, api->functions) {
+        if (function->is_linkable)
+            return false;
+    }
+    return true;
+}
+
+static int by_place(const void *left, const void *right)
+{
+    const FmFunction *a = *(FmFunction *const *)left, *b = *(FmFunction *const *)right;
+    int order = g_strcmp0(a->path, b->path);
+    return order ? order : a->line != b->line ? a->line - b->line : strcmp(a->name, b->name);
+}
+
+static FmApi *join(FmHeaders *headers, FmFacts *facts)
+{
+    FmApi *api = headers->api;
+    fm_facts_settle(facts);
+    if (declares_nothing(api)) {
+        FM_EACH(FmBody, body, facts->ordered_bodies) {
+            if (!body->undeclared)
+                continue;
+            g_ptr_array_add(api->functions, body->undeclared);
+            g_ptr_array_add(headers->bodies, body);
+        }
+    }
+    for (guint i = 0; i < api->functions->len; i++)
+        complete_function(api->functions->pdata[i], headers->bodies->pdata[i], facts,
+                          headers->constants);
+    FM_EACH(const FmDefinition, definition, api->types) {
+        FM_EACH(FmParameter, field, definition->fields)
+            complete_parameter(field, g_hash_table_lookup(headers->fields, field),
+                               headers->constants);
+    }
+    fm_facts_graph(facts, api->graph);
+    g_ptr_array_sort(api->graph, by_place);
+    return api;
+}
+
+static FmProject *read_project(GError **error)
+{
+    g_autofree char *text = NULL;
+    if (!g_file_get_contents("/dev/stdin", &text, NULL, error))
+        return NULL;
+    return fm_record_parse(&fm_project_type, text, error);
+}
+
+int main(int count, char **words)
+{
+    g_autoptr(GError) error = NULL;
+    FmProject *project = count == 3 ? read_project(&error) : NULL;
+    if (!project) {
+        fprintf(stderr, "%s\n", error ? error->message : "usage: fuzzmend-api JOBS SECONDS");
+        return 2;
+    }
+    int jobs = (int)g_ascii_strtoll(words[1], NULL, 10);
+    FmDeadline deadline = fm_deadline_in(g_ascii_strtod(words[2], NULL));
+
+    /* The first index registers LLVM's targets, which is not safe in two threads at once. */
+    clang_disposeIndex(clang_createIndex(0, 0));
+    g_autoptr(GPtrArray) units = units_to_read(project);
+    Work work = {.facts = fm_facts_new(project), .left = units->len};
+    FM_EACH(const FmUnit, unit, units)
+        work.library_left += is_library(unit);
+    GThreadPool *pool = g_thread_pool_new(read_unit, &work, MAX(jobs, 1), FALSE, NULL);
+    FM_EACH(FmUnit, unit, units)
+        g_thread_pool_push(pool, unit, NULL);
+    FmHeaders *headers = fm_headers_read(work.facts, &work.lock);
+
+    /* A parse cannot be interrupted, so late threads are left behind, waiting for the lock. */
+    g_mutex_lock(&work.lock);
+    while (work.left > 0 && g_cond_wait_until(&work.progress, &work.lock, deadline))
+        ;
+    FmApi *api = join(headers, work.facts);
+    api->is_partial = work.library_left > 0;
+    g_autofree char *text = fm_record_print(&fm_api_type, api);
+    _exit(fputs(text, stdout) < 0 || fflush(stdout) != 0);
+}
