@@ -54,7 +54,9 @@ typedef struct {
     GPtrArray *mutators;
     double plateau;
     bool stop_on_plateau;
-    char *shard;
+    char *shard; /* "I/N" */
+    int shard_index;
+    int shard_count;
 
     char *base;
     char *scope;
@@ -85,6 +87,9 @@ typedef struct {
     char *artifact;
     char *archive;
     char *storage_repo;
+    char *storage_branch;
+    char *category;
+    bool without_findings;
     int max_mb;
 
     GHashTable *given; /* the names of the options that a flag set */
@@ -97,6 +102,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FmOptions, fm_options_free)
 
 /* Whether a flag set the option of this name. */
 bool fm_options_given(const FmOptions *options, const char *name);
-
-/* The lines of --help for a command's options. */
-char *fm_options_help(FmOptionScope command);

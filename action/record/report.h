@@ -75,3 +75,12 @@ typedef struct {
     FmUsage usage;
 } FmReport;
 FM_DECLARE_RECORD(FmReport, fm_report)
+
+/* Whether its details could help an attacker: it is, or may be, a memory error. */
+bool fm_finding_is_sensitive(const FmFinding *finding);
+
+/* Sets `withheld` of each finding as a public repository needs it. */
+void fm_report_withhold(FmReport *report);
+
+/* Orders the findings: open before closed, then by verdict and severity. */
+void fm_report_sort(FmReport *report);

@@ -17,6 +17,13 @@ FmStore *fm_store_open(const char *folder, FmStoreMode mode, GError **error);
 void fm_store_close(FmStore *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FmStore, fm_store_close)
 
+/*
+ * fm_store_revert undoes all that was written to the database since fm_store_mark, which keeps a
+ * copy in `file`. Only fm_store_close may follow it.
+ */
+bool fm_store_mark(FmStore *store, const char *file, GError **error);
+void fm_store_revert(FmStore *store);
+
 const char *fm_store_folder(const FmStore *store);
 
 /* The folder of a harness's corpus, which may not exist yet. It is never shown to a sandbox. */
@@ -24,9 +31,12 @@ char *fm_store_corpus_folder(const FmStore *store, const char *harness);
 
 /*
  * From now on findings are read as the change `name` sees them, which is the default branch's with
- * its own on top, and are written to the change alone. NULL is the default branch.
+ * its own on top, and are written to the change alone. NULL is the default branch. A store
+ * opens with the choice that was made last.
  */
 void fm_store_use_change(FmStore *store, const char *name);
+
+char *fm_store_change(FmStore *store);
 
 GPtrArray *fm_store_findings(FmStore *store, GError **error);
 GPtrArray *fm_store_default_findings(FmStore *store, GError **error);
@@ -49,6 +59,9 @@ int fm_store_run_number(const FmStore *store);
 bool fm_store_save_report(FmStore *store, const FmReport *report, GError **error);
 FmReport *fm_store_report(FmStore *store, GError **error);
 
+/* Gives a report that has none its findings, rounds and earlier runs. */
+bool fm_store_fill_report(FmStore *store, FmReport *report, GError **error);
+
 /* Failing inputs (GBytes) that wait for triage, so that a run that is cut short loses none. */
 bool fm_store_add_pending(FmStore *store, const char *harness, const GPtrArray *inputs,
                           GError **error);
@@ -65,7 +78,8 @@ char *fm_store_note(FmStore *store, const char *key);
 void fm_store_set_note(FmStore *store, const char *key, const char *value);
 GPtrArray *fm_store_note_keys(FmStore *store, const char *prefix);
 
-/* Folds in another state: corpora unite and findings deduplicate. An open finding stays open. */
+/* Folds in another state: corpora unite and findings deduplicate. Doing so twice, or
+ * with an older copy of this state, changes nothing. */
 bool fm_store_merge(FmStore *store, FmStore *other, GError **error);
 
 /* Writes to `file` a copy of the database, whole or without all that tells of findings. */

@@ -1,0 +1,4 @@
+DELETE FROM findings;
+DELETE FROM pending;
+DELETE FROM notes WHERE key GLOB 'private/*';
+VACUUM;
