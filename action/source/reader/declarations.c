@@ -107,7 +107,7 @@ static char *prototype_of(FmApiFunction *function, bool has_c_linkage)
         if (!make_opaque(&parameter->type, text))
             return NULL;
         parameter->has_default = false;
-        fm_strings_add(parameters, parameter->type.spelling);
+        fm_strings_add(parameters, parameter->type.spelling, NULL);
     }
     g_autofree char *list = fm_strings_join(parameters, ", ");
     const char *result = function->result.spelling;

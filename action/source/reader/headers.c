@@ -208,7 +208,7 @@ static void accept(Attempt *attempt, GMutex *lock)
     FmHeaderSet *set = fm_header_set_new();
     FM_EACH(const char, header, attempt->list) {
         if (g_hash_table_lookup(attempt->roots, header) == header)
-            fm_strings_add(set->headers, header);
+            fm_strings_add(set->headers, header, NULL);
     }
     g_ptr_array_add(reader->headers->api->header_sets, set);
     GHashTableIter files;

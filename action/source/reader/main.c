@@ -79,7 +79,7 @@ static void complete_parameter(FmParameter *parameter, const FmSlot *slot, GHash
         fm_text_set(&parameter->name, slot->name);
     FM_EACH(const char, constant, slot->constants) {
         if (g_hash_table_contains(constants, constant))
-            fm_strings_add(parameter->constants, constant);
+            fm_strings_add(parameter->constants, constant, NULL);
     }
     fm_strings_sort(parameter->constants);
     fm_callers_examples(slot, constants, parameter->examples);
