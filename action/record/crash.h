@@ -15,6 +15,7 @@ typedef struct {
     char *path; /* relative to the repository in a frame of the project */
     int line;
     int column;
+    int function_line; /* where the function starts, or 0 */
     FmOwner owner;
 } FmFrame;
 FM_DECLARE_RECORD(FmFrame, fm_frame)
@@ -27,9 +28,11 @@ typedef enum {
 extern const char *const fm_access_names[];
 
 typedef struct {
-    char *id;      /* the fingerprint, which is the id of its finding */
-    char *type;    /* "heap-buffer-overflow", "format-string", "memory-leak", "timeout", ... */
-    char *message; /* the sanitizer's or the assertion's own line */
+    char *id;       /* the fingerprint; a finding keeps its first one as its id */
+    char *type;     /* "heap-buffer-overflow", "format-string", "memory-leak", "timeout", ... */
+    char *message;  /* the sanitizer's or the assertion's own line */
+    bool recovered; /* the input ran on past it: undefined behaviour, or a leak */
+    bool sampled;   /* the stack is what several looks at a long-running input had in common */
     FmAccess access;
     gint64 access_size;
     gint64 region_size;    /* of the buffer that was missed, or 0 */
@@ -39,5 +42,16 @@ typedef struct {
     GPtrArray *allocation; /* FmFrame */
     GPtrArray *release;    /* FmFrame */
     char *report;          /* symbolised, for people, with no path of the machine */
+    int site;              /* the index in `stack` of the frame that is held responsible */
+    char *statement;       /* the source of that frame, without layout and comments */
 } FmCrash;
 FM_DECLARE_RECORD(FmCrash, fm_crash)
+
+/* The frame that is held responsible, or NULL where the stack is empty. */
+const FmFrame *fm_crash_site(const FmCrash *crash);
+
+/* The index of the first frame from `start` on that is not the system's, or -1. */
+int fm_stack_next_own(const GPtrArray *stack, int start);
+
+/* The innermost frame of `owner`, or NULL. */
+const FmFrame *fm_stack_first(const GPtrArray *stack, FmOwner owner);

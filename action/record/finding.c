@@ -37,7 +37,9 @@ FM_DEFINE_RECORD(FmFinding, fm_finding, FM_FIELD(FmFinding, id, STRING),
                  FM_FIELD_OF(FmFinding, history, RECORDS, &fm_event_type),
                  FM_FIELD(FmFinding, duplicate_of, STRING), FM_FIELD(FmFinding, dismissal, STRING),
                  FM_FIELD_OF(FmFinding, patch, RECORD, &fm_patch_type),
-                 FM_FIELD(FmFinding, regression_test, STRING), FM_FIELD(FmFinding, withheld, BOOL));
+                 FM_FIELD(FmFinding, regression_test, STRING), FM_FIELD(FmFinding, withheld, BOOL),
+                 FM_FIELD(FmFinding, run, INT), FM_FIELD(FmFinding, minimised, BOOL),
+                 FM_FIELD(FmFinding, digest, STRING));
 
 bool fm_finding_is_open(const FmFinding *finding)
 {

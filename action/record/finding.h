@@ -82,6 +82,9 @@ typedef struct {
     FmPatch *patch;
     char *regression_test; /* source text, in the harness's language */
     bool withheld;         /* the disclosure rule keeps its details out of public places */
+    int run;               /* the number of the run in which it became new or regressed */
+    bool minimised;        /* `input` is as small as we can make it */
+    char *digest;          /* of the project, when it last failed in full */
 } FmFinding;
 FM_DECLARE_RECORD(FmFinding, fm_finding)
 

@@ -211,7 +211,8 @@ static void answer(End end, int status, double seconds)
     char *report = text + out + err;
     size_t reports = take_tail(run.reports, report, REPORTS_LIMIT);
     if (end == END_CLEAN && (WIFSIGNALED(status) || contains(report, reports, "ERROR: ") ||
-                             contains(report, reports, "runtime error: ")))
+                             contains(report, reports, "runtime error: ") ||
+                             contains(report, reports, "CHECK failed: ")))
         end = END_FAULT;
     if (end == END_CLEAN)
         err = reports = 0;

@@ -7,16 +7,38 @@
 typedef struct {
     FmReplayEnd end;
     FmCrash *crash; /* NULL where the input was clean or not run */
+    /* FmCrash: `crash`, and then any other undefined behaviour and leaks of the same input. */
+    GPtrArray *crashes;
+    bool leak_check_failed;
+    double seconds;
 } FmExamined;
 
+/* Remembers the symbols and sources of one target from call to call. Any thread may call. */
+typedef struct FmExaminer FmExaminer;
+
+/* Borrows `target`, which is an FM_VARIANT_REPLAY one. */
+FmExaminer *fm_examiner_new(const FmTarget *target);
+void fm_examiner_free(FmExaminer *examiner);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FmExaminer, fm_examiner_free)
+
 /*
- * Replays each of `inputs` (GBytes) alone in an FM_VARIANT_REPLAY target and gives one FmExamined
- * for each, in order. `timeout` is for one input; 0 means FM_LIMIT_INPUT_SECONDS.
+ * Replays each of `inputs` (GBytes) alone and gives one FmExamined for each, in order. `timeout` is
+ * for one input; 0 means FM_LIMIT_INPUT_SECONDS.
  */
+GPtrArray *fm_examiner_run(FmExaminer *examiner, const GPtrArray *inputs, double timeout,
+                           FmDeadline deadline, GError **error);
+
+/*
+ * The smallest input found by the deadline that still gives `crash`, with the same id and no less
+ * harm. An input that passes a limit or exhausts the stack stays as it is: the smallest such input
+ * would no longer do so on another machine.
+ */
+GBytes *fm_examiner_minimise(FmExaminer *examiner, const FmCrash *crash, GBytes *input,
+                             FmDeadline deadline);
+
+/* The same two for a target that is asked only once. */
 GPtrArray *fm_triage_examine(const FmTarget *target, const GPtrArray *inputs, double timeout,
                              FmDeadline deadline, GError **error);
-
-/* The smallest input found by the deadline that still gives a crash with the id of `crash`. */
 GBytes *fm_triage_minimise(const FmTarget *target, const FmCrash *crash, GBytes *input,
                            FmDeadline deadline);
 

@@ -1,0 +1,287 @@
+#include "triage/code.h"
+
+#include "base/file.h"
+#include "base/limits.h"
+#include "triage/name.h"
+
+struct FmCode {
+    char *root;
+    GHashTable *files; /* path to GArray of FmStatement */
+};
+
+typedef struct {
+    const char *at;
+    const char *line_start;
+    int line;
+    GString *text; /* of the statement under way */
+    FmStatement start;
+    int parentheses;
+    bool gap; /* space or a comment came since the last letter */
+    GArray *statements;
+} Splitter;
+
+static bool is_word(char letter)
+{
+    return g_ascii_isalnum(letter) || letter == '_';
+}
+
+static bool starts_with_word(const char *text, const char *word)
+{
+    return g_str_has_prefix(text, word) && !is_word(text[strlen(word)]);
+}
+
+static bool is_condition(const char *text)
+{
+    return starts_with_word(text, "if") || starts_with_word(text, "for") ||
+           starts_with_word(text, "while") || starts_with_word(text, "switch");
+}
+
+static bool is_label(const char *text)
+{
+    return starts_with_word(text, "case") ||
+           strcmp(text + strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"), ":") == 0;
+}
+
+bool fm_statement_steers(const char *text)
+{
+    return *text == '{' || *text == '}' || is_condition(text) || is_label(text) ||
+           starts_with_word(text, "else") || starts_with_word(text, "do");
+}
+
+static void advance(Splitter *splitter)
+{
+    if (*splitter->at++ == '\n') {
+        splitter->line++;
+        splitter->line_start = splitter->at;
+    }
+}
+
+static void finish(Splitter *splitter)
+{
+    if (splitter->text->len > 0) {
+        splitter->start.text = g_strdup(splitter->text->str);
+        g_array_append_val(splitter->statements, splitter->start);
+    }
+    g_string_truncate(splitter->text, 0);
+    splitter->parentheses = 0;
+}
+
+static void append(Splitter *splitter, char letter)
+{
+    GString *text = splitter->text;
+    if (text->len == 0) {
+        splitter->start.line = splitter->line;
+        splitter->start.column = (int)(splitter->at - splitter->line_start) + 1;
+    } else if (splitter->gap && is_word(letter) && is_word(text->str[text->len - 1])) {
+        g_string_append_c(text, ' ');
+    }
+    g_string_append_c(text, letter);
+    splitter->gap = false;
+}
+
+/* Passes over space, a comment or a preprocessor's line, and says whether there was one. */
+static bool skip_layout(Splitter *splitter)
+{
+    const char *at = splitter->at, *end;
+    if (g_str_has_prefix(at, "/*")) {
+        end = strstr(at + 2, "*/");
+        end = end ? end + 2 : at + strlen(at);
+    } else if (*at == '#' || g_str_has_prefix(at, "//")) {
+        bool directive = *at == '#';
+        for (end = at; *end && *end != '\n' && !(directive && g_str_has_prefix(end, "/*")); end++) {
+            if (*end == '\\')
+                end += g_str_has_prefix(end + 1, "\r\n") ? 2 : end[1] == '\n';
+        }
+    } else if (g_ascii_isspace(*at) || *at == '\\' || (guchar)*at >= 0x80) {
+        end = at + 1;
+    } else {
+        return false;
+    }
+    while (splitter->at < end)
+        advance(splitter);
+    splitter->gap = true;
+    return true;
+}
+
+static void read_literal(Splitter *splitter)
+{
+    char quote = *splitter->at;
+    append(splitter, quote);
+    for (advance(splitter); *splitter->at && *splitter->at != quote && *splitter->at != '\n';) {
+        if (*splitter->at == '\\' && splitter->at[1])
+            advance(splitter);
+        append(splitter, g_ascii_isalnum(*splitter->at) ? g_ascii_toupper(*splitter->at) : '_');
+        advance(splitter);
+    }
+    append(splitter, quote);
+    if (*splitter->at)
+        advance(splitter);
+}
+
+static bool is_complete(const Splitter *splitter, char last)
+{
+    const char *text = splitter->text->str;
+    if (splitter->parentheses > 0)
+        return false;
+    if (last == ':')
+        return *splitter->at != ':' && !g_str_has_suffix(text, "::") && is_label(text);
+    if (last == ')')
+        return is_condition(text);
+    return last == ';' ||
+           (!is_word(*splitter->at) && (strcmp(text, "else") == 0 || strcmp(text, "do") == 0));
+}
+
+static void read_letter(Splitter *splitter)
+{
+    char letter = *splitter->at;
+    bool brace = letter == '{' || letter == '}';
+    if (brace)
+        finish(splitter);
+    append(splitter, letter);
+    advance(splitter);
+    splitter->parentheses += (letter == '(') - (letter == ')');
+    if (brace || is_complete(splitter, letter))
+        finish(splitter);
+}
+
+static void statement_clear(void *statement)
+{
+    g_free(((FmStatement *)statement)->text);
+}
+
+GArray *fm_code_split(const char *text)
+{
+    g_autoptr(GString) buffer = g_string_new(NULL);
+    Splitter splitter = {.at = text, .line_start = text, .line = 1, .text = buffer};
+    splitter.statements = g_array_new(false, false, sizeof(FmStatement));
+    g_array_set_clear_func(splitter.statements, statement_clear);
+    while (*splitter.at) {
+        bool in_number = splitter.at > text && g_ascii_isdigit(splitter.at[-1]);
+        if (*splitter.at == '"' || (*splitter.at == '\'' && !in_number))
+            read_literal(&splitter);
+        else if (!skip_layout(&splitter))
+            read_letter(&splitter);
+    }
+    finish(&splitter);
+    return splitter.statements;
+}
+
+FmCode *fm_code_new(const char *root)
+{
+    FmCode *code = g_new(FmCode, 1);
+    code->root = g_strdup(root);
+    code->files =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
+    return code;
+}
+
+void fm_code_free(FmCode *code)
+{
+    g_free(code->root);
+    g_hash_table_unref(code->files);
+    g_free(code);
+}
+
+/* A file that cannot be read has no statements. */
+static const FmStatement *statements_of(FmCode *code, const char *path, guint *count)
+{
+    GArray *file = g_hash_table_lookup(code->files, path);
+    if (!file) {
+        g_autofree char *text =
+            fm_file_read_text_beneath(code->root, path, FM_LIMIT_SOURCE_FILE, NULL);
+        file = fm_code_split(text ? text : "");
+        g_hash_table_insert(code->files, g_strdup(path), file);
+    }
+    *count = file->len;
+    return (const FmStatement *)(void *)file->data;
+}
+
+/* How many statements start at or before a place. */
+static guint count_up_to(const FmStatement *all, guint count, int line, int column)
+{
+    guint low = 0;
+    for (guint high = count; low < high;) {
+        guint middle = low + (high - low) / 2;
+        if (all[middle].line < line || (all[middle].line == line && all[middle].column <= column))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+bool fm_code_body(FmCode *code, const FmFrame *frame, FmBody *body)
+{
+    if (!frame->path || frame->line <= 0)
+        return false;
+    guint count;
+    const FmStatement *all = statements_of(code, frame->path, &count);
+    guint at = count_up_to(all, count, frame->line, frame->column ? frame->column : G_MAXINT);
+    if (at-- == 0)
+        return false;
+    *body = (FmBody){all + at, 1, 0};
+
+    guint open = count_up_to(all, count, frame->function_line, 0);
+    while (open < count && *all[open].text != '{')
+        open++;
+    if (frame->function_line <= 0 || open == 0 || open == count || open > at + 1)
+        return true;
+    guint end = open;
+    for (int depth = 0; end < count && (end == open || depth > 0); end++)
+        depth += (*all[end].text == '{') - (*all[end].text == '}');
+    if (at < end)
+        *body = (FmBody){all + open - 1, end - open + 1, at - (open - 1)};
+    return true;
+}
+
+guint fm_code_mentions(FmCode *code, const char *path, const char *function)
+{
+    guint count, mentions = 0;
+    const FmStatement *all = statements_of(code, path, &count);
+    const char *name = fm_name_last(function);
+    for (guint i = 0; i < count; i++)
+        mentions += fm_statement_find(all[i].text, name, '(') != NULL;
+    return mentions;
+}
+
+bool fm_code_holds(FmCode *code, const char *path, const FmStatement *statements, guint count)
+{
+    guint total;
+    const FmStatement *all = statements_of(code, path, &total);
+    for (guint start = 0; start + count <= total; start++) {
+        guint same = 0;
+        while (same < count && strcmp(all[start + same].text, statements[same].text) == 0)
+            same++;
+        if (same == count)
+            return true;
+    }
+    return false;
+}
+
+const char *fm_statement_find(const char *text, const char *word, char next)
+{
+    for (const char *at = text; *word && (at = strstr(at, word)); at++) {
+        if ((at == text || !is_word(at[-1])) && at[strlen(word)] == next)
+            return at;
+    }
+    return NULL;
+}
+
+GPtrArray *fm_statement_arguments(const char *text, const char *function)
+{
+    const char *call = fm_statement_find(text, function, '(');
+    if (!call)
+        return NULL;
+    GPtrArray *arguments = fm_strings_new();
+    const char *start = call + strlen(function) + 1;
+    int depth = 0;
+    for (const char *at = start; *at && depth >= 0; at++) {
+        depth += (*at == '(' || *at == '[') - (*at == ')' || *at == ']');
+        if (depth < 0 || (depth == 0 && *at == ',')) {
+            if (at > start)
+                g_ptr_array_add(arguments, g_strndup(start, at - start));
+            start = at + 1;
+        }
+    }
+    return arguments;
+}

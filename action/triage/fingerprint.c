@@ -1,0 +1,149 @@
+#include "triage/fingerprint.h"
+
+#include "triage/format.h"
+#include "triage/kind.h"
+#include "triage/site.h"
+
+enum {
+    ID_DIGITS = 12,
+    STATEMENT_BYTES = 1000,
+};
+
+char *fm_fingerprint_id(const char *text)
+{
+    char *id = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+    id[ID_DIGITS] = '\0';
+    return id;
+}
+
+static char *family_of(const FmCrash *crash)
+{
+    char *family = fm_kind_value(crash, "family");
+    return family ? family : g_strdup(crash->type);
+}
+
+/* The name before the last '[' of a statement, which for `out[i] = in[j]` is what it reads. */
+static char *subscripted_name(const char *text)
+{
+    const char *end = strrchr(text, '['), *start = end;
+    while (end && start > text && (g_ascii_isalnum(start[-1]) || start[-1] == '_'))
+        start--;
+    return start != end ? g_strndup(start, end - start) : NULL;
+}
+
+/* One missing check lets `a = p[0]; b = p[1];` fail at either. The first stands for such a run. */
+static guint start_of_run(const FmBody *body)
+{
+    guint at = body->at;
+    g_autofree char *name = subscripted_name(body->statements[at].text);
+    while (name && at > 2 && !fm_statement_steers(body->statements[at].text)) {
+        const char *previous = body->statements[at - 1].text;
+        g_autofree char *other = subscripted_name(previous);
+        if (fm_statement_steers(previous) || g_strcmp0(name, other) != 0)
+            break;
+        at--;
+    }
+    return at;
+}
+
+/* Sets `statement`, and returns how many of the same text come before it in its function. */
+static guint find_statement(FmCrash *crash, const FmFrame *site, FmCode *code)
+{
+    FmBody body;
+    if (!fm_code_body(code, site, &body))
+        return 0;
+    guint at = fm_kind_has(crash, "family", "memory") ? start_of_run(&body) : body.at, twins = 0;
+    for (guint i = 0; i < at; i++)
+        twins += strcmp(body.statements[i].text, body.statements[at].text) == 0;
+    crash->statement = g_strndup(body.statements[at].text, STATEMENT_BYTES);
+    return twins;
+}
+
+void fm_fingerprint(FmCrash *crash, FmCode *code, GBytes *input)
+{
+    crash->site = crash->recovered ? -1 : fm_format_culprit(crash, code, input);
+    if (crash->site >= 0)
+        fm_text_set(&crash->type, "format-string");
+    else
+        crash->site = fm_site_choose(crash, code);
+
+    g_autofree char *family = family_of(crash);
+    g_autoptr(GString) identity = g_string_new(family);
+    const FmFrame *site = fm_crash_site(crash);
+    if (site && site->owner != FM_OWNER_SYSTEM)
+        g_string_append_printf(identity, "\n%s", site->function);
+    if (site && site->owner != FM_OWNER_SYSTEM && fm_kind_has(crash, "identity", "statement")) {
+        guint twins = find_statement(crash, site, code);
+        if (crash->statement)
+            g_string_append_printf(identity, "\n%s\n%u", crash->statement, twins);
+        else if (site->owner == FM_OWNER_HARNESS) /* every harness has a function of that name */
+            g_string_append_printf(identity, "\n%s", site->path);
+    }
+    g_free(crash->id);
+    crash->id = fm_fingerprint_id(identity->str);
+}
+
+static bool same_family(const FmCrash *crash, const FmCrash *other)
+{
+    g_autofree char *family = family_of(crash), *other_family = family_of(other);
+    return g_strcmp0(family, other_family) == 0;
+}
+
+/* Whether the site of `crash` is a function that `other` loops or recurses through. */
+static bool lies_within(const FmCrash *crash, const FmCrash *other)
+{
+    const FmFrame *site = fm_crash_site(crash), *other_site = fm_crash_site(other);
+    if (!site || !other_site || site->owner != FM_OWNER_PROJECT || site->owner != other_site->owner)
+        return false;
+    if (fm_kind_has(crash, "identity", "cycle")) {
+        g_autoptr(GPtrArray) cycle = fm_site_cycle(other->stack);
+        return fm_strings_contain(cycle, site->function);
+    }
+    return crash->sampled && other->sampled && fm_stack_has_function(other->stack, site->function);
+}
+
+bool fm_fingerprint_matches(const FmCrash *crash, const FmCrash *other)
+{
+    if (g_strcmp0(crash->id, other->id) == 0)
+        return true;
+    return g_strcmp0(crash->type, other->type) == 0 &&
+           (lies_within(crash, other) || lies_within(other, crash));
+}
+
+static bool site_survives(const FmCrash *before, FmCode *code)
+{
+    const FmFrame *site = fm_crash_site(before);
+    FmStatement statement = {before->statement};
+    return site->path && fm_code_mentions(code, site->path, site->function) > 0 &&
+           (!before->statement || fm_code_holds(code, site->path, &statement, 1));
+}
+
+static const char *caller_of(const FmCrash *crash)
+{
+    int caller = fm_stack_next_own(crash->stack, crash->site + 1);
+    return caller < 0 ? "" : ((const FmFrame *)crash->stack->pdata[caller])->function;
+}
+
+bool fm_fingerprint_continues(const FmCrash *before, const FmCrash *now, FmCode *code)
+{
+    if (fm_fingerprint_matches(before, now))
+        return true;
+    const FmFrame *old_site = fm_crash_site(before), *site = fm_crash_site(now);
+    if (!old_site || !site || old_site->owner != site->owner || !same_family(before, now))
+        return false;
+    bool same_function = g_strcmp0(old_site->function, site->function) == 0;
+    bool same_statement = now->statement && g_strcmp0(before->statement, now->statement) == 0;
+    if (same_function && same_statement)
+        return true;
+    if (site_survives(before, code))
+        return false;
+    /* The old place is gone. It was edited, renamed, moved to a new helper or folded into its
+     * caller; or, failing all that, the sanitizer sees the very same access. */
+    bool same_fault = g_strcmp0(before->type, now->type) == 0 && before->access == now->access;
+    bool related = g_strcmp0(caller_of(before), caller_of(now)) == 0 ||
+                   g_strcmp0(caller_of(now), old_site->function) == 0 ||
+                   g_strcmp0(caller_of(before), site->function) == 0;
+    bool same_miss =
+        before->region_size == now->region_size && before->region_offset == now->region_offset;
+    return same_statement || (same_fault && (same_function || related || same_miss));
+}

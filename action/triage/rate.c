@@ -1,0 +1,112 @@
+#include "triage/triage.h"
+
+#include "base/file.h"
+#include "base/limits.h"
+#include "triage/analysis.h"
+#include "triage/kind.h"
+
+static FmOwner first_owner(const GPtrArray *stack)
+{
+    int index = fm_stack_next_own(stack, 0);
+    return index < 0 ? FM_OWNER_SYSTEM : ((const FmFrame *)stack->pdata[index])->owner;
+}
+
+static void judge(FmFinding *finding)
+{
+    const FmCrash *crash = &finding->crash;
+    const FmFrame *site = fm_crash_site(crash);
+    FmOwner owner = site ? site->owner : FM_OWNER_SYSTEM;
+    g_autofree char *verdict = fm_kind_value(crash, "verdict");
+    finding->verdict = fm_enum_parse(fm_verdict_names, verdict);
+    finding->severity = fm_kind_severity(crash);
+    finding->confidence = crash->sampled ? FM_LEVEL_MEDIUM : FM_LEVEL_HIGH;
+
+    if (owner == FM_OWNER_SYSTEM) {
+        if (!fm_kind_is_limit(crash))
+            finding->verdict = FM_VERDICT_NEEDS_INVESTIGATION;
+        finding->confidence = FM_LEVEL_LOW;
+    } else if (owner == FM_OWNER_HARNESS && fm_stack_first(crash->stack, FM_OWNER_PROJECT) &&
+               first_owner(crash->allocation) == FM_OWNER_PROJECT) {
+        /* A callback that the project handed its own memory to, perhaps with a wrong length. */
+        finding->verdict = FM_VERDICT_NEEDS_INVESTIGATION;
+        finding->confidence = FM_LEVEL_LOW;
+    } else if (owner == FM_OWNER_HARNESS || first_owner(crash->release) == FM_OWNER_HARNESS) {
+        finding->verdict = FM_VERDICT_HARNESS_BUG;
+        finding->severity = FM_LEVEL_LOW;
+        finding->confidence = owner == FM_OWNER_HARNESS ? FM_LEVEL_HIGH : FM_LEVEL_MEDIUM;
+    } else if (finding->harness.origin == FM_ORIGIN_MODEL ||
+               strcmp(crash->type, "uncaught-exception") == 0) {
+        finding->confidence = FM_LEVEL_MEDIUM;
+    }
+    finding->rule_verdict = finding->verdict;
+}
+
+static bool is_in_repository(const char *root, const char *path)
+{
+    g_autoptr(GBytes) content =
+        path ? fm_file_read_beneath(root, path, FM_LIMIT_SOURCE_FILE, NULL) : NULL;
+    return content != NULL;
+}
+
+/* For a crash with no frame in the repository: a source that names the harness's entry point. */
+static char *nearest_file(const FmHarness *harness, const char *root)
+{
+    if (is_in_repository(root, harness->path))
+        return g_strdup(harness->path);
+    g_autoptr(GPtrArray) files = fm_folder_list(root, true);
+    const char *entry = harness->entry_points->len ? harness->entry_points->pdata[0] : "";
+    const char *nearest = files->len ? files->pdata[0] : NULL;
+    FM_EACH(const char, path, files) {
+        if (!g_regex_match_simple("\\.(c|cc|cpp|cxx|h|hpp)$", path, 0, 0))
+            continue;
+        g_autofree char *text = fm_file_read_text_beneath(root, path, FM_LIMIT_SOURCE_FILE, NULL);
+        if (text && strstr(text, entry))
+            return g_strdup(path);
+    }
+    return g_strdup(nearest);
+}
+
+static void locate(FmFinding *finding, const char *root)
+{
+    const FmCrash *crash = &finding->crash;
+    const FmFrame *choices[] = {
+        fm_crash_site(crash),
+        fm_stack_first(crash->stack, FM_OWNER_PROJECT),
+        fm_stack_first(crash->release, FM_OWNER_PROJECT),
+        fm_stack_first(crash->allocation, FM_OWNER_PROJECT),
+    };
+    g_autoptr(FmFrame) location = NULL;
+    for (gsize i = 0; !location && i < G_N_ELEMENTS(choices); i++) {
+        if (choices[i] && is_in_repository(root, choices[i]->path))
+            location = fm_frame_copy(choices[i]);
+    }
+    if (!location) {
+        location = fm_frame_new();
+        location->function = g_strdup(choices[0] ? choices[0]->function : "(unknown)");
+        location->path = nearest_file(&finding->harness, root);
+    }
+    if (location->line < 1)
+        location->line = MAX(location->function_line, 1);
+    fm_record_assign(&fm_frame_type, &finding->location, location);
+}
+
+static void trace_calls(FmFinding *finding)
+{
+    const GPtrArray *stack = finding->crash.stack;
+    g_ptr_array_set_size(finding->call_chain, 0);
+    for (guint i = stack->len; i-- > 0;) {
+        const FmFrame *frame = stack->pdata[i];
+        if (frame->owner == FM_OWNER_PROJECT)
+            fm_strings_add_once(finding->call_chain, frame->function);
+    }
+}
+
+void fm_triage_rate(FmFinding *finding, const char *root)
+{
+    g_free(finding->cwe);
+    finding->cwe = fm_kind_value(&finding->crash, "cwe");
+    judge(finding);
+    locate(finding, root);
+    trace_calls(finding);
+    fm_analysis_write(finding, root);
+}

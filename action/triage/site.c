@@ -1,0 +1,187 @@
+#include "triage/site.h"
+
+#include "triage/kind.h"
+#include "triage/name.h"
+
+enum {
+    HELPER_STATEMENTS = 16, /* with head and braces */
+    CYCLE_REPEATS = 4,
+};
+
+/* The text of all statements of a body after its head. */
+static char *inner_text(const FmBody *body)
+{
+    GString *text = g_string_new(NULL);
+    for (guint i = 2; i + 1 < body->count; i++)
+        g_string_append_printf(text, "%s\n", body->statements[i].text);
+    return g_string_free(text, false);
+}
+
+static bool runs_straight(const FmBody *body, guint end)
+{
+    for (guint i = 2; i < end; i++) {
+        if (fm_statement_steers(body->statements[i].text))
+            return false;
+    }
+    return true;
+}
+
+/* Like `be32(p)`: it takes a few bytes from its one pointer, and is told of no length to check. */
+static bool is_reader(const FmFrame *frame, const FmBody *body)
+{
+    g_autoptr(GPtrArray) parameters =
+        fm_statement_arguments(body->statements[0].text, fm_name_last(frame->function));
+    g_autofree char *text = inner_text(body);
+    return parameters && parameters->len == 1 && strchr(parameters->pdata[0], '*') &&
+           runs_straight(body, body->count - 1) && strstr(text, "return") &&
+           (strstr(text, "<<") || strstr(text, "memcpy(&")) &&
+           !g_regex_match_simple("->|\\?|\\[(?!\\d+\\])", text, 0, 0);
+}
+
+/* Like `fatal(message)`: whoever calls it has decided to stop. */
+static bool is_aborter(const FmFrame *frame, const FmBody *body)
+{
+    (void)frame;
+    const char *text = body->statements[body->at].text;
+    return runs_straight(body, body->at) &&
+           g_regex_match_simple("^(std::|::)?(abort|__builtin_trap|terminate)\\(\\)|^throw\\b",
+                                text, 0, 0);
+}
+
+/* Like `xmalloc(size)`. */
+static bool is_allocator(const FmFrame *frame, const FmBody *body)
+{
+    (void)body;
+    return g_regex_match_simple("(?i)alloc|dup$", fm_name_last(frame->function), 0, 0);
+}
+
+/* Like `xfree(pointer)`, which passes on a plain pointer. A destructor knows what it frees. */
+static bool is_releaser(const FmFrame *frame, const FmBody *body)
+{
+    g_autofree char *text = inner_text(body);
+    return strstr(body->statements[0].text, "void*") && !strstr(text, "->") &&
+           g_regex_match_simple("(?i)free|dealloc", fm_name_last(frame->function), 0, 0);
+}
+
+static const struct {
+    const char *name; /* as `helper` in kinds.ini */
+    bool (*matches)(const FmFrame *frame, const FmBody *body);
+} helpers[] = {
+    {"reader", is_reader},
+    {"aborter", is_aborter},
+    {"allocator", is_allocator},
+    {"releaser", is_releaser},
+};
+
+static bool is_helper(const char *kind, const FmFrame *frame, FmCode *code)
+{
+    FmBody body;
+    if (!fm_code_body(code, frame, &body) || body.count < 4 || body.count > HELPER_STATEMENTS)
+        return false;
+    for (gsize i = 0; i < G_N_ELEMENTS(helpers); i++) {
+        if (g_strcmp0(kind, helpers[i].name) == 0)
+            return helpers[i].matches(frame, &body);
+    }
+    return false;
+}
+
+static guint count_frames(const GPtrArray *stack, const char *function)
+{
+    guint count = 0;
+    FM_EACH(const FmFrame, frame, stack)
+        count += g_strcmp0(frame->function, function) == 0;
+    return count;
+}
+
+bool fm_stack_has_function(const GPtrArray *stack, const char *function)
+{
+    return count_frames(stack, function) > 0;
+}
+
+GPtrArray *fm_site_cycle(const GPtrArray *stack)
+{
+    GPtrArray *cycle = fm_strings_new();
+    FM_EACH(const FmFrame, frame, stack) {
+        if (frame->owner != FM_OWNER_SYSTEM && !fm_strings_contain(cycle, frame->function) &&
+            count_frames(stack, frame->function) >= CYCLE_REPEATS)
+            g_ptr_array_add(cycle, g_strdup(frame->function));
+    }
+    return cycle;
+}
+
+/*
+ * Arrays in arrays and objects in objects go round different cycles, but both through the function
+ * that reads any value. It is the one that the source calls from the most places.
+ */
+static int heart_of_cycle(const GPtrArray *stack, FmCode *code)
+{
+    g_autoptr(GPtrArray) cycle = fm_site_cycle(stack);
+    fm_strings_sort(cycle);
+    int heart = -1;
+    guint most = 0;
+    FM_EACH(const char, function, cycle) {
+        /* Not the innermost call, which ran out of stack at no particular line. */
+        int index = 0;
+        for (int seen = 0;; index++) {
+            if (strcmp(((const FmFrame *)stack->pdata[index])->function, function) == 0 && seen++)
+                break;
+        }
+        const FmFrame *frame = stack->pdata[index];
+        guint mentions = frame->path ? fm_code_mentions(code, frame->path, function) : 0;
+        if (heart < 0 || mentions > most) {
+            heart = index;
+            most = mentions;
+        }
+    }
+    return heart;
+}
+
+int fm_site_choose(const FmCrash *crash, FmCode *code)
+{
+    const GPtrArray *stack = crash->stack;
+    int site = fm_kind_has(crash, "identity", "cycle") ? heart_of_cycle(stack, code) : -1;
+    if (site >= 0)
+        return site;
+    site = fm_stack_next_own(stack, 0);
+    g_autofree char *helper = fm_kind_value(crash, "helper");
+    while (helper && site >= 0) {
+        int caller = fm_stack_next_own(stack, site + 1);
+        if (caller < 0 || ((const FmFrame *)stack->pdata[caller])->owner != FM_OWNER_PROJECT ||
+            !is_helper(helper, stack->pdata[site], code))
+            break;
+        site = caller;
+    }
+    return MAX(site, 0);
+}
+
+static bool is_in_all(const GPtrArray *samples, const char *function)
+{
+    FM_EACH(const GPtrArray, sample, samples) {
+        if (fm_stack_next_own(sample, 0) >= 0 && !fm_stack_has_function(sample, function))
+            return false;
+    }
+    return true;
+}
+
+void fm_site_common_stack(const GPtrArray *samples, GPtrArray *stack)
+{
+    const GPtrArray *last = NULL;
+    FM_EACH(const GPtrArray, sample, samples) {
+        if (fm_stack_next_own(sample, 0) >= 0)
+            last = sample;
+    }
+    if (!last)
+        return;
+    int innermost = fm_stack_next_own(last, 0), start = innermost;
+    while (start >= 0 && !is_in_all(samples, ((const FmFrame *)last->pdata[start])->function))
+        start = fm_stack_next_own(last, start + 1);
+    if (start < 0)
+        start = innermost;
+    /* Keep the library function that it is stuck in, but not the handler that took the sample. */
+    if (start == innermost && start > 0) {
+        const char *callee = ((const FmFrame *)last->pdata[start - 1])->function;
+        start -= g_ascii_isalpha(*callee) && is_in_all(samples, callee);
+    }
+    for (guint i = start; i < last->len; i++)
+        g_ptr_array_add(stack, fm_frame_copy(last->pdata[i]));
+}

@@ -1,0 +1,21 @@
+/* Chooses the frame of a crash that is held responsible. */
+#pragma once
+
+#include "triage/code.h"
+
+/*
+ * The index of the innermost frame outside the system, or of its caller where it is a helper that
+ * cannot be at fault. For a recursion, a frame of the function at its heart. 0 where there is none.
+ */
+int fm_site_choose(const FmCrash *crash, FmCode *code);
+
+/* The names of the functions that a recursion goes through, innermost first. May be empty. */
+GPtrArray *fm_site_cycle(const GPtrArray *stack);
+
+/*
+ * Fills `stack` from the last of `samples` (stacks of a long-running input), starting at the
+ * innermost function that all have in common. That is where the loop is.
+ */
+void fm_site_common_stack(const GPtrArray *samples, GPtrArray *stack);
+
+bool fm_stack_has_function(const GPtrArray *stack, const char *function);
