@@ -8,17 +8,33 @@
 #include "pipeline/workspace.h"
 
 typedef struct {
+    FmWorkspace *workspace;
+    const FmOptions *options;
+    FmDeadline deadline; /* for triage */
+    char *started;
     GPtrArray *seeds; /* GBytes */
     FmDictionary *dictionary;
+    char *dictionary_text;
     GPtrArray *changed;     /* FmLines */
+    GHashTable *dismissed;  /* id to reason */
+    GPtrArray *functions;   /* FmFunction */
     FmGenerator *generator; /* NULL where the API could not be read */
     FmLedger *ledger;
-    FmCampaign *campaign; /* has no harness yet; its failures go to the ledger */
+    FmCampaign *campaign; /* its failures go to the ledger */
     FmMender *mender;
-    struct FmSessionWiring *wiring;
+    int rounds; /* finished so far; atomic */
+
+    /* The parts borrow these. */
+    FmGenerateOptions generate_options;
+    FmLedgerOptions ledger_options;
+    FmCampaignOptions campaign_options;
+    FmMendOptions mend_options;
 } FmSession;
 
-/* For a workspace that is built and has its store. Triage goes on until `deadline`. */
+/* Checks the files that the options name, so that a mistake in them costs no build. */
+bool fm_session_check_options(const FmOptions *options, GError **error);
+
+/* For a workspace that is built and has its store. Borrows both arguments. */
 FmSession *fm_session_open(FmWorkspace *workspace, const FmOptions *options, FmDeadline deadline,
                            GError **error);
 void fm_session_free(FmSession *session);
@@ -27,9 +43,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FmSession, fm_session_free)
 /* Chooses the harnesses that the options ask for, adds them to the campaign and returns them. */
 GPtrArray *fm_session_add_harnesses(FmSession *session, FmDeadline deadline, GError **error);
 
-/* Has `listen` called after each round, on the campaign's thread. It must not block. */
-void fm_session_on_round(FmSession *session, void (*listen)(const FmRound *round, void *data),
-                         void *data);
+/* Adds one, and has its waiting crashes triaged. */
+void fm_session_add_harness(FmSession *session, const FmHarness *harness);
 
-/* How things stand now. Any thread may call. */
+/* Whether the options let us write harnesses. */
+bool fm_session_generates(const FmSession *session);
+
+/* How things stand now, judged by the gate. Any thread may call. */
 FmReport *fm_session_report(FmSession *session, GError **error);

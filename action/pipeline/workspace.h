@@ -6,6 +6,9 @@
 #include "repo/repo.h"
 #include "store/store.h"
 
+/* The note with a build command that a model or an MCP client got to work. */
+#define FM_NOTE_BUILD_RECIPE "pipeline/build-recipe"
+
 typedef struct {
     char *source; /* the user's folder, or our clone */
     char *name;
@@ -19,6 +22,9 @@ typedef struct {
     FmBuild *build; /* NULL until fm_workspace_build succeeds */
     double build_seconds;
     FmStore *store; /* NULL until fm_workspace_open_store succeeds */
+    FmDeadline opened;
+    bool is_clone;
+    bool is_writing;
     int lock;
 } FmWorkspace;
 
@@ -30,6 +36,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FmWorkspace, fm_workspace_free)
 /* Builds with `build_options`, within --build-timeout. May be called again after changing them. */
 bool fm_workspace_build(FmWorkspace *workspace, const FmOptions *options, GError **error);
 
-/* Opens --state, refuses that of another project, and chooses the change or the default branch. */
+/* Opens --state, best before the build, which then uses its recipe. Refuses another project's. */
 bool fm_workspace_open_store(FmWorkspace *workspace, const FmOptions *options, FmStoreMode mode,
                              GError **error);
+
+/* Takes back what was written to the state's database, after a run that could not do its job. */
+void fm_workspace_revert(FmWorkspace *workspace);
+
+/* Has the store keep findings as the default branch's or as a change's, as the options say. */
+void fm_workspace_choose_scope(FmWorkspace *workspace, const FmOptions *options);

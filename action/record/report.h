@@ -43,8 +43,9 @@ typedef struct {
     FmTotals coverage;
     int open_findings;
     bool failed;
-    char *reason;             /* one sentence on why the run passed or failed */
-    GPtrArray *failing;       /* the ids that fail it */
+    char *reason;       /* one sentence on why the run passed or failed */
+    GPtrArray *failing; /* the ids that fail it */
+    char *fail_on;
     GPtrArray *fail_verdicts; /* the names of the verdicts that fail a run and open issues */
     GPtrArray *warnings;
 } FmRun;

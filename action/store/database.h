@@ -8,7 +8,8 @@
 struct FmStore {
     char *folder;
     int folder_lock;
-    bool created; /* the database was not there before */
+    bool created;     /* the database was not there before */
+    bool made_folder; /* nor was its folder */
     char *mark;
     int run_number;
     GRecMutex lock; /* over the rest */

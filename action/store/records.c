@@ -38,8 +38,7 @@ void fm_store_use_change(FmStore *store, const char *name)
 {
     FM_LOCK_RECURSIVE(&store->lock);
     fm_text_set(&store->change, name ? name : "");
-    if (store->folder_lock >= 0)
-        fm_store_set_note(store, FM_NOTE_CHANGE, store->change);
+    fm_store_set_note(store, FM_NOTE_CHANGE, store->change);
 }
 
 char *fm_store_change(FmStore *store)
@@ -183,9 +182,13 @@ bool fm_store_fill_report(FmStore *store, FmReport *report, GError **error)
         !move_into(report->rounds, fm_store_rounds(store, error)) ||
         !move_into(report->earlier_runs, fm_store_runs(store, error)))
         return false;
+    /* Shards have the number of the merge that follows them, which speaks for all. */
+    int next = report->run.number;
     for (guint i = report->earlier_runs->len; i-- > 0;) {
-        if (((FmRun *)report->earlier_runs->pdata[i])->number >= report->run.number)
+        int number = ((FmRun *)report->earlier_runs->pdata[i])->number;
+        if (number >= next)
             g_ptr_array_remove_index(report->earlier_runs, i);
+        next = MIN(next, number);
     }
     fm_report_sort(report);
     return true;

@@ -204,6 +204,7 @@ static void remove_links(const char *folder, int levels)
 
 static bool lock_folder(FmStore *store, GError **error)
 {
+    store->made_folder = !g_file_test(store->folder, G_FILE_TEST_EXISTS);
     if (!fm_folder_make(store->folder, error))
         return false;
     store->folder_lock = open(store->folder, O_DIRECTORY | O_CLOEXEC);
@@ -215,7 +216,8 @@ static bool lock_folder(FmStore *store, GError **error)
                        "--state and merge later.",
                        store->folder);
     remove_links(store->folder, 1);
-    return true;
+    g_autoptr(GPtrArray) files = fm_folder_list(store->folder, false);
+    return files->len > 0 || fm_file_write_beneath(store->folder, ".gitignore", "*\n", -1, error);
 }
 
 FmStore *fm_store_open(const char *folder, FmStoreMode mode, GError **error)
@@ -257,6 +259,8 @@ void fm_store_revert(FmStore *store)
         unlink(path);
     else
         copy_file(store->mark, path, NULL);
+    if (store->made_folder)
+        fm_folder_remove(store->folder);
 }
 
 bool fm_store_export(FmStore *store, const char *file, bool with_findings, GError **error)

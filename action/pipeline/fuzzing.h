@@ -1,0 +1,14 @@
+/* Runs the campaign, with all that goes on beside it, until what follows needs the time left. */
+#pragma once
+
+#include "pipeline/session.h"
+
+/*
+ * Returns early enough before `end` for triage, comparison and patches. `reserve(data)` gives the
+ * seconds that the caller needs on top.
+ */
+bool fm_fuzzing_run(FmSession *session, FmDeadline end, double (*reserve)(void *data), void *data,
+                    GError **error);
+
+/* The executions of all harnesses so far. */
+gint64 fm_fuzzing_executions(FmSession *session);

@@ -1,0 +1,336 @@
+#include "pipeline/run.h"
+
+#include <unistd.h>
+
+#include "base/environment.h"
+#include "base/file.h"
+#include "base/limits.h"
+#include "base/log.h"
+#include "dashboard/dashboard.h"
+#include "findings/compare.h"
+#include "pipeline/finish.h"
+#include "pipeline/fuzzing.h"
+
+/* Shares of the time that is left when the stage starts. */
+#define RECHECK_SHARE 0.3
+#define TRIALS_SHARE 0.2
+#define IMPORT_SHARE 0.6
+#define COMPARE_SHARE 0.5
+
+/* In a short run, a first harness matters more than the time left to fuzz it. */
+#define TRIALS_LEAST_SECONDS 10.0
+#define TRIALS_MOST_SHARE 0.6
+
+#define COMPARE_SECONDS 6.0
+#define SHORTEST_FUZZING 10.0
+
+/* Triage may use this much of the overrun that --time allows, so that late crashes are reported. */
+#define GRACE_SECONDS 2.5
+
+typedef struct {
+    FmOptions *options;
+    FmWorkspace *workspace;
+    FmSession *session;
+    FmDeadline end;
+    GPtrArray *stages; /* FmExpense */
+    FmDeadline stage_start;
+    bool keep_state; /* though the run failed */
+} Run;
+
+static void end_stage(Run *run, const char *name)
+{
+    double seconds = fm_seconds_since(run->stage_start);
+    run->stage_start = fm_deadline_in(0);
+    fm_log_debug("stage %s took %.2f s", name, seconds);
+    FM_EACH(FmExpense, stage, run->stages) {
+        if (g_str_equal(stage->name, name)) {
+            stage->seconds += seconds;
+            return;
+        }
+    }
+    g_ptr_array_add(run->stages, fm_expense_copy(&(FmExpense){(char *)name, seconds}));
+}
+
+static FmDeadline with_grace(FmDeadline deadline)
+{
+    return deadline + (gint64)(GRACE_SECONDS * G_USEC_PER_SEC);
+}
+
+static bool build(Run *run, GError **error)
+{
+    FmWorkspace *workspace = run->workspace;
+    if (!fm_workspace_build(workspace, run->options, error))
+        return false;
+    FmDeadline start = fm_deadline_in(0);
+    FmDeadline deadline = fm_deadline_in(run->options->build_timeout - workspace->build_seconds);
+    bool ok = run->options->no_fuzz ||
+              (fm_build_prepare(workspace->build, FM_VARIANT_COVERAGE, deadline, error) &&
+               (!fm_strings_contain(run->options->engines, "afl") ||
+                fm_build_prepare(workspace->build, FM_VARIANT_AFL, deadline, error)));
+    workspace->build_seconds += fm_seconds_since(start);
+    end_stage(run, "build");
+    return ok;
+}
+
+static GPtrArray *read_crashes(const GPtrArray *paths)
+{
+    GPtrArray *inputs = fm_inputs_new();
+    FM_EACH(const char, path, paths) {
+        g_autoptr(GPtrArray) names = fm_folder_list(path, true);
+        if (!g_file_test(path, G_FILE_TEST_IS_DIR))
+            fm_strings_add(names, "", NULL);
+        if (names->len == 0)
+            fm_log_warn("%s holds no file to triage", path);
+        FM_EACH(const char, name, names) {
+            g_autofree char *file = g_build_filename(path, name, NULL);
+            g_autoptr(GError) error = NULL;
+            GBytes *input = fm_file_read(file, FM_LIMIT_INPUT, &error);
+            if (input)
+                g_ptr_array_add(inputs, input);
+            else
+                fm_log_warn("not triaged: %s", error->message);
+        }
+    }
+    return inputs;
+}
+
+static bool fail_for_no_harness(const Run *run, GError **error)
+{
+    g_autoptr(GString) dropped = g_string_new(NULL);
+    FmGenerator *generator = fm_session_generates(run->session) ? run->session->generator : NULL;
+    g_autoptr(GPtrArray) considered =
+        generator ? fm_generator_entry_points(generator) : g_ptr_array_new();
+    for (guint i = 0; i < MIN(considered->len, 40); i++) {
+        const FmEntryPoint *entry = considered->pdata[i];
+        g_string_append_printf(dropped, "%s\n  %s: %s",
+                               i ? "" : " What was considered:", entry->function,
+                               entry->note ? entry->note : "not tried");
+    }
+    if (considered->len > 40)
+        g_string_append_printf(dropped, "\n  and %u more", considered->len - 40);
+    return fm_fail(error, FM_ERROR_FAILED,
+                   "there is nothing to fuzz: no harness, no program that reads a file, and %s. "
+                   "Add a file that defines LLVMFuzzerTestOneInput, or name one with --harness.%s",
+                   fm_session_generates(run->session)
+                       ? "no public function that we could feed bytes to"
+                       : "--generate is never",
+                   dropped->str);
+}
+
+/* Replays what is known, chooses the harnesses and triages --crashes. */
+static bool prepare(Run *run, GError **error)
+{
+    const FmOptions *options = run->options;
+    FmSession *session = run->session;
+    bool only_recheck = options->no_fuzz && options->crashes->len == 0;
+    if (!fm_ledger_recheck(session->ledger,
+                           fm_deadline_share(run->end, only_recheck ? 0.8 : RECHECK_SHARE), error))
+        return false;
+    end_stage(run, "known findings");
+    if (only_recheck)
+        return true;
+
+    double left = fm_deadline_left(run->end);
+    double for_trials =
+        MAX(left * TRIALS_SHARE, MIN(TRIALS_LEAST_SECONDS, left * TRIALS_MOST_SHARE));
+    g_autoptr(GPtrArray) harnesses =
+        fm_session_add_harnesses(session, fm_deadline_in(for_trials), error);
+    if (!harnesses)
+        return false;
+    end_stage(run, "harnesses");
+    if (harnesses->len == 0)
+        return fail_for_no_harness(run, error);
+    fm_log_info("%u harness%s, after %.1f s of building", harnesses->len,
+                harnesses->len == 1 ? "" : "es", run->workspace->build_seconds);
+
+    g_autoptr(GPtrArray) crashes = read_crashes(options->crashes);
+    bool ok = crashes->len == 0 ||
+              fm_ledger_import(session->ledger, harnesses, crashes,
+                               fm_deadline_share(run->end, options->no_fuzz ? 0.95 : IMPORT_SHARE),
+                               error);
+    end_stage(run, "triage");
+    return ok;
+}
+
+static bool compare(Run *run, GError **error)
+{
+    FmWorkspace *workspace = run->workspace;
+    FmCompareOptions options = {
+        .repo = workspace->repo,
+        .base = workspace->base,
+        .sandbox = workspace->sandbox,
+        .build = &workspace->build_options,
+        .build_timeout = run->options->build_timeout,
+    };
+    double seconds = 0;
+    bool ok = fm_compare_with_base(workspace->store, &options,
+                                   with_grace(fm_deadline_share(run->end, COMPARE_SHARE)), &seconds,
+                                   error);
+    workspace->build_seconds += seconds;
+    run->end += (gint64)(seconds * G_USEC_PER_SEC);
+    end_stage(run, "base");
+    return ok;
+}
+
+/* Finishes triage, compares with the base and patches. */
+static bool follow_up(Run *run, GError **error)
+{
+    if (!fm_ledger_drain(run->session->ledger, with_grace(run->end), error))
+        return false;
+    end_stage(run, "triage");
+    if (run->workspace->base && !fm_stop_requested() && !compare(run, error))
+        return false;
+    g_autoptr(GError) cause = NULL;
+    if (!run->options->no_patch && !fm_mender_mend(run->session->mender, run->end, &cause) &&
+        !fm_deadline_passed(run->end))
+        fm_log_warn("patches could not be tried: %s", cause->message);
+    end_stage(run, "patches");
+    return true;
+}
+
+static double follow_up_seconds(void *data)
+{
+    const Run *run = data;
+    return (run->workspace->base ? COMPARE_SECONDS : 0) +
+           (run->options->no_patch ? 0 : fm_mender_estimate(run->session->mender));
+}
+
+static bool work(Run *run, GError **error)
+{
+    if (!prepare(run, error))
+        return false;
+    run->keep_state = true;
+    if (run->options->no_fuzz)
+        return follow_up(run, error);
+    /* Time that patches were given and did not need goes back to fuzzing. */
+    for (bool again = true; again;) {
+        gint64 before = fm_fuzzing_executions(run->session);
+        bool ok = fm_fuzzing_run(run->session, run->end, follow_up_seconds, run, error);
+        end_stage(run, "fuzzing");
+        if (!follow_up(run, ok ? error : NULL) || !ok)
+            return false;
+        again = !run->options->stop_on_plateau && fm_fuzzing_executions(run->session) > before &&
+                fm_deadline_left(run->end) > SHORTEST_FUZZING;
+    }
+    return true;
+}
+
+static FmReport *live_report(void *session, GError **error)
+{
+    return fm_session_report(session, error);
+}
+
+static FmDashboard *start_dashboard(const Run *run)
+{
+    bool watched = isatty(STDERR_FILENO) && !fm_environment("CI") && !run->options->no_fuzz;
+    if (g_str_equal(run->options->dashboard, "auto") ? !watched
+                                                     : g_str_equal(run->options->dashboard, "off"))
+        return NULL;
+    FmDashboardOptions options = {
+        .port = run->options->port,
+        .root = fm_build_project(run->workspace->build)->root,
+        .live = true,
+        .report = live_report,
+        .data = run->session,
+    };
+    g_autoptr(GError) error = NULL;
+    FmDashboard *dashboard = fm_dashboard_start(&options, &error);
+    if (dashboard)
+        fm_log_info("watch at %s", fm_dashboard_address(dashboard));
+    else
+        fm_log_warn("%s", error->message);
+    return dashboard;
+}
+
+static void add_recipes(FmReport *report, FmBuild *built)
+{
+    g_autoptr(GHashTable) scripts = g_hash_table_new(g_str_hash, g_str_equal);
+    FM_EACH(const FmFinding, finding, report->findings) {
+        if (finding->status == FM_STATUS_FIXED || !finding->harness.source)
+            continue;
+        FmRecipe *recipe = fm_recipe_new();
+        const char *known = g_hash_table_lookup(scripts, finding->harness.source);
+        recipe->finding = g_strdup(finding->id);
+        recipe->script = known ? g_strdup(known) : fm_build_recipe(built, &finding->harness);
+        g_hash_table_insert(scripts, finding->harness.source, recipe->script);
+        g_ptr_array_add(report->recipes, recipe);
+    }
+}
+
+/* `cause` is what ended the work early, if anything did. */
+static bool conclude(Run *run, const GError *cause, bool *failed, GError **error)
+{
+    FmWorkspace *workspace = run->workspace;
+    g_autoptr(FmReport) report = fm_session_report(run->session, error);
+    if (!report)
+        return false;
+    const char *fault = fm_stop_requested()
+                            ? "the run was stopped by a signal. What it found is kept."
+                        : cause ? cause->message
+                                : NULL;
+    /* A target that crashes on every input starts no engine, and that crash is the result. */
+    if (!fault && !run->options->no_fuzz && report->run.executions == 0 && !report->run.failed) {
+        bool found = false;
+        FM_EACH(const FmFinding, finding, report->findings)
+            found = found || finding->status == FM_STATUS_NEW;
+        run->keep_state = found;
+        fault = "there were no executions: no harness ran any input. See the warnings above, run "
+                "\"fuzzmend doctor\", or give more --time.";
+        if (!found)
+            return fm_fail(error, FM_ERROR_FAILED, "%s", fault);
+    }
+    if (fault) {
+        g_autofree char *before = report->run.reason;
+        report->run.reason = g_strdup_printf("The run is incomplete: %s %s", fault, before);
+    }
+    *failed = report->run.failed;
+    fm_record_add_all(&fm_expense_type, report->stages, run->stages);
+    add_recipes(report, workspace->build);
+    return fm_finish_report(report, workspace->store, run->options,
+                            fm_build_project(workspace->build)->root, workspace->source, error) &&
+           (!fault || *failed || fm_fail(error, FM_ERROR_FAILED, "%s", fault));
+}
+
+static bool run_in_workspace(Run *run, bool *failed, GError **error)
+{
+    fm_workspace_choose_scope(run->workspace, run->options);
+    if (!build(run, error))
+        return false;
+    run->end = fm_deadline_in(run->options->time);
+    g_autoptr(FmSession) session =
+        fm_session_open(run->workspace, run->options, with_grace(run->end), error);
+    if (!session)
+        return false;
+    run->session = session;
+    end_stage(run, "seeds and API");
+    G_GNUC_UNUSED g_autoptr(FmDashboard) dashboard = start_dashboard(run);
+    g_autoptr(GError) cause = NULL;
+    if (work(run, &cause) || run->keep_state || fm_stop_requested()) {
+        run->keep_state = true;
+        return conclude(run, cause, failed, error);
+    }
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return false;
+}
+
+bool fm_pipeline_run(FmOptions *options, bool *failed, GError **error)
+{
+    g_autoptr(FmWorkspace) workspace = fm_workspace_open(options, error);
+    if (!workspace || !fm_session_check_options(options, error) ||
+        !fm_workspace_open_store(workspace, options, FM_STORE_WRITE, error))
+        return false;
+    g_autoptr(GPtrArray) stages = fm_expense_list_new();
+    Run run = {.options = options,
+               .workspace = workspace,
+               .stages = stages,
+               .stage_start = workspace->opened};
+    if (run_in_workspace(&run, failed, error))
+        return true;
+    if (!run.keep_state)
+        fm_workspace_revert(workspace);
+    if (!run.keep_state && fm_stop_requested()) {
+        g_clear_error(error);
+        fm_fail(error, FM_ERROR_FAILED, "the run was stopped by a signal before it had fuzzed");
+    }
+    return false;
+}

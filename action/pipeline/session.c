@@ -1,0 +1,309 @@
+#include "pipeline/session.h"
+
+#include "base/file.h"
+#include "base/limits.h"
+#include "base/log.h"
+#include "pipeline/changes.h"
+#include "pipeline/gate.h"
+#include "seeds/seeds.h"
+
+#define NOTE_DISMISSED "private/dismissed/"
+
+static bool read_dictionaries(FmDictionary *dictionary, const GPtrArray *paths, GError **error)
+{
+    FM_EACH(const char, path, paths) {
+        g_autoptr(GBytes) text = fm_file_read(path, FM_LIMIT_DICTIONARY, error);
+        if (!text || !fm_dictionary_parse(dictionary, g_bytes_get_data(text, NULL), path, error))
+            return false;
+    }
+    return true;
+}
+
+static bool check_paths(const GPtrArray *paths, const char *option, GError **error)
+{
+    FM_EACH(const char, path, paths) {
+        if (!g_file_test(path, G_FILE_TEST_EXISTS))
+            return fm_fail(error, FM_ERROR_USAGE, "%s: %s does not exist. Check the path.", option,
+                           path);
+    }
+    return true;
+}
+
+bool fm_session_check_options(const FmOptions *options, GError **error)
+{
+    g_autoptr(FmDictionary) dictionary = fm_dictionary_new();
+    return check_paths(options->harnesses, "harness", error) &&
+           check_paths(options->seeds, "seeds", error) &&
+           check_paths(options->crashes, "crashes", error) &&
+           read_dictionaries(dictionary, options->dictionaries, error);
+}
+
+/* The user's own come first, since both lists are cut from the end. */
+static bool gather_seeds(FmSession *session, FmDeadline deadline, GError **error)
+{
+    const FmProject *project = fm_build_project(session->workspace->build);
+    session->seeds = fm_inputs_new();
+    session->dictionary = fm_dictionary_new();
+    FM_EACH(const char, path, session->options->seeds) {
+        if (!fm_seeds_read(session->seeds, path, error))
+            return false;
+    }
+    if (!read_dictionaries(session->dictionary, session->options->dictionaries, error))
+        return false;
+    g_ptr_array_extend_and_steal(session->seeds, fm_seeds_harvest(project, deadline));
+    const char *format = fm_seeds_recognise(session->seeds, project);
+    if (format) {
+        fm_dictionary_add_format(session->dictionary, format);
+        fm_seeds_add_format(session->seeds, format);
+    }
+    fm_dictionary_add_source(session->dictionary, project);
+    session->dictionary_text = fm_dictionary_print(session->dictionary);
+    fm_log_debug("%u seeds, %u tokens, format %s", session->seeds->len,
+                 fm_dictionary_size(session->dictionary), format ? format : "unknown");
+    return true;
+}
+
+/* Those of .fuzzmend.yml, and those of issues that a person closed as not planned. */
+static GHashTable *gather_dismissals(FmStore *store, const FmOptions *options)
+{
+    GHashTable *dismissed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GPtrArray) keys = fm_store_note_keys(store, NOTE_DISMISSED);
+    FM_EACH(const char, key, keys)
+        g_hash_table_insert(dismissed, g_strdup(key + strlen(NOTE_DISMISSED)),
+                            fm_store_note(store, key));
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, options->dismissed);
+    for (void *id, *reason; g_hash_table_iter_next(&each, &id, &reason);)
+        g_hash_table_insert(dismissed, g_strdup(id), g_strdup(reason));
+    return dismissed;
+}
+
+static void open_generator(FmSession *session, FmDeadline deadline)
+{
+    const FmOptions *options = session->options;
+    session->generate_options = (FmGenerateOptions){
+        .entry_points = options->entry_points,
+        .pinned = options->pin_entry_points,
+        .exclude_entry_points = options->exclude_entry_points,
+        .exclude_paths = options->exclude_paths,
+        .changed = session->changed,
+        .seeds = session->seeds,
+        .dictionary = session->dictionary_text,
+        .jobs = options->jobs,
+    };
+    g_autoptr(GError) error = NULL;
+    session->generator = fm_generator_open(session->workspace->build, session->workspace->store,
+                                           &session->generate_options, deadline, &error);
+    if (!session->generator && fm_session_generates(session) && !fm_stop_requested())
+        fm_log_warn("no harness can be written, since the API could not be read: %s",
+                    error->message);
+    session->functions =
+        session->generator
+            ? g_ptr_array_ref((GPtrArray *)fm_generator_functions(session->generator))
+            : fm_function_list_new();
+}
+
+static bool is_ours(const FmHarness *harness)
+{
+    return harness->origin == FM_ORIGIN_GENERATED || harness->origin == FM_ORIGIN_MODEL;
+}
+
+static void review(FmFinding *finding, FmDeadline deadline, void *data)
+{
+    FmSession *session = data;
+    g_autoptr(FmHarness) replacement = NULL;
+    if (session->generator && is_ours(&finding->harness))
+        fm_generator_blame(session->generator, finding, &replacement, deadline);
+    else if (is_ours(&finding->harness) && finding->verdict == FM_VERDICT_VULNERABILITY)
+        finding->verdict = FM_VERDICT_NEEDS_INVESTIGATION;
+    if (replacement)
+        fm_campaign_add(session->campaign, replacement);
+}
+
+static void on_failures(const FmHarness *harness, const GPtrArray *inputs, void *data)
+{
+    FmSession *session = data;
+    fm_ledger_submit(session->ledger, harness, inputs, session->deadline);
+}
+
+static void on_round(const FmRound *round G_GNUC_UNUSED, void *data)
+{
+    g_atomic_int_inc(&((FmSession *)data)->rounds);
+}
+
+static void wire(FmSession *session)
+{
+    const FmOptions *options = session->options;
+    FmWorkspace *workspace = session->workspace;
+    session->ledger_options = (FmLedgerOptions){
+        .commit = workspace->commit,
+        .dismissed = session->dismissed,
+        .review = review,
+        .data = session,
+        .jobs = options->jobs,
+    };
+    session->campaign_options = (FmCampaignOptions){
+        .work = g_build_filename(workspace->scratch, "campaign", NULL),
+        .seeds = session->seeds,
+        .dictionary = session->dictionary,
+        .functions = session->functions,
+        .changed = session->changed,
+        .exclude_paths = options->exclude_paths,
+        .mutators = options->mutators,
+        .afl = fm_strings_contain(options->engines, "afl"),
+        .libfuzzer = fm_strings_contain(options->engines, "libfuzzer"),
+        .jobs = options->jobs,
+        .shard = options->shard_index,
+        .shards = options->shard_count,
+        .plateau = options->plateau,
+        .stop_on_plateau = options->stop_on_plateau,
+        .on_failures = on_failures,
+        .on_round = on_round,
+        .data = session,
+    };
+    session->mend_options = (FmMendOptions){
+        .work = g_build_filename(workspace->scratch, "patch", NULL),
+        .test_command = options->test_command,
+        .samples = session->seeds,
+        .dictionary = session->dictionary_text,
+        .jobs = options->jobs,
+    };
+    session->ledger = fm_ledger_new(workspace->build, workspace->store, &session->ledger_options);
+    session->campaign =
+        fm_campaign_new(workspace->build, workspace->store, &session->campaign_options);
+    session->mender = fm_mender_new(workspace->build, workspace->store, &session->mend_options);
+}
+
+FmSession *fm_session_open(FmWorkspace *workspace, const FmOptions *options, FmDeadline deadline,
+                           GError **error)
+{
+    g_autoptr(FmSession) session = g_new(FmSession, 1);
+    *session = (FmSession){
+        .workspace = workspace,
+        .options = options,
+        .deadline = deadline,
+        .started = fm_text_now(),
+        .changed = fm_changes_list(workspace->repo, workspace->base),
+        .dismissed = gather_dismissals(workspace->store, options),
+    };
+    if (!gather_seeds(session, fm_deadline_share(deadline, 0.15), error))
+        return NULL;
+    open_generator(session, fm_deadline_share(deadline, fm_session_generates(session) ? 0.6 : 0.2));
+    wire(session);
+    return g_steal_pointer(&session);
+}
+
+void fm_session_free(FmSession *session)
+{
+    if (!session)
+        return;
+    /* The ledger's thread calls on the campaign and the generator, so it ends first. */
+    g_clear_pointer(&session->ledger, fm_ledger_free);
+    g_clear_pointer(&session->campaign, fm_campaign_free);
+    g_clear_pointer(&session->mender, fm_mender_free);
+    g_clear_pointer(&session->functions, g_ptr_array_unref);
+    g_clear_pointer(&session->generator, fm_generator_free);
+    g_ptr_array_unref(session->seeds);
+    g_ptr_array_unref(session->changed);
+    g_hash_table_unref(session->dismissed);
+    fm_dictionary_free(session->dictionary);
+    g_free((char *)session->campaign_options.work);
+    g_free((char *)session->mend_options.work);
+    g_free(session->dictionary_text);
+    g_free(session->started);
+    g_free(session);
+}
+
+bool fm_session_generates(const FmSession *session)
+{
+    return session->options->harnesses->len == 0 &&
+           !g_str_equal(session->options->generate, "never");
+}
+
+static bool add_project_harnesses(const FmSession *session, GPtrArray *harnesses, GError **error)
+{
+    const FmOptions *options = session->options;
+    FM_EACH(const char, file, options->harnesses) {
+        FmHarness *harness = fm_build_read_harness(session->workspace->build, file, error);
+        if (!harness)
+            return false;
+        g_ptr_array_add(harnesses, harness);
+    }
+    if (options->harnesses->len > 0 || g_str_equal(options->generate, "only"))
+        return true;
+    g_autoptr(GPtrArray) found = fm_build_find_harnesses(session->workspace->build);
+    FM_EACH(const FmHarness, harness, found) {
+        if (!harness->path || !fm_path_matches(harness->path, options->exclude_paths))
+            g_ptr_array_add(harnesses, fm_harness_copy(harness));
+    }
+    return true;
+}
+
+void fm_session_add_harness(FmSession *session, const FmHarness *harness)
+{
+    g_autoptr(GPtrArray) none = fm_inputs_new();
+    fm_campaign_add(session->campaign, harness);
+    if (!session->options->no_fuzz)
+        on_failures(harness, none, session);
+}
+
+GPtrArray *fm_session_add_harnesses(FmSession *session, FmDeadline deadline, GError **error)
+{
+    g_autoptr(GPtrArray) harnesses = fm_harness_list_new();
+    if (!add_project_harnesses(session, harnesses, error))
+        return NULL;
+    if (session->generator && fm_session_generates(session)) {
+        g_autoptr(GError) cause = NULL;
+        GPtrArray *written = fm_generator_choose(session->generator, deadline, &cause);
+        if (written)
+            g_ptr_array_extend_and_steal(harnesses, written);
+        else if (!fm_stop_requested())
+            fm_log_warn("no harness could be written: %s", cause->message);
+    }
+    FM_EACH(const FmHarness, harness, harnesses)
+        fm_session_add_harness(session, harness);
+    return g_steal_pointer(&harnesses);
+}
+
+static void describe_run(const FmSession *session, FmRun *run)
+{
+    const FmWorkspace *workspace = session->workspace;
+    g_autofree char *change = fm_store_change(workspace->store);
+    run->number = fm_store_run_number(workspace->store);
+    run->project = g_strdup(workspace->name);
+    run->started = g_strdup(session->started);
+    run->commit = g_strdup(workspace->commit);
+    run->base = g_strdup(workspace->base);
+    run->shard = g_strdup(session->options->shard);
+    run->build_system = g_strdup(fm_build_project(workspace->build)->system);
+    run->default_branch = change == NULL;
+    run->build_seconds = workspace->build_seconds;
+    run->total_seconds = fm_seconds_since(workspace->opened);
+    run->fail_on = g_strdup(session->options->fail_on);
+    fm_strings_add_all(run->fail_verdicts, session->options->fail_verdicts);
+    g_ptr_array_extend_and_steal(run->warnings, fm_log_warnings());
+}
+
+FmReport *fm_session_report(FmSession *session, GError **error)
+{
+    g_autoptr(FmReport) report = fm_report_new();
+    describe_run(session, &report->run);
+    if (!fm_store_fill_report(session->workspace->store, report, error))
+        return NULL;
+    g_autoptr(FmCoverage) coverage = fm_campaign_coverage(session->campaign);
+    fm_record_assign(&fm_coverage_type, &report->coverage, coverage);
+    report->run.coverage = coverage->totals;
+    g_ptr_array_extend_and_steal(report->harnesses, fm_campaign_progress(session->campaign));
+    FM_EACH(const FmProgress, progress, report->harnesses)
+        report->run.executions += progress->executions;
+    g_ptr_array_extend_and_steal(report->gaps, fm_campaign_gaps(session->campaign));
+    g_ptr_array_extend_and_steal(report->core_time, fm_campaign_core_time(session->campaign));
+    if (session->generator)
+        g_ptr_array_extend_and_steal(report->entry_points,
+                                     fm_generator_entry_points(session->generator));
+    fm_record_add_all(&fm_function_type, report->functions, session->functions);
+    fm_record_add_all(&fm_lines_type, report->changed, session->changed);
+    fm_changes_find_unreached(report);
+    fm_gate_judge(report);
+    return g_steal_pointer(&report);
+}

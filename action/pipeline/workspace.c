@@ -1,0 +1,282 @@
+#include "pipeline/workspace.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "base/environment.h"
+#include "base/file.h"
+#include "base/limits.h"
+#include "base/log.h"
+#include "config/file.h"
+#include "pipeline/identity.h"
+
+#define MOST_RUNS_AT_ONCE 64
+
+/* The address to clone where `source` is no folder but a URL or owner/repo. */
+static char *address_of(const char *source)
+{
+    if (g_file_test(source, G_FILE_TEST_EXISTS))
+        return NULL;
+    if (g_regex_match_simple("^([a-z]+://|[\\w.-]+@[\\w.-]+:)", source, G_REGEX_RAW, 0))
+        return g_strdup(source);
+    g_autofree char *owner = g_path_get_dirname(source);
+    if (!g_regex_match_simple("^[A-Za-z0-9][A-Za-z0-9-]*/[\\w.-]+$", source, G_REGEX_RAW, 0) ||
+        g_file_test(owner, G_FILE_TEST_IS_DIR))
+        return NULL;
+    const char *server = fm_environment("GITHUB_SERVER_URL");
+    return g_strdup_printf("%s/%s", server ? server : "https://github.com", source);
+}
+
+static void hide_credentials(const char *address)
+{
+    g_autofree char *user = NULL;
+    g_autofree char *password = NULL;
+    g_uri_split_with_user(address, G_URI_FLAGS_HAS_PASSWORD | G_URI_FLAGS_ENCODED, NULL, &user,
+                          &password, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+    if (password || user)
+        fm_log_add_secret(password ? password : user);
+}
+
+static char *name_of(const char *origin)
+{
+    char *name = g_path_get_basename(origin);
+    if (g_str_has_suffix(name, ".git") && strlen(name) > 4)
+        name[strlen(name) - 4] = '\0';
+    return name;
+}
+
+/* One folder for each source, and a further one for each run of it that is under way. */
+static bool claim_work(FmWorkspace *workspace, const char *parent, const char *origin,
+                       GError **error)
+{
+    g_autofree char *cache = g_build_filename(g_get_user_cache_dir(), "fuzzmend", NULL);
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, origin, -1);
+    g_autofree char *label = g_strcanon(g_strndup(workspace->name, 40),
+                                        G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-", '_');
+    for (int turn = 1; turn <= MOST_RUNS_AT_ONCE; turn++) {
+        g_autofree char *work =
+            g_strdup_printf("%s/%s-%.8s-%d", parent ? parent : cache, label, digest, turn);
+        if (!fm_folder_make(work, error)) {
+            g_prefix_error(error, "there is no place for builds; pass --work: ");
+            return false;
+        }
+        workspace->lock = open(work, O_DIRECTORY | O_CLOEXEC);
+        if (flock(workspace->lock, LOCK_EX | LOCK_NB) == 0) {
+            workspace->work = realpath(work, NULL);
+            workspace->scratch = g_build_filename(workspace->work, "scratch", NULL);
+            fm_folder_remove(workspace->scratch);
+            return fm_folder_make(workspace->scratch, error);
+        }
+        close(workspace->lock);
+        workspace->lock = -1;
+    }
+    return fm_fail(error, FM_ERROR_FAILED,
+                   "cannot lock a folder for builds. Pass a --work on a local disk.");
+}
+
+static bool find_source(FmWorkspace *workspace, const FmOptions *options, GError **error)
+{
+    g_autofree char *address = address_of(options->source);
+    if (address) {
+        hide_credentials(address);
+        workspace->is_clone = true;
+        workspace->name = name_of(address);
+        if (!claim_work(workspace, options->work, address, error))
+            return false;
+        workspace->source = g_build_filename(workspace->work, "clone", NULL);
+        fm_log_info("fetching %s", address);
+        return fm_repo_clone(address, workspace->source, fm_deadline_in(options->build_timeout),
+                             error);
+    }
+    if (!g_file_test(options->source, G_FILE_TEST_IS_DIR))
+        return fm_fail(error, FM_ERROR_USAGE,
+                       "%s is not a folder. Give the project's folder, a git URL or owner/repo.",
+                       options->source);
+    workspace->source = realpath(options->source, NULL);
+    workspace->name = name_of(workspace->source);
+    return claim_work(workspace, options->work, workspace->source, error);
+}
+
+/* A repository could ship .fuzzmend as a link, to have us write somewhere else. */
+static bool check_folder(const FmWorkspace *workspace, const char *path, GError **error)
+{
+    if (g_str_equal(path, workspace->source))
+        return fm_fail(
+            error, FM_ERROR_USAGE,
+            "--state, --out and --work need folders of their own, not the source itself");
+    for (g_autofree char *part = g_strdup(path); fm_path_below(workspace->source, part);
+         *strrchr(part, '/') = '\0') {
+        if (g_file_test(part, G_FILE_TEST_IS_SYMLINK))
+            return fm_fail(error, FM_ERROR_USAGE,
+                           "%s is a symlink in the repository, so nothing is written through it. "
+                           "Pass --state and --out with real paths.",
+                           part);
+    }
+    return !g_file_test(path, G_FILE_TEST_IS_REGULAR) ||
+           fm_fail(error, FM_ERROR_USAGE, "%s is a file, where a folder is needed", path);
+}
+
+static bool read_configuration(FmWorkspace *workspace, FmOptions *options, GError **error)
+{
+    if (!options->base)
+        return fm_config_load(options, workspace->source, FM_KEYS_ALL, error);
+    if (!workspace->repo)
+        return fm_fail(error, FM_ERROR_USAGE, "--base needs a git checkout, and %s is not in one",
+                       workspace->source);
+    workspace->base = fm_repo_merge_base(workspace->repo, options->base, error);
+    if (!workspace->base || !fm_config_load(options, workspace->source, FM_KEYS_OTHER, error))
+        return false;
+
+    /* A change that mends the base's file must be able to pass. */
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GBytes) text =
+        fm_repo_read(workspace->repo, workspace->base, FM_CONFIG_FILE, FM_LIMIT_CONFIG, &cause);
+    if (cause || (text && !fm_config_apply(options, text, workspace->source, FM_KEYS_GATE, &cause)))
+        fm_log_warn("the base's dismissals and exclusions could not all be read: %s",
+                    cause->message);
+    for (guint i = options->harnesses->len; !fm_options_given(options, "harness") && i-- > 0;) {
+        if (!g_file_test(options->harnesses->pdata[i], G_FILE_TEST_EXISTS))
+            g_ptr_array_remove_index(options->harnesses, i);
+    }
+    return true;
+}
+
+static void describe_build(FmWorkspace *workspace, const FmOptions *options)
+{
+    GPtrArray *leave_out = fm_strings_new();
+    g_autofree char *all_work = g_path_get_dirname(workspace->work);
+    const char *folders[] = {options->state, options->out, all_work};
+    for (gsize i = 0; i < G_N_ELEMENTS(folders); i++) {
+        g_autofree char *real = realpath(folders[i], NULL);
+        const char *folder = real ? real : folders[i];
+        if (fm_path_below(workspace->source, folder))
+            fm_strings_add(leave_out, folder, NULL);
+    }
+    workspace->build_options = (FmBuildOptions){
+        .source = workspace->source,
+        .work = g_build_filename(workspace->work, "build", NULL),
+        .leave_out = leave_out,
+        .command = options->build_command,
+        .root = options->build_root,
+        .network = options->build_network,
+        .address = fm_strings_contain(options->sanitizers, "address"),
+        .undefined = fm_strings_contain(options->sanitizers, "undefined"),
+        .jobs = options->jobs,
+    };
+}
+
+FmWorkspace *fm_workspace_open(FmOptions *options, GError **error)
+{
+    g_autoptr(FmWorkspace) workspace = g_new0(FmWorkspace, 1);
+    workspace->opened = fm_deadline_in(0);
+    workspace->lock = -1;
+    if (!find_source(workspace, options, error) ||
+        !check_folder(workspace, options->state, error) ||
+        !check_folder(workspace, options->out, error) ||
+        (options->work && !check_folder(workspace, options->work, error)))
+        return NULL;
+    workspace->repo = fm_repo_open(workspace->source, NULL);
+    workspace->commit = workspace->repo ? fm_repo_resolve(workspace->repo, "HEAD", NULL) : NULL;
+    if (!read_configuration(workspace, options, error))
+        return NULL;
+    describe_build(workspace, options);
+    if (options->no_sandbox)
+        fm_log_warn(
+            "running without a sandbox: the project's build and code can reach all that you can");
+    workspace->sandbox = fm_sandbox_open(!options->no_sandbox, error);
+    return workspace->sandbox ? g_steal_pointer(&workspace) : NULL;
+}
+
+void fm_workspace_free(FmWorkspace *workspace)
+{
+    if (!workspace)
+        return;
+    fm_store_close(workspace->store);
+    if (workspace->build)
+        fm_build_free(workspace->build);
+    fm_sandbox_free(workspace->sandbox);
+    fm_repo_free(workspace->repo);
+    fm_scratch_free(workspace->scratch);
+    if (workspace->lock >= 0)
+        close(workspace->lock);
+    g_free((char *)workspace->build_options.work);
+    if (workspace->build_options.leave_out)
+        g_ptr_array_unref((GPtrArray *)workspace->build_options.leave_out);
+    g_free(workspace->source);
+    g_free(workspace->name);
+    g_free(workspace->work);
+    g_free(workspace->commit);
+    g_free(workspace->base);
+    g_free(workspace);
+}
+
+/* Once there are both a build and a state to write, in whichever order they came. */
+static bool claim_store(const FmWorkspace *workspace, GError **error)
+{
+    return !workspace->build || !workspace->store || !workspace->is_writing ||
+           fm_identity_claim(workspace->store, fm_build_project(workspace->build), workspace->name,
+                             workspace->repo, error);
+}
+
+bool fm_workspace_build(FmWorkspace *workspace, const FmOptions *options, GError **error)
+{
+    FmDeadline start = fm_deadline_in(0);
+    FmDeadline deadline = fm_deadline_in(options->build_timeout);
+    g_autofree char *recipe = workspace->store && !workspace->build_options.command
+                                  ? fm_store_note(workspace->store, FM_NOTE_BUILD_RECIPE)
+                                  : NULL;
+    g_clear_pointer(&workspace->build, fm_build_free);
+    fm_log_info("building %s", workspace->name);
+    if (recipe) {
+        workspace->build_options.command = g_intern_string(recipe);
+        workspace->build =
+            fm_build_open(workspace->sandbox, &workspace->build_options, deadline, NULL);
+        if (!workspace->build)
+            workspace->build_options.command = NULL;
+    }
+    if (!workspace->build)
+        workspace->build =
+            fm_build_open(workspace->sandbox, &workspace->build_options, deadline, error);
+    if (workspace->build && !fm_build_prepare(workspace->build, FM_VARIANT_REPLAY, deadline, error))
+        g_clear_pointer(&workspace->build, fm_build_free);
+    workspace->build_seconds += fm_seconds_since(start);
+    return workspace->build && claim_store(workspace, error);
+}
+
+/* The name under which a change keeps its findings, or NULL for the default branch. */
+static char *change_name(const FmWorkspace *workspace, const FmOptions *options)
+{
+    bool is_push = g_strcmp0(fm_environment("GITHUB_EVENT_NAME"), "push") == 0;
+    if (options->scope ? g_str_equal(options->scope, "default") : !options->base || is_push)
+        return NULL;
+    const char *reference = fm_environment("GITHUB_REF");
+    char *branch = reference         ? g_strdup(reference)
+                   : workspace->repo ? fm_repo_branch(workspace->repo)
+                                     : NULL;
+    return branch ? branch : g_strdup("HEAD");
+}
+
+bool fm_workspace_open_store(FmWorkspace *workspace, const FmOptions *options, FmStoreMode mode,
+                             GError **error)
+{
+    workspace->store = fm_store_open(options->state, mode, error);
+    if (!workspace->store || mode == FM_STORE_READ)
+        return workspace->store != NULL;
+    g_autofree char *mark = g_build_filename(workspace->scratch, "state.db", NULL);
+    workspace->is_writing = fm_store_mark(workspace->store, mark, error);
+    return workspace->is_writing && claim_store(workspace, error);
+}
+
+void fm_workspace_choose_scope(FmWorkspace *workspace, const FmOptions *options)
+{
+    g_autofree char *change = change_name(workspace, options);
+    fm_store_use_change(workspace->store, change);
+}
+
+void fm_workspace_revert(FmWorkspace *workspace)
+{
+    if (workspace->is_writing)
+        fm_store_revert(workspace->store);
+}
