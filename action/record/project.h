@@ -36,6 +36,7 @@ typedef struct {
     GPtrArray *units;    /* FmUnit; also the tests and examples that were not built */
     GPtrArray *headers;  /* the public headers, absolute as the sandbox sees them */
     GPtrArray *flags;    /* what a harness is compiled with, beside the instrumentation */
+    char *cxx_standard;  /* the -std flag to add to those for C++ */
     GPtrArray *exported; /* the symbols that a harness can link to */
     char *digest;        /* changes whenever a source, header or flag does */
 } FmProject;

@@ -1,0 +1,47 @@
+/* What the files of this module share of a build. */
+#pragma once
+
+#include "builder/objects.h"
+#include "builder/plan.h"
+#include "builder/systems.h"
+
+typedef struct {
+    GMutex lock;
+    GPtrArray *compiled; /* FmCompiled for the plan's library; NULL until it is prepared */
+} FmPrepared;
+
+struct FmBuild {
+    FmBuildOptions options; /* owns its strings; has no `leave_out` */
+    FmSandbox *outer;       /* as it was given to us */
+    char *toolchain;
+    FmLayout *layout;
+    FmPlan *plan;
+    FmObjects *objects;
+    FmPrepared prepared[FM_FLAVOUR_PLAIN];
+    FmBuild *parent;    /* for a build with changes, */
+    GPtrArray *changed; /* and the paths of those */
+    GMutex lock;
+    GHashTable *companions; /* a harness's name to the further FmUnit that its link called for */
+};
+
+/* Runs the project's build and fills in `build->plan`, which has its entries. */
+bool fm_build_run_project(FmBuild *build, const FmPlan *earlier, FmDeadline deadline,
+                          GError **error);
+
+/* The attempt that the plan came from, or NULL. */
+FmAttempt *fm_build_find_attempt(const FmPlan *plan, const GPtrArray *attempts);
+
+/* FmUnit for all that is linked before the library: first the harness, then its companions. */
+GPtrArray *fm_build_harness_units(FmBuild *build, const FmHarness *harness, GError **error);
+
+/* Remembers further units for a harness, going by a linker's complaint. False if there are none. */
+bool fm_build_add_companions(FmBuild *build, const FmHarness *harness, const char *complaint);
+
+/* Whether `unit` holds the main that `harness` calls. */
+bool fm_build_is_program_main(const FmHarness *harness, const FmUnit *unit);
+
+/* Adds what follows the objects in a link. */
+void fm_build_add_link_flags(const FmBuild *build, GPtrArray *flags);
+
+/* C++ if any of `units` or of the library is. */
+FmLanguage fm_build_link_language(const FmBuild *build, const GPtrArray *units);

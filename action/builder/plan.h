@@ -1,0 +1,32 @@
+/* All that is kept of a project's own build: enough to compile and link without running it again.
+ */
+#pragma once
+
+#include "builder/copy.h"
+#include "record/project.h"
+
+#define FM_HARNESS_ENTRY "LLVMFuzzerTestOneInput"
+#define FM_FUZZING_MACRO "FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION"
+
+/* An executable that the project's build links. */
+typedef struct {
+    char *file;
+    GPtrArray *units; /* FmUnit: those that are not the library's */
+} FmProgram;
+FM_DECLARE_RECORD(FmProgram, fm_program)
+
+typedef struct {
+    char *stamp;        /* of the options and tools that it was made with */
+    GPtrArray *entries; /* FmEntry: the repository as it was copied */
+    char *folder;       /* where the build ran, relative to the repository */
+    FmProject *project;
+    GPtrArray *library;    /* FmUnit */
+    GPtrArray *eager;      /* the files of those that are linked though nothing calls them */
+    GPtrArray *link_flags; /* other people's libraries, and objects that no compiler of ours made */
+    GPtrArray *programs;
+    GPtrArray *warnings;
+} FmPlan;
+FM_DECLARE_RECORD(FmPlan, fm_plan)
+
+/* The first unit of the project for a path in the repository, or NULL. */
+const FmUnit *fm_plan_find_unit(const FmPlan *plan, const char *path);

@@ -1,0 +1,22 @@
+/* Decides what each compiled unit is for, and whether a build gave us the project's library. */
+#pragma once
+
+#include "builder/layout.h"
+#include "builder/plan.h"
+#include "builder/trace.h"
+
+/* Gives each unit of the trace its path and role, and forgets those whose source is gone. */
+void fm_roles_assign(FmTrace *trace, const FmPlan *plan, const FmLayout *layout);
+
+typedef struct {
+    guint wanted;     /* units of the product, as against tests and examples */
+    guint failed;     /* those of them that did not compile */
+    guint in_library; /* those that went into a library */
+    guint stranded;   /* those that went into nothing, the failed among them */
+    guint deferred;
+} FmTally;
+
+FmTally fm_roles_tally(const FmTrace *trace);
+
+/* Adds the sources of a folder with no build system, as if it had one. */
+bool fm_roles_add_bare(FmTrace *trace, const FmPlan *plan, const FmLayout *layout, GError **error);

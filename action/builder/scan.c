@@ -1,0 +1,97 @@
+#include "builder/scan.h"
+
+#include <string.h>
+
+#define DIGEST_LENGTH 20
+
+static GMatchInfo *search(const char *pattern, const char *text)
+{
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
+    GMatchInfo *match = NULL;
+    g_regex_match(regex, text, 0, &match);
+    return match;
+}
+
+bool fm_scan_has(const char *pattern, const char *text)
+{
+    g_autoptr(GMatchInfo) match = search(pattern, text);
+    return g_match_info_matches(match);
+}
+
+char *fm_scan_first(const char *pattern, const char *text)
+{
+    g_autoptr(GMatchInfo) match = search(pattern, text);
+    return g_match_info_matches(match) ? g_match_info_fetch(match, 1) : NULL;
+}
+
+GPtrArray *fm_scan_all(const char *pattern, const char *text)
+{
+    GPtrArray *found = fm_strings_new();
+    g_autoptr(GMatchInfo) match = search(pattern, text);
+    for (; g_match_info_matches(match); g_match_info_next(match, NULL)) {
+        g_autofree char *group = g_match_info_fetch(match, 1);
+        fm_strings_add_once(found, group);
+    }
+    return found;
+}
+
+/* An unmatched quote, as in a digit separator or an #error, ends with its line. */
+static char *skip_literal(char *at)
+{
+    char quote = *at++;
+    while (*at && *at != quote && *at != '\n')
+        at += at[0] == '\\' && at[1] ? 2 : 1;
+    return *at ? at + 1 : at;
+}
+
+static char *blank_comment(char *at)
+{
+    bool block = at[1] == '*';
+    const char *end = strstr(at + 2, block ? "*/" : "\n");
+    end = end ? end + (block ? 2 : 0) : at + strlen(at);
+    for (; at < end; at++)
+        *at = *at == '\n' ? '\n' : ' ';
+    return at;
+}
+
+char *fm_scan_code(const char *source)
+{
+    static const char mark[] = "\xef\xbb\xbf";
+    char *code = g_strdup(source + (g_str_has_prefix(source, mark) ? strlen(mark) : 0));
+    g_strdelimit(code, "\r", ' ');
+    for (char *at = code; *at;) {
+        if (*at == '"' || *at == '\'')
+            at = skip_literal(at);
+        else if (at[0] == '/' && (at[1] == '*' || at[1] == '/'))
+            at = blank_comment(at);
+        else
+            at++;
+    }
+    return code;
+}
+
+const char *fm_scan_definition(const char *code, const char *name)
+{
+    if (!strstr(code, name))
+        return NULL;
+    g_autofree char *word = g_regex_escape_string(name, -1);
+    g_autofree char *pattern = g_strdup_printf(
+        "\\b%s\\s*(\\((?:[^(){};]++|(?1))*+\\))\\s*+"
+        "(?:(?:const|noexcept|try)\\s*+|:[^:{};][^{};]*+|#.*+\\s*+|(?:\\w[\\w "
+        "\\t*,\\[\\]]*+;\\s*+)++)*\\{"
+        "|^(?!extern|static|typedef|return)\\w[\\w \\t*:<>]*[ \\t*:]%s\\s*(?:\\[[^]]*\\]\\s*)*[=;]",
+        word, word);
+    g_autoptr(GMatchInfo) match = search(pattern, code);
+    int start = 0;
+    return g_match_info_matches(match) && g_match_info_fetch_pos(match, 0, &start, NULL)
+               ? code + start
+               : NULL;
+}
+
+char *fm_scan_digest(const GPtrArray *words)
+{
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    FM_EACH(const char, word, words)
+        g_checksum_update(checksum, (const guchar *)word, strlen(word) + 1);
+    return g_strndup(g_checksum_get_string(checksum), DIGEST_LENGTH);
+}

@@ -1,0 +1,225 @@
+/* Links a harness, the library and a runtime into a target. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/asset.h"
+#include "base/file.h"
+#include "base/limits.h"
+#include "base/lock.h"
+#include "builder/internal.h"
+#include "builder/paths.h"
+#include "builder/scan.h"
+
+#define MOST_LINKS 5
+
+static const struct {
+    FmFlavour flavour;
+    const char *runtime;
+} variants[FM_VARIANT_COUNT] = {
+    [FM_VARIANT_REPLAY] = {FM_FLAVOUR_SANITIZED, "replay.c"},
+    [FM_VARIANT_LIBFUZZER] = {FM_FLAVOUR_SANITIZED, "libfuzzer.c"},
+    [FM_VARIANT_AFL] = {FM_FLAVOUR_AFL, "afl.c"},
+    [FM_VARIANT_COVERAGE] = {FM_FLAVOUR_COVERAGE, "replay.c"},
+};
+
+static bool all_compiled(const GPtrArray *results, GError **error)
+{
+    FM_EACH(const FmCompiled, result, results) {
+        if (result->error) {
+            g_propagate_error(error, g_error_copy(result->error));
+            return false;
+        }
+    }
+    return true;
+}
+
+/* A caller with little time does not wait past it for another thread's compiling. */
+static GMutexLocker *lock_until(GMutex *mutex, FmDeadline deadline, GError **error)
+{
+    while (!g_mutex_trylock(mutex)) {
+        if (!fm_deadline_sleep(deadline, 0.02)) {
+            fm_fail(error, FM_ERROR_TIMEOUT, "the library was not compiled in time");
+            return NULL;
+        }
+    }
+    return (GMutexLocker *)mutex;
+}
+
+bool fm_build_prepare(FmBuild *build, FmVariant variant, FmDeadline deadline, GError **error)
+{
+    FmFlavour flavour = variants[variant].flavour;
+    FmPrepared *prepared = &build->prepared[flavour];
+    g_autoptr(GMutexLocker) locker = lock_until(&prepared->lock, deadline, error);
+    if (!locker || prepared->compiled)
+        return locker != NULL;
+    g_autoptr(GPtrArray) results =
+        fm_objects_get_all(build->objects, build->plan->library, flavour, deadline);
+    if (!all_compiled(results, error))
+        return false;
+    prepared->compiled = g_steal_pointer(&results);
+    return true;
+}
+
+static char *compile_runtime(FmBuild *build, FmVariant variant, FmDeadline deadline, GError **error)
+{
+    g_autoptr(GPtrArray) names = fm_asset_names("runtime/");
+    g_autoptr(GPtrArray) texts = g_ptr_array_new();
+    FM_EACH(const char, name, names)
+        g_ptr_array_add(texts, (char *)fm_asset(name));
+    g_autofree char *key = fm_scan_digest(texts);
+    g_autoptr(FmUnit) unit = fm_unit_new();
+    unit->directory = g_strdup(build->layout->source.name);
+    FM_EACH(const char, name, names) {
+        const char *base = strchr(name, '/') + 1;
+        g_autofree char *file =
+            fm_objects_save_source(build->objects, key, base, fm_asset(name), error);
+        if (!file)
+            return NULL;
+        if (g_str_equal(base, variants[variant].runtime))
+            unit->file = g_steal_pointer(&file);
+    }
+    return fm_objects_get(build->objects, unit, FM_FLAVOUR_PLAIN, deadline, error);
+}
+
+/* Stacks go on saying "main", since the second name has no size. */
+static char *expose_main(FmBuild *build, const char *object, FmDeadline deadline, GError **error)
+{
+    g_autofree char *stem = fm_path_stem(object);
+    g_autofree char *folder = g_build_filename(build->options.work, "objects", NULL);
+    g_autofree char *exposed = g_strdup_printf("%s/%s-main.o", folder, stem);
+    g_autoptr(FmCommand) command =
+        fm_command_new(fm_objects_sandbox(build->objects), "llvm-objcopy", "--localize-symbol=main",
+                       "--add-symbol=program_main=.text.main:0,global,function", object, NULL);
+    return fm_objects_make_file(command, exposed, deadline, error) ? g_steal_pointer(&exposed)
+                                                                   : NULL;
+}
+
+static bool add_harness(FmCommand *link, FmBuild *build, const FmHarness *harness,
+                        const GPtrArray *units, FmFlavour flavour, FmDeadline deadline,
+                        GError **error)
+{
+    g_autoptr(GPtrArray) results = fm_objects_get_all(build->objects, units, flavour, deadline);
+    if (!all_compiled(results, error))
+        return false;
+    FM_EACH(const FmCompiled, result, results) {
+        char *object = fm_build_is_program_main(harness, result->unit)
+                           ? expose_main(build, result->object, deadline, error)
+                           : g_strdup(result->object);
+        if (!object)
+            return false;
+        g_ptr_array_add(link->argv, object);
+    }
+    return true;
+}
+
+/* Fuzzers run faster with only what the harness reaches; coverage must count all of the library. */
+static void add_library(FmCommand *link, const FmBuild *build, FmFlavour flavour)
+{
+    const GPtrArray *compiled = build->prepared[flavour].compiled;
+    bool whole = flavour == FM_FLAVOUR_COVERAGE;
+    FM_EACH(const FmCompiled, result, compiled)
+        if (fm_strings_contain(build->plan->eager, result->unit->file))
+            fm_command_add(link, result->object, NULL);
+    fm_command_add(link, whole ? "-Wl,--unresolved-symbols=ignore-all" : "-Wl,--start-lib", NULL);
+    FM_EACH(const FmCompiled, result, compiled)
+        if (!fm_strings_contain(build->plan->eager, result->unit->file))
+            fm_command_add(link, result->object, NULL);
+    fm_command_add(link, whole ? "-Wl,--as-needed" : "-Wl,--end-lib,--as-needed", NULL);
+    fm_build_add_link_flags(build, link->argv);
+}
+
+void fm_build_add_link_flags(const FmBuild *build, GPtrArray *flags)
+{
+    FM_EACH(const char, flag, build->plan->link_flags) {
+        fm_strings_add(flags, flag, NULL);
+        g_autofree char *folder = fm_scan_first("^(?|-L(.*)|(/.*)/[^/]*\\.so[.\\d]*)$", flag);
+        if (folder && !g_str_has_prefix(folder, "/usr/lib"))
+            g_ptr_array_add(flags, g_strconcat("-Wl,-rpath,", folder, NULL));
+    }
+    /* The first definition wins: our main, and then a harness's own copy of a function. */
+    fm_strings_add(flags, "-lm", "-ldl", "-pthread", "-Wl,--allow-multiple-definition", NULL);
+}
+
+FmLanguage fm_build_link_language(const FmBuild *build, const GPtrArray *units)
+{
+    FmLanguage language = FM_LANGUAGE_C;
+    FM_EACH(const FmUnit, unit, units)
+        language = MAX(language, unit->language);
+    FM_EACH(const FmUnit, unit, build->plan->library)
+        language = MAX(language, unit->language);
+    return language;
+}
+
+static char *link_units(FmBuild *build, const FmHarness *harness, const GPtrArray *units,
+                        FmVariant variant, FmDeadline deadline, GError **error)
+{
+    FmFlavour flavour = variants[variant].flavour;
+    g_autofree char *runtime = compile_runtime(build, variant, deadline, error);
+    if (!runtime)
+        return NULL;
+    g_autoptr(FmCommand) link =
+        fm_objects_compiler(build->objects, flavour, fm_build_link_language(build, units));
+    fm_command_add(link, "-fuse-ld=lld", "-Wno-everything", "-Wl,--threads=1,-O0", runtime, NULL);
+    if (!add_harness(link, build, harness, units, flavour, deadline, error))
+        return NULL;
+    if (variant == FM_VARIANT_LIBFUZZER) {
+        fm_command_add(link, "-fsanitize=fuzzer", "-Wl,--wrap=main", NULL);
+        g_ptr_array_add(link->argv, fm_asset_libexec("libfuzzmend-mutator.a"));
+    }
+    add_library(link, build, flavour);
+
+    g_autoptr(GPtrArray) words = fm_strings_new();
+    fm_strings_add(words, build->plan->stamp, NULL);
+    fm_strings_add_all(words, link->argv);
+    g_autofree char *key = fm_scan_digest(words);
+    g_autofree char *name = g_strdelimit(g_strdup(harness->name), "/", '_');
+    g_autofree char *program = g_strdup_printf("%s/targets/%s-%s", build->options.work, name, key);
+    fm_command_add(link, "-o", NULL);
+    return fm_objects_make_file(link, program, deadline, error) ? g_steal_pointer(&program) : NULL;
+}
+
+static FmTarget *describe_target(const FmBuild *build, const FmHarness *harness, const FmUnit *own,
+                                 char *program)
+{
+    FmTarget *target = fm_target_new();
+    target->program = program;
+    target->sandbox = fm_sandbox_copy(fm_objects_sandbox(build->objects));
+    fm_sandbox_show(target->sandbox, program, FM_MOUNT_READ);
+    target->root = g_strdup(build->layout->source.host);
+    target->sandbox_root = g_strdup(build->layout->source.name);
+    bool in_repository = harness->origin == FM_ORIGIN_PROJECT && harness->path;
+    target->harness_file =
+        in_repository ? fm_layout_name(build->layout, harness->path) : g_strdup(own->file);
+    target->scratch = g_build_filename(build->options.work, "scratch", NULL);
+    target->isolated = harness->isolated;
+    FM_EACH(const FmUnit, unit, build->plan->project->units)
+        if (unit->path && !fm_role_is_linked(unit->role) && unit->role != FM_ROLE_PROGRAM &&
+            !fm_build_is_program_main(harness, unit))
+            fm_strings_add(target->support_files, unit->path, NULL);
+    return target;
+}
+
+FmTarget *fm_build_target(FmBuild *build, const FmHarness *harness, FmVariant variant,
+                          FmDeadline deadline, GError **error)
+{
+    if (!fm_build_prepare(build, variant, deadline, error))
+        return NULL;
+    /* The coverage link forgives what is missing, so another has to find the companions. */
+    if (variant == FM_VARIANT_COVERAGE)
+        fm_target_free(fm_build_target(build, harness, FM_VARIANT_REPLAY, deadline, NULL));
+    for (int links = 1;; links++) {
+        g_autoptr(GPtrArray) units = fm_build_harness_units(build, harness, error);
+        if (!units)
+            return NULL;
+        g_autoptr(GError) refusal = NULL;
+        char *program = link_units(build, harness, units, variant, deadline, &refusal);
+        if (program)
+            return describe_target(build, harness, units->pdata[0], program);
+        if (links == MOST_LINKS || !fm_build_add_companions(build, harness, refusal->message)) {
+            g_propagate_error(error, g_steal_pointer(&refusal));
+            return NULL;
+        }
+    }
+}
