@@ -1,9 +1,9 @@
 #include "patch/change.h"
 
-#include <git2.h>
 #include <string.h>
 
 #include "base/text.h"
+#include "repo/git.h"
 #include "repo/repo.h"
 
 enum {
@@ -26,7 +26,7 @@ static void free_file(void *data)
 
 FmChange *fm_change_new(void)
 {
-    git_libgit2_init();
+    fm_git_start();
     FmChange *change = g_new0(FmChange, 1);
     change->files = g_ptr_array_new_with_free_func(free_file);
     change->diff = g_string_new(NULL);

@@ -14,19 +14,28 @@ typedef struct {
     int jobs;
 } FmMendOptions;
 
-/* Borrows all of its arguments. For one thread at a time. */
+/* Borrows all of its arguments. Any thread may call the functions below; they take turns. */
 FmMender *fm_mender_new(FmBuild *build, FmStore *store, const FmMendOptions *options);
 void fm_mender_free(FmMender *mender);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FmMender, fm_mender_free)
 
 /*
  * Applies `text` (a unified diff, or search-and-replace edits) to a copy and runs the checks. Text
- * that does not apply is FM_ERROR_USAGE; a failed check is a result.
+ * that does not apply is FM_ERROR_USAGE; a failed check is a result. Nothing is saved.
  */
 FmPatch *fm_mender_check(FmMender *mender, const FmFinding *finding, const char *text,
                          FmAuthor author, FmDeadline deadline, GError **error);
 
-/* About how many seconds fm_mender_mend could use now; 0 where it has nothing to do. */
+/* Whether a checked patch may go on its finding: it stops the crash, and no check has failed. */
+bool fm_patch_is_attachable(const FmPatch *patch);
+
+/*
+ * Puts a checked patch on the stored finding, if it is attachable and better than the one there.
+ * Returns whether it did. `error` is set only where the store fails.
+ */
+bool fm_mender_attach(FmMender *mender, const char *id, const FmPatch *patch, GError **error);
+
+/* About how many seconds fm_mender_mend could use now; 0 for nothing to do. Never waits. */
 double fm_mender_estimate(FmMender *mender);
 
 /*

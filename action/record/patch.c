@@ -31,3 +31,13 @@ bool fm_patch_is_pending(const FmPatch *patch)
     }
     return false;
 }
+
+char *fm_patch_table(const FmPatch *patch)
+{
+    GString *table = g_string_new("CHECK       RESULT   EVIDENCE");
+    FM_EACH(const FmCheck, check, patch->checks)
+        g_string_append_printf(table, "\n%-10s  %-7s  %s", check->name,
+                               fm_check_result_names[check->result],
+                               check->pending ? "It did not fit the time box." : check->evidence);
+    return g_string_free(table, FALSE);
+}

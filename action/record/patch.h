@@ -40,3 +40,6 @@ const FmCheck *fm_patch_failure(const FmPatch *patch);
 
 /* Whether a check waits for a later run. */
 bool fm_patch_is_pending(const FmPatch *patch);
+
+/* The checks as a table of plain text, with no line feed at its end. */
+char *fm_patch_table(const FmPatch *patch);

@@ -40,6 +40,17 @@ static void settle(FmNode *node, int size)
     }
 }
 
+FmUnit *fm_syntax_loose_unit(const FmProject *project, const char *file, FmLanguage language)
+{
+    FmUnit *unit = fm_unit_new();
+    unit->file = g_strdup(file);
+    unit->language = language;
+    fm_strings_add_all(unit->flags, project->flags);
+    if (language == FM_LANGUAGE_CXX)
+        fm_strings_add(unit->flags, project->cxx_standard, NULL);
+    return unit;
+}
+
 FmNode *fm_syntax_read(const FmSandbox *sandbox, const FmSyntaxRequest *request,
                        FmDeadline deadline, GError **error)
 {

@@ -79,6 +79,9 @@ typedef struct {
     int line;           /* only the function around this line; 0 for all */
 } FmSyntaxRequest;
 
+/* A unit that compiles `file` as a harness would be. */
+FmUnit *fm_syntax_loose_unit(const FmProject *project, const char *file, FmLanguage language);
+
 /* An FM_NODE_FILE whose children are functions. Its ranges lie within `text`. */
 FmNode *fm_syntax_read(const FmSandbox *sandbox, const FmSyntaxRequest *request,
                        FmDeadline deadline, GError **error);

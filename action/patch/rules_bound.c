@@ -1,0 +1,278 @@
+/* Repairs of limits and allocations that are off by one, and of lengths and indexes with none. */
+#include <string.h>
+
+#include "patch/room.h"
+#include "patch/rules.h"
+
+/* Which arguments of a function are its buffers and its length, from 1; 0 for none. */
+static const struct {
+    const char *name;
+    int written;
+    int read;
+    int length;
+} copies[] = {
+    {"memcpy", 1, 2, 3},   {"memmove", 1, 2, 3}, {"memset", 1, 0, 3}, {"strncpy", 1, 0, 3},
+    {"memcmp", 0, 1, 3},   {"memcmp", 0, 2, 3},  {"memchr", 0, 1, 3}, {"read", 2, 0, 3},
+    {"recv", 2, 0, 3},     {"fread", 1, 0, 3},   {"fwrite", 0, 1, 3}, {"write", 0, 2, 3},
+    {"snprintf", 1, 0, 2}, {"strndup", 0, 1, 2},
+};
+
+/* How to tighten a comparison by one, where the index or length is on its left. */
+static const struct {
+    const char *written;
+    const char *mirrored;
+    const char *tighter; /* NULL to add one to the index instead */
+    const char *tighter_mirrored;
+} limits[] = {
+    {"<=", ">=", "<", ">"},
+    {">", "<", ">=", "<="},
+    {"<", ">", NULL, NULL},
+    {">=", "<=", NULL, NULL},
+};
+
+static bool is_just_past_the_end(const FmCrash *crash)
+{
+    return crash->region_size == 0 || crash->region_offset <= crash->region_size;
+}
+
+static bool reads_memory(const FmNode *node)
+{
+    g_autoptr(GPtrArray) subscripts = fm_node_find(node, FM_NODE_SUBSCRIPT);
+    return subscripts->len > 0;
+}
+
+/* Whether one side of a comparison measures something that the faulty line uses. */
+static bool measures(const FmSite *site, const FmNode *side)
+{
+    g_autoptr(GPtrArray) used = fm_site_find(site, FM_NODE_NAME);
+    g_ptr_array_extend_and_steal(used, fm_site_find(site, FM_NODE_MEMBER));
+    const FmNode *value = fm_site_value_of(site, fm_site_text(site, side), side->start);
+    const FmNode *counted = value && g_str_equal(value->name, "strlen") ? value : side;
+    if (side->is_constant || reads_memory(side))
+        return false;
+    FM_EACH(const FmNode, name, used) {
+        const char *text = fm_site_text(site, name);
+        bool is_pointer = name->value == FM_VALUE_POINTER || name->value == FM_VALUE_ARRAY;
+        if ((fm_node_is_integer(name) && fm_site_mentions(site, side, text)) ||
+            (is_pointer && (g_str_equal(counted->name, "strlen") || !fm_node_is_integer(side)) &&
+             fm_site_mentions(site, counted, text)))
+            return true;
+    }
+    return false;
+}
+
+static void tighten(FmRepair *repair, const FmSite *site, const FmNode *comparison, bool mirrored)
+{
+    const FmNode *left = fm_node_child(comparison, 0), *right = fm_node_child(comparison, 1);
+    const FmNode *index = mirrored ? right : left, *limit = mirrored ? left : right;
+    const char *operator= fm_site_operator(site, comparison);
+    if ((limit->is_constant && limit->number <= 1) || !measures(site, index))
+        return;
+    for (size_t row = 0; row < G_N_ELEMENTS(limits); row++) {
+        if (!g_str_equal(operator, mirrored ? limits[row].mirrored : limits[row].written))
+            continue;
+        const char *tighter = mirrored ? limits[row].tighter_mirrored : limits[row].tighter;
+        const char *written = strstr(site->text + left->end, operator);
+        int at = written ? written - site->text : right->start;
+        g_autoptr(FmEdit) edit = fm_edit_new(site);
+        if (at >= right->start)
+            return;
+        if (tighter)
+            fm_edit_replace(edit, at, at + (int)strlen(operator), tighter);
+        else
+            fm_edit_replace(edit, index->end, index->end, " + 1");
+        fm_repair_offer(repair, edit, mirrored + (tighter ? 0 : 2),
+                        "Tightens the limit \"%s\" in %s, which was off by one.",
+                        fm_site_text(site, comparison), site->function->name);
+    }
+}
+
+void fm_rule_limit(FmRepair *repair, const FmSite *site)
+{
+    g_autoptr(GPtrArray) nodes = fm_node_find(site->function, FM_NODE_BINARY);
+    for (guint at = nodes->len; is_just_past_the_end(repair->crash) && at-- > 0;) {
+        const FmNode *node = g_ptr_array_index(nodes, at);
+        if (node->line > site->line || !fm_site_operator_is(site, node, "< <= > >="))
+            continue;
+        tighten(repair, site, node, false);
+        tighten(repair, site, node, true);
+    }
+}
+
+/* A spare byte would only hide a read past the end, and a fixed size calls for a bound. */
+void fm_rule_allocation(FmRepair *repair, const FmSite *site)
+{
+    if (repair->crash->access != FM_ACCESS_WRITE || !is_just_past_the_end(repair->crash))
+        return;
+    g_autoptr(GPtrArray) nodes = fm_site_find(site, FM_NODE_CALL);
+    g_ptr_array_extend_and_steal(nodes, fm_site_find(site, FM_NODE_NEW));
+    FM_EACH(const FmNode, node, nodes) {
+        const FmNode *size = fm_room_allocated(site, node);
+        if (!size || size->is_constant)
+            continue;
+        const char *text = fm_site_operator_is(site, size, "+ - *") ? fm_site_text(site, size)
+                                                                    : fm_site_operand(site, size);
+        g_autoptr(FmEdit) edit = fm_edit_new(site);
+        fm_edit_replace(edit, size->start, size->end,
+                        size->parent == node ? fm_site_printf(site, "%s + 1", text)
+                                             : fm_site_printf(site, "(%s + 1)", text));
+        /* A wrapper around malloc would pad every allocation of the project. */
+        bool is_wrapper =
+            size->home == FM_HOME_PARAMETER && fm_name_matches(site->function->name, "alloc");
+        if (!is_wrapper)
+            fm_repair_offer(repair, edit, 0, "Makes %s allocate room for one more element.",
+                            site->function->name);
+    }
+}
+
+/* Whether the function goes on to write `buffer`[`index`], as it would a terminator. */
+static bool is_terminated(const FmSite *site, const FmNode *access, const FmNode *buffer,
+                          const char *index)
+{
+    g_autoptr(GPtrArray) subscripts = fm_node_find(site->function, FM_NODE_SUBSCRIPT);
+    FM_EACH(const FmNode, later, subscripts) {
+        const FmNode *assignment = later->parent;
+        if (later->start > access->end && later->children->len == 2 &&
+            fm_site_operator_is(site, assignment, "=") && fm_node_child(assignment, 0) == later &&
+            fm_node_child(assignment, 1)->is_constant &&
+            fm_site_mentions(site, buffer, fm_site_text(site, fm_node_child(later, 0))) &&
+            fm_site_mentions(site, fm_node_child(later, 1), index))
+            return true;
+    }
+    return false;
+}
+
+/* A char is promoted before it is compared, so a cast makes a negative one too large as well. */
+static const char *as_size(const FmSite *site, const FmNode *number)
+{
+    const char *text = fm_site_operand(site, number);
+    return number->value == FM_VALUE_SIGNED && !number->is_constant
+               ? fm_site_printf(site, "(size_t)%s", text)
+               : text;
+}
+
+static void bound_length(FmRepair *repair, const FmSite *site, const FmNode *call,
+                         const FmNode *buffer, const FmNode *length, int doubt)
+{
+    const char *size = as_size(site, length);
+    const char *exceeds =
+        is_terminated(site, call, buffer, fm_site_text(site, length)) ? ">=" : ">";
+    const char *purpose =
+        fm_site_printf(site, "a length that goes past the end of %s", fm_site_text(site, buffer));
+    g_autoptr(GPtrArray) rooms = fm_room_find(repair, site, buffer);
+    FM_EACH(const FmRoom, room, rooms) {
+        const char *condition = fm_site_printf(site, "%s %s %s", size, exceeds, room->bytes);
+        /* Written so that nothing in it can wrap around. */
+        if (room->offset)
+            condition = fm_site_printf(site, "%s > %s || %s - %s", room->offset, room->count,
+                                       condition, room->offset);
+        if (!g_str_equal(size, room->bytes) && (!room->offset || buffer->element_size <= 1))
+            fm_repair_offer_guard(repair, site, call, condition, doubt + room->doubt, purpose);
+    }
+}
+
+void fm_rule_copy_length(FmRepair *repair, const FmSite *site)
+{
+    bool read = repair->crash->access == FM_ACCESS_READ;
+    g_autoptr(GPtrArray) calls = fm_site_find(site, FM_NODE_CALL);
+    FM_EACH(const FmNode, call, calls) {
+        for (size_t row = 0; row < G_N_ELEMENTS(copies); row++) {
+            const FmNode *length = fm_node_child(call, copies[row].length);
+            int buffer = read ? copies[row].read : copies[row].written;
+            if (g_str_equal(call->name, copies[row].name) && buffer > 0 && length &&
+                fm_site_is_pure(site, length))
+                bound_length(repair, site, call, fm_node_uncast(fm_node_child(call, buffer)),
+                             length, 0);
+        }
+    }
+}
+
+/* In a loop's header a guard would run only once, so the bound joins the condition. */
+static void offer_bound(FmRepair *repair, const FmSite *site, const FmNode *access,
+                        const char *position, const char *end, int doubt)
+{
+    const FmNode *condition = fm_condition_around(access);
+    const char *purpose = "a position past the end of its buffer";
+    if (!condition || condition->parent->kind != FM_NODE_LOOP) {
+        fm_repair_offer_guard(repair, site, access, fm_site_printf(site, "%s >= %s", position, end),
+                              doubt, purpose);
+        return;
+    }
+    bool loose = fm_site_operator_is(site, condition, "|| =");
+    const char *text = loose ? fm_site_operand(site, condition) : fm_site_text(site, condition);
+    g_autoptr(FmEdit) edit = fm_edit_new(site);
+    fm_edit_replace(edit, condition->start, condition->end,
+                    fm_site_printf(site, "%s < %s && %s", position, end, text));
+    fm_repair_offer(repair, edit, doubt, "Stops a loop in %s at the end of its buffer.",
+                    site->function->name);
+}
+
+/* 0 where the sanitizer saw the kind of access that `access` makes, and 3 otherwise. */
+static int doubt_of_access(const FmRepair *repair, const FmSite *site, const FmNode *access)
+{
+    while (access->parent->kind == FM_NODE_MEMBER)
+        access = access->parent;
+    bool writes = fm_site_operator_is(site, access->parent, "=") &&
+                  fm_node_child(access->parent, 0) == access;
+    return repair->crash->access == (writes ? FM_ACCESS_READ : FM_ACCESS_WRITE) ? 3 : 0;
+}
+
+void fm_rule_index(FmRepair *repair, const FmSite *site)
+{
+    g_autoptr(GPtrArray) accesses = fm_site_find(site, FM_NODE_SUBSCRIPT);
+    FM_EACH(const FmNode, access, accesses) {
+        const FmNode *buffer = fm_node_child(access, 0), *index = fm_node_child(access, 1);
+        if (!index || (index->is_constant && buffer->value == FM_VALUE_ARRAY))
+            continue;
+        const char *step = "";
+        if (fm_site_operator_is(site, index, "++ --")) {
+            bool before = fm_node_child(index, 0)->start > index->start;
+            step = !before ? "" : fm_site_operator_is(site, index, "++") ? " + 1" : " - 1";
+            index = fm_node_child(index, 0);
+        }
+        if (!fm_site_is_pure(site, index))
+            continue;
+        if (!*step && is_terminated(site, access, buffer, fm_site_text(site, index)))
+            step = " + 1";
+        const char *position = fm_site_printf(site, "%s%s", as_size(site, index), step);
+        g_autoptr(GPtrArray) rooms = fm_room_find(repair, site, buffer);
+        FM_EACH(const FmRoom, room, rooms) {
+            const char *sum = !room->offset ? position
+                              : index->is_constant && index->number == 0
+                                  ? room->offset
+                                  : fm_site_printf(site, "%s + %s", room->offset, position);
+            if (!g_str_equal(sum, room->count))
+                offer_bound(repair, site, access, sum, room->count,
+                            room->doubt + doubt_of_access(repair, site, access));
+        }
+    }
+}
+
+void fm_rule_cursor(FmRepair *repair, const FmSite *site)
+{
+    g_autoptr(GPtrArray) variables = fm_node_find(site->function, FM_NODE_PARAMETER);
+    g_ptr_array_extend_and_steal(variables, fm_node_find(site->function, FM_NODE_VARIABLE));
+    g_autoptr(GPtrArray) accesses = fm_site_find(site, FM_NODE_UNARY);
+    FM_EACH(const FmNode, access, accesses) {
+        if (!fm_site_operator_is(site, access, "*"))
+            continue;
+        const FmNode *cursor = fm_node_child(access, 0);
+        int doubt = doubt_of_access(repair, site, access);
+        if (fm_site_operator_is(site, cursor, "++"))
+            cursor = fm_node_child(cursor, 0);
+        FM_EACH(const FmNode, end, variables) {
+            if (end->value == FM_VALUE_POINTER && end->line < access->line &&
+                fm_name_matches(end->name, "end|limit") && fm_site_is_pure(site, cursor))
+                offer_bound(repair, site, access, fm_site_text(site, cursor), end->name, doubt);
+        }
+        const char *spare = repair->crash->access == FM_ACCESS_WRITE ? " + 1" : "";
+        g_autoptr(GPtrArray) rooms = fm_room_find(repair, site, cursor);
+        FM_EACH(const FmRoom, room, rooms) {
+            if (!room->offset)
+                continue;
+            offer_bound(repair, site, access, room->offset, room->count, doubt + room->doubt + 1);
+            offer_bound(repair, site, access, fm_site_printf(site, "%s%s", room->offset, spare),
+                        room->count, doubt + room->doubt + 2);
+        }
+    }
+}

@@ -1,0 +1,90 @@
+/* Repairs of format strings and of string copies that have no bound. */
+#include <string.h>
+
+#include "patch/room.h"
+#include "patch/rules.h"
+
+/* Cutting text short hides bad input, so refusing it comes first. */
+enum {
+    DOUBT_OF_CUTTING = 2,
+};
+
+void fm_rule_format(FmRepair *repair, const FmSite *site)
+{
+    g_autoptr(GPtrArray) calls = fm_site_find(site, FM_NODE_CALL);
+    FM_EACH(const FmNode, call, calls) {
+        const FmNode *format = fm_node_child(call, -1);
+        if (!call->lacks_variadic_arguments || call->children->len < 2 ||
+            format->element_size != 1 || fm_node_uncast(format)->kind == FM_NODE_STRING)
+            continue;
+        g_autoptr(FmEdit) edit = fm_edit_new(site);
+        fm_edit_replace(edit, format->start, format->start, "\"%s\", ");
+        fm_repair_offer(repair, edit, 0, "Passes %s to %s as text, not as its format.",
+                        fm_site_text(site, format), call->name);
+    }
+}
+
+static const char *bytes_left(const FmSite *site, const FmRoom *room)
+{
+    return room->offset ? fm_site_printf(site, "%s - %s", room->bytes, room->offset) : room->bytes;
+}
+
+static void offer_refusal(FmRepair *repair, const FmSite *site, const FmNode *call,
+                          const FmRoom *room)
+{
+    const FmNode *target = fm_node_child(call, 1), *source = fm_node_child(call, 2);
+    if (!fm_site_is_pure(site, source))
+        return;
+    const char *length = fm_site_printf(site, "strlen(%s)", fm_site_text(site, source));
+    if (g_str_has_suffix(call->name, "cat"))
+        length = fm_site_printf(site, "strlen(%s) + %s", fm_site_text(site, target), length);
+    if (room->offset)
+        length = fm_site_printf(site, "%s + %s", room->offset, length);
+    fm_repair_offer_guard(
+        repair, site, call, fm_site_printf(site, "%s >= %s", length, room->bytes), room->doubt,
+        fm_site_printf(site, "a string that does not fit in %s", fm_site_text(site, target)));
+}
+
+static void offer_cut(FmRepair *repair, const FmSite *site, const FmNode *call, const FmRoom *room)
+{
+    const FmNode *callee = fm_node_child(call, 0), *target = fm_node_child(call, 1);
+    const FmNode *last = fm_node_child(call, -1);
+    const char *name = fm_site_text(site, target), *size = bytes_left(site, room);
+    const char *bounded = "snprintf";
+    g_autoptr(FmEdit) edit = fm_edit_new(site);
+    if (g_str_equal(call->name, "strcat")) {
+        bounded = "strncat";
+        fm_edit_replace(edit, last->end, last->end,
+                        fm_site_printf(site, ", %s - strlen(%s) - 1", size, name));
+    } else if (g_str_equal(call->name, "strcpy")) {
+        fm_edit_include(edit, "stdio.h");
+        fm_edit_replace(edit, target->end, target->end,
+                        fm_site_printf(site, ", %s, \"%%s\"", size));
+    } else {
+        bounded = call->name[0] == 'v' ? "vsnprintf" : bounded;
+        fm_edit_replace(edit, target->end, target->end, fm_site_printf(site, ", %s", size));
+    }
+    fm_edit_replace(edit, callee->end - (int)strlen(call->name), callee->end, bounded);
+    /* What snprintf returns may lie past the buffer's end. */
+    bool result_used = fm_statement_of(call) != call;
+    fm_repair_offer(repair, edit, room->doubt + DOUBT_OF_CUTTING * (1 + result_used),
+                    "Bounds the %s in %s by the size of %s, which cuts longer text short.",
+                    call->name, site->function->name, name);
+}
+
+void fm_rule_string_copy(FmRepair *repair, const FmSite *site)
+{
+    g_autoptr(GPtrArray) calls = fm_site_find(site, FM_NODE_CALL);
+    FM_EACH(const FmNode, call, calls) {
+        if (!fm_name_matches(call->name, "^(strcpy|strcat|v?sprintf)$") ||
+            call->children->len < 3 ||
+            !g_str_has_suffix(fm_site_text(site, fm_node_child(call, 0)), call->name))
+            continue;
+        g_autoptr(GPtrArray) rooms = fm_room_find(repair, site, fm_node_child(call, 1));
+        FM_EACH(const FmRoom, room, rooms) {
+            if (g_str_has_prefix(call->name, "str"))
+                offer_refusal(repair, site, call, room);
+            offer_cut(repair, site, call, room);
+        }
+    }
+}
