@@ -13,3 +13,15 @@ void fm_coverage_add(FmCoverage *coverage, const FmCoverage *other);
 
 /* How often a line ran, or -1 where it holds no code. */
 gint64 fm_coverage_line_hits(const FmCoverage *coverage, const char *path, int line);
+
+/* The coverage of one file, or NULL. */
+const FmFileCoverage *fm_coverage_file(const FmCoverage *coverage, const char *path);
+
+/* Leaves out the files that match one of the globs `patterns`, and counts the totals again. */
+void fm_coverage_exclude(FmCoverage *coverage, const GPtrArray *patterns);
+
+/*
+ * For each of `parts` (FmCoverage), what it adds to their union, as a GArray of double: a line
+ * that n of them reach counts 1/n for each.
+ */
+GArray *fm_coverage_shares(const GPtrArray *parts);

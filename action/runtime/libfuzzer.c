@@ -1,0 +1,300 @@
+/*
+ * The main of a harness under libFuzzer, linked with --wrap=main. It either fuzzes, going on past
+ * crashes, or sifts a batch of inputs for those that add coverage.
+ */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+
+#include <dirent.h>
+#include <errno.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <time.h>
+
+#include "watch.h"
+
+int __wrap_main(int argc, char **argv);
+int LLVMFuzzerRunDriver(int *argc, char ***argv, int (*run)(const uint8_t *data, size_t size));
+extern uint8_t __start___sancov_cntrs[] __attribute__((weak));
+extern uint8_t __stop___sancov_cntrs[] __attribute__((weak));
+extern _Thread_local uintptr_t __sancov_lowest_stack;
+
+/* From mutators/mutator.h, which is not at hand where harnesses are compiled. */
+typedef struct FmMutator FmMutator;
+FmMutator *fm_mutator_open(void);
+size_t fm_mutator_mutate(FmMutator *mutator, uint8_t *data, size_t size, size_t limit,
+                         unsigned seed, size_t (*engine)(uint8_t *, size_t, size_t));
+size_t fm_mutator_cross(FmMutator *mutator, const uint8_t *first, size_t first_size,
+                        const uint8_t *second, size_t second_size, uint8_t *out, size_t limit,
+                        unsigned seed);
+
+enum {
+    COUNT_BUCKETS = 8,
+    DEPTH_FEATURES = 64,
+    CALLS_PER_CROSSING = 8
+};
+
+static uint64_t microseconds(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;
+}
+
+/* Returns true in a new process, and false in this one when that has ended. */
+static bool fork_and_wait(void)
+{
+    pid_t child = fork();
+    if (child < 0) {
+        perror("fork");
+        _exit(EXIT_FAILURE);
+    }
+    while (child > 0 && waitpid(child, NULL, 0) < 0 && errno == EINTR)
+        continue;
+    return child == 0;
+}
+
+/* Mutators. Both are weak, so that a harness's own win. */
+
+static FmMutator *mutator;
+
+static size_t mutate(uint8_t *data, size_t size, size_t limit, unsigned seed)
+{
+    return mutator ? fm_mutator_mutate(mutator, data, size, limit, seed, LLVMFuzzerMutate)
+                   : LLVMFuzzerMutate(data, size, limit);
+}
+
+/* libFuzzer would cross in half of its mutations. Where this declines, it mutates instead. */
+static size_t cross(const uint8_t *first, size_t first_size, const uint8_t *second,
+                    size_t second_size, uint8_t *out, size_t limit, unsigned seed)
+{
+    if (!mutator || seed % CALLS_PER_CROSSING)
+        return 0;
+    return fm_mutator_cross(mutator, first, first_size, second, second_size, out, limit, seed);
+}
+
+__typeof__(mutate) LLVMFuzzerCustomMutator __attribute__((weak, alias("mutate")));
+__typeof__(cross) LLVMFuzzerCustomCrossOver __attribute__((weak, alias("cross")));
+
+/* Fuzzing. */
+
+static struct {
+    uint64_t most_executions;
+    uint64_t started;
+    long files_to_load;
+    bool running;
+} fuzzing;
+
+static bool has_run_enough(void)
+{
+    return fuzzing.most_executions && watch.status->executions >= fuzzing.most_executions;
+}
+
+/* libFuzzer's own handler would take a harness's exit() for a crash. */
+static void leave_quietly(void)
+{
+    _exit(EXIT_SUCCESS);
+}
+
+/* A copy of this process would draw the same mutations as the last, and crash on the same one. */
+static void skip_mutations(uint64_t count)
+{
+    uint8_t data[8] = {0};
+    while (count--)
+        LLVMFuzzerMutate(data, sizeof data / 2, sizeof data);
+}
+
+/*
+ * Stays behind with the corpus loaded, and returns in a copy each time that the last copy died.
+ * Gives way to a fresh start once the loading has paid off, since it knows nothing found since.
+ */
+static void hold_checkpoint(void)
+{
+    uint64_t loaded = microseconds(CLOCK_MONOTONIC);
+    uint64_t stale = loaded + 500000 + 10 * (loaded - fuzzing.started);
+    for (;;) {
+        uint64_t before = watch.status->executions;
+        if (fork_and_wait())
+            break;
+        if (has_run_enough() || microseconds(CLOCK_MONOTONIC) > stale)
+            _exit(EXIT_SUCCESS);
+        skip_mutations(2 * (watch.status->executions - before) + 1);
+    }
+    watch_start_timers();
+}
+
+static int fuzz_one(const uint8_t *data, size_t size)
+{
+    if (!fuzzing.running) {
+        fuzzing.running = true;
+        atexit(leave_quietly);
+        watch_start_timers();
+    }
+    /* libFuzzer starts with the empty input, so a crash on that would stop it for good. */
+    if (size == 0)
+        return 0;
+    if (has_run_enough())
+        _exit(EXIT_SUCCESS);
+    if (fuzzing.files_to_load-- == 0)
+        hold_checkpoint();
+    watch_run(data, size);
+    return 0;
+}
+
+static long count_corpus_files(char **arguments)
+{
+    long count = 0;
+    for (; *arguments; arguments++) {
+        DIR *folder = **arguments == '-' ? NULL : opendir(*arguments);
+        if (!folder)
+            continue;
+        for (const struct dirent *entry; (entry = readdir(folder));)
+            count += entry->d_name[0] != '.';
+        closedir(folder);
+    }
+    return count;
+}
+
+static int fuzz(int argc, char **argv)
+{
+    __typeof__(mutate) *volatile linked = LLVMFuzzerCustomMutator;
+    if (linked == mutate)
+        mutator = fm_mutator_open();
+    fuzzing.most_executions = (uint64_t)number_from(FM_EXECUTIONS_VARIABLE);
+    while (!has_run_enough()) {
+        uint64_t before = watch.status->executions;
+        if (fork_and_wait()) {
+            fuzzing.started = microseconds(CLOCK_MONOTONIC);
+            fuzzing.files_to_load = count_corpus_files(argv + 1);
+            _exit(LLVMFuzzerRunDriver(&argc, &argv, fuzz_one));
+        }
+        if (watch.status->executions == before)
+            return EXIT_FAILURE;
+    }
+    return EXIT_SUCCESS;
+}
+
+/* Sifting. */
+
+static struct {
+    size_t edges;
+    uint32_t *smallest; /* for each feature: 1 + the size of the input that has it, or 0 */
+    FmSifted *result;
+    size_t size;
+    uintptr_t stack;
+    uint64_t started;
+} sifting;
+
+static bool note_feature(size_t feature)
+{
+    uint32_t *smallest = &sifting.smallest[feature];
+    uint32_t size = (uint32_t)sifting.size + 1;
+    if (*smallest && size >= *smallest / 2)
+        return false;
+    sifting.result->new_features += *smallest == 0;
+    *smallest = size;
+    return true;
+}
+
+static bool note_edge(size_t edge, uint8_t count)
+{
+    static const uint8_t bucket_ends[COUNT_BUCKETS] = {1, 2, 3, 7, 15, 31, 127, 255};
+    uint32_t known = 0;
+    size_t bucket = 0;
+    for (size_t i = 0; i < COUNT_BUCKETS; i++) {
+        known |= sifting.smallest[edge * COUNT_BUCKETS + i];
+        bucket += count > bucket_ends[i];
+    }
+    sifting.result->new_edges += !known;
+    return note_feature(edge * COUNT_BUCKETS + bucket);
+}
+
+/* Also runs at exit, which is how a program ends well. */
+static void judge_input(void)
+{
+    if (!sifting.result)
+        return;
+    watch.input = NULL;
+    sifting.result->microseconds = (uint32_t)(microseconds(CLOCK_MONOTONIC) - sifting.started);
+    /* The depth of the stack is a feature too, so that ever deeper recursion is kept. */
+    uint64_t depth = (sifting.stack - __sancov_lowest_stack) | 1;
+    bool useful = note_feature(sifting.edges * COUNT_BUCKETS + (size_t)__builtin_clzll(depth));
+    for (size_t edge = 0; edge < sifting.edges; edge++) {
+        uint64_t word = 1;
+        if (edge % sizeof word == 0 && edge + sizeof word <= sifting.edges)
+            __builtin_memcpy(&word, __start___sancov_cntrs + edge, sizeof word);
+        if (word == 0)
+            edge += sizeof word - 1;
+        else if (__start___sancov_cntrs[edge])
+            useful |= note_edge(edge, __start___sancov_cntrs[edge]);
+    }
+    sifting.result->verdict = useful ? FM_SIFT_USEFUL : FM_SIFT_REDUNDANT;
+    sifting.result = NULL;
+}
+
+static void sift_one(const uint8_t *data, size_t size, FmSifted *result)
+{
+    memset(__start___sancov_cntrs, 0, sifting.edges);
+    result->verdict = FM_SIFT_FAILED;
+    sifting.result = result;
+    sifting.size = size;
+    sifting.stack = __sancov_lowest_stack = (uintptr_t)__builtin_frame_address(0);
+    sifting.started = microseconds(CLOCK_MONOTONIC);
+    watch_run(data, size);
+    judge_input();
+}
+
+static uint32_t size_at(const uint8_t *entry)
+{
+    uint32_t size;
+    memcpy(&size, entry, sizeof size);
+    return size;
+}
+
+static const uint8_t *next_entry(const uint8_t *entry)
+{
+    return entry + sizeof(uint32_t) + size_at(entry);
+}
+
+static int sift(int argc, char **argv)
+{
+    struct stat file;
+    if (fstatat(watch.folder, FM_SIFT_INPUTS, &file, 0) != 0)
+        return EXIT_FAILURE;
+    const uint8_t *entry = map_file(FM_SIFT_INPUTS, (size_t)file.st_size);
+    const uint8_t *end = entry + file.st_size;
+    size_t count = 0;
+    for (const uint8_t *each = entry; each < end; each = next_entry(each))
+        count++;
+    FmSifted *result = map_file(FM_SIFT_RESULTS, count * sizeof *result);
+    sifting.edges = (size_t)(__stop___sancov_cntrs - __start___sancov_cntrs);
+    sifting.smallest = map_file(FM_SIFT_SEEN, (sifting.edges * COUNT_BUCKETS + DEPTH_FEATURES) *
+                                                  sizeof *sifting.smallest);
+    if (LLVMFuzzerInitialize)
+        LLVMFuzzerInitialize(&argc, &argv);
+    atexit(judge_input);
+
+    while (entry < end) {
+        if (fork_and_wait()) {
+            watch_start_timers();
+            do {
+                sift_one(entry + sizeof(uint32_t), size_at(entry), result++);
+                entry = next_entry(entry);
+            } while (entry < end && !watch.isolated);
+            _exit(EXIT_SUCCESS);
+        }
+        if (result->verdict == FM_SIFT_NOT_RUN)
+            return EXIT_FAILURE;
+        for (; entry < end && result->verdict != FM_SIFT_NOT_RUN; result++)
+            entry = next_entry(entry);
+    }
+    return EXIT_SUCCESS;
+}
+
+int __wrap_main(int argc, char **argv)
+{
+    watch_open();
+    bool sifts = argc == 2 && strcmp(argv[1], FM_SIFT_ARGUMENT) == 0;
+    _exit(sifts ? sift(1, argv) : fuzz(argc, argv));
+}

@@ -1,0 +1,63 @@
+/* How fuzzmend talks to the engines' runtimes: variables, and the files of a shared folder. */
+#pragma once
+
+#include <stdint.h>
+
+#define FM_FOLDER_VARIABLE "FUZZMEND_FOLDER"
+#define FM_TIMEOUT_VARIABLE "FUZZMEND_TIMEOUT_MS"
+#define FM_MEMORY_VARIABLE "FUZZMEND_MEMORY_MB"
+#define FM_EXECUTIONS_VARIABLE "FUZZMEND_EXECUTIONS"
+#define FM_ISOLATED_VARIABLE "FUZZMEND_ISOLATED"
+
+/* One FmEngineStatus, which all processes of the target map. */
+#define FM_STATUS_FILE "status"
+
+typedef struct {
+    uint64_t executions;
+    uint64_t crashes;
+    uint64_t timeouts;
+    uint64_t saved_bytes;
+} FmEngineStatus;
+
+/* Holds one input for each way of failing, named by one of these words and a hash of the stack. */
+#define FM_FAILURES_FOLDER "failures"
+#define FM_FAILURE_CRASH "crash"
+#define FM_FAILURE_UNDEFINED "undefined"
+#define FM_FAILURE_TIMEOUT "timeout"
+#define FM_FAILURE_MEMORY "memory"
+
+/*
+ * Given this argument, a libFuzzer target runs the inputs of FM_SIFT_INPUTS, each behind its size
+ * as a uint32_t, and writes an FmSifted for each. It keeps what it has seen in FM_SIFT_SEEN.
+ */
+#define FM_SIFT_ARGUMENT "--sift"
+#define FM_SIFT_INPUTS "inputs"
+#define FM_SIFT_RESULTS "results"
+#define FM_SIFT_SEEN "seen"
+
+typedef enum {
+    FM_SIFT_NOT_RUN,
+    FM_SIFT_FAILED,
+    FM_SIFT_REDUNDANT,
+    FM_SIFT_USEFUL, /* the first to show a feature, or by far the smallest */
+} FmSiftVerdict;
+
+typedef struct {
+    uint32_t verdict;
+    uint32_t new_edges;
+    uint32_t new_features; /* an edge has one for each order of magnitude of its count */
+    uint32_t microseconds;
+} FmSifted;
+
+/*
+ * Given this argument, an AFL++ target lends out the harness's own mutator on its standard input,
+ * a socket. It greets with one byte. Each FmMutation and its data is answered in the same form.
+ */
+#define FM_MUTATE_ARGUMENT "--mutate"
+#define FM_RELAY_VARIABLE "FUZZMEND_RELAY_PROGRAM"
+
+typedef struct {
+    uint32_t size;
+    uint32_t limit;
+    uint32_t seed;
+} FmMutation;

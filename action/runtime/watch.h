@@ -1,0 +1,230 @@
+/*
+ * Watches a harness under either engine: counts its executions and saves the inputs that fail.
+ *
+ * A failure ends the process before any report is written, and is saved only if its stack is new,
+ * so a bug that every tenth input meets costs a fork each time and one file in all.
+ */
+#pragma once
+
+#include <execinfo.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#include "protocol.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+int LLVMFuzzerInitialize(int *argc, char ***argv) __attribute__((weak));
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t limit);
+
+void __asan_on_error(void);
+const char *__asan_get_report_description(void) __attribute__((weak));
+void __ubsan_on_report(void);
+void __ubsan_get_current_report_data(const char **kind, const char **message, const char **file,
+                                     unsigned *line, unsigned *column, char **address)
+    __attribute__((weak));
+extern const char __executable_start[], etext[];
+
+enum {
+    TICK_MS = 25,
+    BLOCKED_SECONDS = 4,
+    SAVED_BYTES_LIMIT = 64 << 20,
+    BYTES_PER_FILE = 16 << 10,
+    /* Each counts the frames that are ours or the sanitizer's, and about four of the project. */
+    SIGNAL_FRAMES = 6,
+    SANITIZER_FRAMES = 10,
+};
+
+static struct {
+    int folder;
+    volatile FmEngineStatus *status;
+    long timeout_ms;
+    long memory_mb;
+    bool isolated;
+    const uint8_t *volatile input; /* NULL between executions */
+    volatile size_t size;
+    volatile long busy_ms;
+    volatile long blocked_seconds;
+} watch;
+
+static long number_from(const char *variable)
+{
+    const char *text = getenv(variable);
+    return text ? strtol(text, NULL, 10) : 0;
+}
+
+/* Maps a file of the shared folder, which is made or grown to `size`. */
+static void *map_file(const char *name, size_t size)
+{
+    int file = openat(watch.folder, name, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    void *data = file < 0 || ftruncate(file, (off_t)size) != 0
+                     ? MAP_FAILED
+                     : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    if (data == MAP_FAILED) {
+        perror(name);
+        _exit(EXIT_FAILURE);
+    }
+    close(file);
+    return data;
+}
+
+static uint64_t mix(uint64_t hash, uint64_t value)
+{
+    return (hash ^ value) * 0x100000001b3 + (hash >> 29);
+}
+
+/* Hashes the innermost frames that lie in the program, leaving out those of system libraries. */
+static __attribute__((noinline)) uint64_t hash_stack(int frames)
+{
+    void *stack[24];
+    int depth = backtrace(stack, sizeof stack / sizeof *stack);
+    uint64_t hash = 0;
+    for (int i = 0; i < depth && frames > 0; i++) {
+        const char *address = stack[i];
+        if (address >= __executable_start && address < etext) {
+            hash = mix(hash, (uint64_t)(address - __executable_start));
+            frames--;
+        }
+    }
+    return hash;
+}
+
+static void save_input(const char *kind, uint64_t hash)
+{
+    if (!watch.input || watch.status->saved_bytes > SAVED_BYTES_LIMIT)
+        return;
+    char name[64];
+    snprintf(name, sizeof name, FM_FAILURES_FOLDER "/%s-%016llx", kind, (unsigned long long)hash);
+    if (faccessat(watch.folder, name, F_OK, 0) == 0)
+        return;
+    /* Renamed once whole, since fuzzmend reads the folder while the engine runs. */
+    int file = openat(watch.folder, "unfinished", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    if (file < 0)
+        return;
+    if (write(file, watch.input, watch.size) == (ssize_t)watch.size)
+        renameat(watch.folder, "unfinished", watch.folder, name);
+    close(file);
+    watch.status->saved_bytes += watch.size + BYTES_PER_FILE;
+}
+
+/* Dies by a signal, which is how AFL++ knows a crash, and by one that dumps no core. */
+static _Noreturn void fail(const char *kind, uint64_t hash)
+{
+    if (watch.status) {
+        save_input(kind, hash);
+        watch.status->crashes++;
+    }
+    kill(getpid(), SIGKILL);
+    _exit(EXIT_FAILURE);
+}
+
+void __asan_on_error(void)
+{
+    if (!watch.input)
+        return;
+    const char *what = __asan_get_report_description ? __asan_get_report_description() : "";
+    bool memory =
+        strcmp(what, "allocation-size-too-big") == 0 || strcmp(what, "out-of-memory") == 0;
+    fail(memory ? FM_FAILURE_MEMORY : FM_FAILURE_CRASH, hash_stack(SANITIZER_FRAMES));
+}
+
+void __ubsan_on_report(void)
+{
+    const char *kind, *message, *file;
+    unsigned line, column;
+    char *address;
+    if (!__ubsan_get_current_report_data)
+        return;
+    __ubsan_get_current_report_data(&kind, &message, &file, &line, &column, &address);
+    uint64_t hash = mix(line, column);
+    for (; *file; file++)
+        hash = mix(hash, (uint8_t)*file);
+    save_input(FM_FAILURE_UNDEFINED, hash);
+}
+
+static void on_fatal_signal(int number)
+{
+    fail(FM_FAILURE_CRASH, mix(hash_stack(SIGNAL_FRAMES), (uint64_t)number));
+}
+
+/* Counts processor time, so that a busy machine makes no timeouts. Each makes it less patient. */
+static void on_busy_tick(int number)
+{
+    (void)number;
+    if (!watch.input)
+        return;
+    watch.busy_ms += TICK_MS;
+    uint64_t timeouts = watch.status->timeouts;
+    if (watch.busy_ms > (watch.timeout_ms >> (timeouts < 2 ? timeouts : 2)) + TICK_MS) {
+        watch.status->timeouts++;
+        fail(FM_FAILURE_TIMEOUT, timeouts);
+    }
+    struct rusage usage;
+    if (getrusage(RUSAGE_SELF, &usage) == 0 && usage.ru_maxrss / 1024 > watch.memory_mb)
+        fail(FM_FAILURE_MEMORY, 0);
+}
+
+static void on_second(int number)
+{
+    (void)number;
+    if (watch.input && ++watch.blocked_seconds > BLOCKED_SECONDS + watch.timeout_ms / 1000)
+        fail(FM_FAILURE_TIMEOUT, watch.status->timeouts++);
+}
+
+static void handle(int number, void (*handler)(int))
+{
+    struct sigaction action = {.sa_handler = handler, .sa_flags = SA_ONSTACK | SA_RESTART};
+    sigfillset(&action.sa_mask);
+    sigaction(number, &action, NULL);
+}
+
+/* Once, before any fork. */
+static void watch_open(void)
+{
+    const char *folder = getenv(FM_FOLDER_VARIABLE);
+    watch.folder = open(folder ? folder : ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    watch.status = map_file(FM_STATUS_FILE, sizeof *watch.status);
+    watch.timeout_ms = number_from(FM_TIMEOUT_VARIABLE);
+    watch.memory_mb = number_from(FM_MEMORY_VARIABLE);
+    watch.isolated = number_from(FM_ISOLATED_VARIABLE);
+
+    static char signal_stack[256 << 10];
+    sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = sizeof signal_stack}, NULL);
+    static const int fatal[] = {SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGFPE, SIGTRAP};
+    for (size_t i = 0; i < sizeof fatal / sizeof *fatal; i++)
+        handle(fatal[i], on_fatal_signal);
+    handle(SIGPROF, on_busy_tick);
+    handle(SIGALRM, on_second);
+    signal(SIGPIPE, SIG_IGN);
+    hash_stack(1); /* loads the unwinder, which a handler could not do */
+}
+
+/* In each process that runs inputs, since timers do not survive a fork. */
+static void watch_start_timers(void)
+{
+    const struct timeval tick = {.tv_usec = TICK_MS * 1000}, second = {.tv_sec = 1};
+    setitimer(ITIMER_PROF, &(struct itimerval){tick, tick}, NULL);
+    setitimer(ITIMER_REAL, &(struct itimerval){second, second}, NULL);
+}
+
+/* The harness gets a heap copy of the exact size, so that a read on either side of it is caught. */
+static int watch_run(const uint8_t *data, size_t size)
+{
+    uint8_t *copy = malloc(size);
+    memcpy(copy, data, size);
+    watch.status->executions++;
+    watch.busy_ms = watch.blocked_seconds = 0;
+    watch.size = size;
+    watch.input = data;
+    int result = LLVMFuzzerTestOneInput(copy, size);
+    watch.input = NULL;
+    free(copy);
+    return result;
+}
