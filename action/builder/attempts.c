@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/log.h"
+#include "builder/clusterfuzz.h"
 #include "builder/diagnose.h"
 #include "builder/internal.h"
 #include "builder/library.h"
@@ -12,6 +13,7 @@
 #include "builder/scan.h"
 
 #define INSTALL_SECONDS 60
+#define LARGEST_TRACE (128 * FM_MIB)
 
 typedef enum {
     RESULT_BUILT,
@@ -27,15 +29,12 @@ typedef struct {
     FmDeadline deadline;
 } Try;
 
-static Result run_step(const Try *try, FmStep step, FmDeadline deadline, GError **error)
+static Result run_command(const Try *try, const FmCommand *command, GError **error)
 {
-    g_autoptr(FmCommand) command =
-        fm_systems_step(try->attempt, try->build->layout, &try->build->options, step);
-    g_autoptr(FmOutcome) outcome = fm_command_run(command, deadline, error);
+    g_autoptr(FmOutcome) outcome = fm_command_run(command, try->deadline, error);
     if (!outcome)
         return RESULT_ERROR;
-    if (step != FM_STEP_INSTALL)
-        g_string_append(try->log, outcome->out->str);
+    g_string_append(try->log, outcome->out->str);
     if (outcome->end == FM_END_OUT_OF_MEMORY)
         g_string_append(try->log, "error: the build ran out of memory\n");
     if (outcome->end != FM_END_TIMED_OUT)
@@ -44,13 +43,25 @@ static Result run_step(const Try *try, FmStep step, FmDeadline deadline, GError 
     return RESULT_ERROR;
 }
 
-static FmTrace *read_trace(const Try *try)
+static FmCommand *step_command(const Try *try, FmStep step)
 {
-    g_autofree char *text =
-        fm_file_read_text_beneath(try->build->layout->tree.host, FM_TRACE_FILE, 128 * FM_MIB, NULL);
-    FmTrace *trace = fm_trace_parse(text ?: "");
-    fm_roles_assign(trace, try->build->plan, try->build->layout);
-    return trace;
+    return fm_systems_step(try->attempt, try->build->layout, &try->build->options, step);
+}
+
+static Result configure(const Try *try, GError **error)
+{
+    g_autoptr(FmCommand) command = step_command(try, FM_STEP_CONFIGURE);
+    return run_command(try, command, error);
+}
+
+/* Installing shows which headers are public. Only a sandbox makes it safe to try. */
+static void install(const Try *try)
+{
+    if (!fm_sandbox_is_confined(try->build->outer))
+        return;
+    g_autoptr(FmCommand) command = step_command(try, FM_STEP_INSTALL);
+    FmDeadline deadline = fm_deadline_in(INSTALL_SECONDS);
+    fm_outcome_free(fm_command_run(command, MIN(try->deadline, deadline), NULL));
 }
 
 /* A broken manual, test or side library does not lose us the library that did build. */
@@ -86,8 +97,8 @@ static void define_fuzzing_mode(const Try *try, FmTrace *trace)
             fm_path_role(entry->path) != FM_ROLE_HARNESS)
             continue;
         g_autofree char *file = fm_layout_name(try->build->layout, entry->path);
-        g_autofree char *code = fm_layout_read_code(try->build->layout, file);
-        ships_harness = fm_scan_definition(code, FM_HARNESS_ENTRY) != NULL;
+        ships_harness =
+            !fm_path_is_vendored(entry->path) && fm_roles_is_harness(try->build->layout, file);
     }
     FM_EACH(FmCompilation, compilation, trace->compilations)
         if (ships_harness)
@@ -124,17 +135,25 @@ static Result build_bare(const Try *try, GError **error)
 
 static Result build_configured(const Try *try, GError **error)
 {
-    Result result = run_step(try, FM_STEP_BUILD, try->deadline, error);
+    FmBuild *build = try->build;
+    bool is_fuzzing_script = try->attempt->system == &fm_system_fuzzing_script;
+    g_autoptr(FmCommand) command =
+        is_fuzzing_script ? fm_clusterfuzz_command(try->attempt, build->plan, build->layout,
+                                                   &build->options, error)
+                          : step_command(try, FM_STEP_BUILD);
+    Result result = command ? run_command(try, command, error) : RESULT_ERROR;
     if (result == RESULT_ERROR)
         return result;
-    g_autoptr(FmTrace) trace = read_trace(try);
+    g_autofree char *calls =
+        fm_file_read_text_beneath(build->layout->tree.host, FM_TRACE_FILE, LARGEST_TRACE, NULL);
+    g_autoptr(FmTrace) trace = fm_trace_parse(calls ?: "");
+    if (is_fuzzing_script)
+        fm_clusterfuzz_rename(trace, command, build->layout);
+    fm_roles_assign(trace, build->plan, build->layout);
     result = judge(try, trace, result);
-    if (result != RESULT_BUILT)
-        return result;
-    /* Installing shows which headers are public. Only a sandbox makes it safe to try. */
-    if (fm_sandbox_is_confined(try->build->outer))
-        run_step(try, FM_STEP_INSTALL, MIN(try->deadline, fm_deadline_in(INSTALL_SECONDS)), NULL);
-    return learn(try, trace, error);
+    if (result == RESULT_BUILT && !try->attempt->system->is_scripted)
+        install(try);
+    return result == RESULT_BUILT ? learn(try, trace, error) : result;
 }
 
 static void reset_plan(const Try *try)
@@ -168,7 +187,7 @@ static Result run_attempt(const Try *try, bool configured, GError **error)
     if (!try->attempt->system->script)
         return build_bare(try, error);
     Result result =
-        configured ? RESULT_BUILT : run_step(try, FM_STEP_CONFIGURE, try->deadline, error);
+        configured || try->attempt->system->is_scripted ? RESULT_BUILT : configure(try, error);
     return result == RESULT_BUILT ? build_configured(try, error) : result;
 }
 
@@ -196,8 +215,14 @@ static char *describe_failure(const Try *try, Result result)
                         "compiler by its plain name.");
     g_autofree char *log = fm_layout_translate(try->build->layout, try->log->str, ".", "(build)");
     g_autofree char *cause = fm_diagnose_log(log);
-    return g_strdup_printf(
-        "%s %s", try->attempt->system->script ? try->attempt->system->name : "clang", cause);
+    g_autoptr(GPtrArray) sentences = fm_strings_new();
+    g_ptr_array_add(
+        sentences,
+        g_strdup_printf(
+            "%s %s", try->attempt->system->script ? try->attempt->system->name : "clang", cause));
+    if (try->attempt->system == &fm_system_fuzzing_script)
+        fm_strings_add_all(sentences, try->build->plan->warnings);
+    return fm_strings_join(sentences, " ");
 }
 
 /* Sets `*failure` to the words for the first system that failed, even where a later one worked. */

@@ -32,6 +32,7 @@ static FmBuild *build_new(const FmSandbox *sandbox, const FmBuildOptions *option
     build->companions =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     g_mutex_init(&build->lock);
+    g_mutex_init(&build->testing);
     for (size_t i = 0; i < G_N_ELEMENTS(build->prepared); i++)
         g_mutex_init(&build->prepared[i].lock);
     g_autofree char *source = g_build_filename(options->work, "src", NULL);
@@ -65,6 +66,7 @@ void fm_build_free(FmBuild *build)
     g_ptr_array_unref(build->changed);
     g_hash_table_unref(build->companions);
     g_mutex_clear(&build->lock);
+    g_mutex_clear(&build->testing);
     g_free(build);
 }
 

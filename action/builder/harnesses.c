@@ -4,19 +4,22 @@
 
 #include "base/file.h"
 #include "base/limits.h"
-#include "builder/internal.h"
+#include "builder/clusterfuzz.h"
 #include "builder/paths.h"
 #include "builder/programs.h"
 #include "builder/scan.h"
+#include "builder/shipped.h"
 
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-."
+#define MOST_FOLDED_HEADERS 64
 
-static char *name_of(const char *path)
+/* Takes `text`. */
+static char *make_name(char *text)
 {
-    char *name = g_strcanon(fm_path_stem(path), NAME_CHARACTERS, '_');
-    if (name[0] == '.' || name[0] == '-')
-        name[0] = '_';
-    return name;
+    g_strcanon(text, NAME_CHARACTERS, '_');
+    if (text[0] == '.' || text[0] == '-')
+        text[0] = '_';
+    return text;
 }
 
 static bool has_name(const GPtrArray *harnesses, const char *name)
@@ -37,19 +40,69 @@ static void add_named_apart(GPtrArray *harnesses, FmHarness *harness)
     g_ptr_array_add(harnesses, harness);
 }
 
-static FmHarness *shipped_harness(const FmBuild *build, const FmUnit *unit)
+/* Takes `name`. */
+static void add_shipped(const FmBuild *build, GPtrArray *harnesses, const FmHarness *model,
+                        char *name, const char *macros)
+{
+    FmHarness *harness = fm_harness_copy(model);
+    harness->name = make_name(name);
+    harness->plan = macros && *macros ? g_strdup(macros) : NULL;
+    fm_shipped_add_material(build, harness);
+    add_named_apart(harnesses, harness);
+}
+
+/* A script's targets are what it puts in $OUT; elsewhere each set of flags makes one. */
+static GPtrArray *names_in_build(const FmBuild *build, const FmUnit *unit, bool scripted)
+{
+    GPtrArray *names = fm_strings_new();
+    g_autoptr(GPtrArray) flag_sets = fm_strings_new();
+    FM_EACH(const FmProgram, program, build->plan->programs) {
+        FM_EACH(const FmUnit, member, program->units) {
+            if (!g_str_equal(member->file, unit->file))
+                continue;
+            g_autofree char *name = g_path_get_basename(program->file);
+            g_autofree char *target =
+                g_build_filename(build->layout->tree.name, FM_CLUSTERFUZZ_OUT, name, NULL);
+            g_autofree char *in_out = fm_layout_resolve(build->layout, target);
+            g_autofree char *flags = fm_scan_digest(member->flags);
+            if (scripted ? in_out != NULL : fm_strings_add_once(flag_sets, flags))
+                fm_strings_add_once(names, name);
+        }
+    }
+    return names;
+}
+
+static void add_unbuilt(const FmBuild *build, GPtrArray *harnesses, const FmHarness *model,
+                        const char *stem, const char *code)
+{
+    g_autoptr(GPtrArray) sets = fm_shipped_macro_sets(build, code);
+    FM_EACH(const char, macros, sets) {
+        g_autofree char *value = sets->len > 1 ? fm_scan_first("=(.*)", macros) : NULL;
+        add_shipped(build, harnesses, model, g_strjoin("_", stem, value, NULL), macros);
+    }
+}
+
+static void add_harnesses_of(const FmBuild *build, GPtrArray *harnesses, const FmUnit *unit,
+                             bool only_in_out)
 {
     g_autoptr(GBytes) content = fm_layout_read(build->layout, unit->file);
     const char *text = content ? g_bytes_get_data(content, NULL) : NULL;
     g_autofree char *code = text && strstr(text, FM_HARNESS_ENTRY) ? fm_scan_code(text) : NULL;
-    if (!code || !fm_scan_definition(code, FM_HARNESS_ENTRY))
-        return NULL;
-    FmHarness *harness = fm_harness_new();
-    harness->name = name_of(unit->file);
-    harness->language = unit->language;
-    harness->path = g_strdup(unit->path);
-    harness->source = g_strdup(text);
-    return harness;
+    if (!code || !fm_scan_definition(code, FM_HARNESS_ENTRY) ||
+        (unit->path && fm_path_is_vendored(unit->path)))
+        return;
+    g_autoptr(FmHarness) model = fm_harness_new();
+    model->language = unit->language;
+    model->path = g_strdup(unit->path);
+    model->source = g_strdup(text);
+    g_autoptr(GPtrArray) names = names_in_build(build, unit, only_in_out);
+    g_autofree char *stem = fm_path_stem(unit->file);
+    if (!only_in_out && names->len <= 1 && (unit->path || names->len == 0)) {
+        add_unbuilt(build, harnesses, model, stem, code);
+        return;
+    }
+    FM_EACH(const char, name, names)
+        add_shipped(build, harnesses, model, g_strdup(name), NULL);
 }
 
 static void add_programs(const FmBuild *build, GPtrArray *harnesses)
@@ -58,7 +111,7 @@ static void add_programs(const FmBuild *build, GPtrArray *harnesses)
         if (unit->role != FM_ROLE_PROGRAM || !unit->path)
             continue;
         g_autofree char *code = fm_layout_read_code(build->layout, unit->file);
-        g_autofree char *name = name_of(unit->path);
+        g_autofree char *name = make_name(fm_path_stem(unit->path));
         FmHarness *harness = fm_program_harness(unit, code, name);
         if (harness)
             add_named_apart(harnesses, harness);
@@ -68,13 +121,34 @@ static void add_programs(const FmBuild *build, GPtrArray *harnesses)
 GPtrArray *fm_build_find_harnesses(FmBuild *build)
 {
     GPtrArray *harnesses = fm_harness_list_new();
-    FM_EACH(const FmUnit, unit, build->plan->project->units) {
-        FmHarness *harness = shipped_harness(build, unit);
-        if (harness)
-            add_named_apart(harnesses, harness);
-    }
+    const FmProject *project = build->plan->project;
+    if (g_str_equal(project->system, fm_system_fuzzing_script.name))
+        FM_EACH(const FmUnit, unit, project->units)
+            add_harnesses_of(build, harnesses, unit, true);
+    bool script_named_them = harnesses->len > 0;
+    FM_EACH(const FmUnit, unit, project->units)
+        if (!script_named_them)
+            add_harnesses_of(build, harnesses, unit, false);
     add_programs(build, harnesses);
     return harnesses;
+}
+
+/* The sandbox shows nothing beside a harness from outside, so its own headers go into its text. */
+static void fold_in(GString *source, const char *text, const char *folder, GPtrArray *folded)
+{
+    g_auto(GStrv) lines = fm_text_lines(text);
+    for (char **line = lines; *line; line++) {
+        g_autofree char *name = strstr(*line, "include")
+                                    ? fm_scan_first("^\\s*#\\s*include\\s*\"([^\"/]+)\"", *line)
+                                    : NULL;
+        g_autofree char *header = name && folded->len < MOST_FOLDED_HEADERS
+                                      ? fm_file_read_text_beneath(folder, name, FM_MIB, NULL)
+                                      : NULL;
+        if (!header)
+            g_string_append_printf(source, "%s\n", *line);
+        else if (fm_strings_add_once(folded, name))
+            fold_in(source, header, folder, folded);
+    }
 }
 
 FmHarness *fm_build_read_harness(FmBuild *build, const char *file, GError **error)
@@ -83,13 +157,33 @@ FmHarness *fm_build_read_harness(FmBuild *build, const char *file, GError **erro
     if (!content)
         return NULL;
     const char *text = g_bytes_get_size(content) ? g_bytes_get_data(content, NULL) : "";
-    g_autofree char *real = realpath(file, NULL);
-    g_autofree char *root = realpath(build->options.source, NULL);
-    const char *path = real && root ? fm_path_below(root, real) : NULL;
+    g_autofree char *code = fm_scan_code(text);
+    if (!fm_path_is_source(file) || !fm_scan_definition(code, FM_HARNESS_ENTRY)) {
+        fm_fail(error, FM_ERROR_USAGE,
+                "%s is no harness. Name a C or C++ source that defines " FM_HARNESS_ENTRY ".",
+                file);
+        return NULL;
+    }
+    g_autofree char *real = realpath(file, NULL) ?: g_strdup(file);
+    g_autofree char *root =
+        realpath(build->options.source, NULL) ?: g_strdup(build->options.source);
+    const FmEntry *entry = fm_copy_find(build->plan->entries, fm_path_below(root, real));
+    const FmUnit *unit = entry ? fm_plan_find_unit(build->plan, entry->path) : NULL;
     FmHarness *harness = fm_harness_new();
-    harness->name = name_of(file);
-    harness->language = fm_path_language(file);
-    harness->path = fm_copy_find(build->plan->entries, path) ? g_strdup(path) : NULL;
-    harness->source = g_strdup(text);
+    harness->name = make_name(fm_path_stem(file));
+    harness->language = unit ? unit->language : fm_path_language(file);
+    g_autoptr(GPtrArray) macro_sets = fm_shipped_macro_sets(build, code);
+    harness->plan = g_strdup(macro_sets->pdata[0]);
+    if (entry) {
+        harness->path = g_strdup(entry->path);
+        harness->source = g_strdup(text);
+    } else {
+        g_autofree char *folder = g_path_get_dirname(real);
+        g_autoptr(GPtrArray) folded = fm_strings_new();
+        GString *source = g_string_new(NULL);
+        fold_in(source, text, folder, folded);
+        harness->source = g_string_free(source, false);
+    }
+    fm_shipped_add_material(build, harness);
     return harness;
 }

@@ -20,6 +20,7 @@ struct FmBuild {
     FmPrepared prepared[FM_FLAVOUR_PLAIN];
     FmBuild *parent;    /* for a build with changes, */
     GPtrArray *changed; /* and the paths of those */
+    GMutex testing;
     GMutex lock;
     GHashTable *companions; /* a harness's name to the further FmUnit that its link called for */
 };

@@ -6,6 +6,7 @@
 #include "builder/diagnose.h"
 #include "builder/headers.h"
 #include "builder/paths.h"
+#include "builder/roles.h"
 #include "builder/scan.h"
 
 #define MOST_NAMED_FAILURES 3
@@ -201,8 +202,9 @@ static void take_unbuilt_units(FmPlan *plan, const FmLayout *layout, GHashTable 
         unit->directory = g_strdup(layout->source.name);
         unit->language = fm_path_language(entry->path);
         unit->role = fm_path_role(entry->path);
-        if (fm_role_is_linked(unit->role))
+        if (fm_role_is_linked(unit->role) && !fm_roles_is_harness(layout, unit->file))
             continue;
+        unit->role = fm_role_is_linked(unit->role) ? FM_ROLE_HARNESS : unit->role;
         fm_strings_add_all(unit->flags, plan->project->flags);
         if (unit->language == FM_LANGUAGE_CXX)
             fm_strings_add(unit->flags, plan->project->cxx_standard, NULL);

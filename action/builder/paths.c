@@ -74,14 +74,29 @@ bool fm_path_is_inert(const char *path)
            fm_scan_has("^\\.github/|^\\.fuzzmend\\.yml$|(^|/)(seeds|corpus)/", path);
 }
 
-FmRole fm_path_folder_role(const char *path)
+static bool lies_in(const Custom *custom, const char *path)
 {
     g_auto(GStrv) parts = g_strsplit(path, "/", -1);
+    for (char **part = parts; part[0] && part[1]; part++)
+        if (matches_any(custom->folders, *part))
+            return true;
+    return false;
+}
+
+FmRole fm_path_folder_role(const char *path)
+{
     for (size_t row = 0; row < G_N_ELEMENTS(customs); row++)
-        for (char **part = parts; part[0] && part[1]; part++)
-            if (matches_any(customs[row].folders, *part))
-                return customs[row].role;
+        if (lies_in(&customs[row], path))
+            return customs[row].role;
     return FM_ROLE_LIBRARY;
+}
+
+bool fm_path_is_vendored(const char *path)
+{
+    for (size_t row = 0; row < G_N_ELEMENTS(customs); row++)
+        if (customs[row].role == FM_ROLE_VENDORED && lies_in(&customs[row], path))
+            return true;
+    return false;
 }
 
 FmRole fm_path_role(const char *path)

@@ -14,7 +14,10 @@ bool fm_path_is_inert(const char *path);
 /* The role that the folders of a relative path suggest; FM_ROLE_LIBRARY where they say nothing. */
 FmRole fm_path_folder_role(const char *path);
 
-/* The same, but also going by the file's own name. */
+/* Whether it lies in a folder of somebody else's code, whatever it is there. */
+bool fm_path_is_vendored(const char *path);
+
+/* The same as the folders' role, but also going by the file's own name. */
 FmRole fm_path_role(const char *path);
 
 /* Whether code of this role is linked into every harness. */

@@ -1,5 +1,9 @@
 #include "builder/plan.h"
 
+#include <string.h>
+
+#include "base/file.h"
+
 FM_DEFINE_RECORD(FmProgram, fm_program, FM_FIELD(FmProgram, file, STRING),
                  FM_FIELD_OF(FmProgram, units, RECORDS, &fm_unit_type));
 
@@ -17,5 +21,21 @@ const FmUnit *fm_plan_find_unit(const FmPlan *plan, const char *path)
     FM_EACH(const FmUnit, unit, plan->project->units)
         if (path && g_strcmp0(unit->path, path) == 0)
             return unit;
+    return NULL;
+}
+
+const FmEntry *fm_plan_find_original(const FmPlan *plan, const FmLayout *layout, const char *file)
+{
+    g_autoptr(GBytes) content = fm_layout_read(layout, file);
+    if (!content)
+        return NULL;
+    g_autofree char *digest = fm_file_content_name(content);
+    const FmEntry *same = fm_copy_find(plan->entries, fm_path_below(layout->source.name, file));
+    if (same && g_strcmp0(same->digest, digest) == 0)
+        return same;
+    FM_EACH(const FmEntry, entry, plan->entries)
+        if (g_strcmp0(entry->digest, digest) == 0 &&
+            g_str_has_suffix(entry->path, strrchr(file, '/') + 1))
+            return entry;
     return NULL;
 }

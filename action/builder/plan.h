@@ -3,6 +3,7 @@
 #pragma once
 
 #include "builder/copy.h"
+#include "builder/layout.h"
 #include "record/project.h"
 
 #define FM_HARNESS_ENTRY "LLVMFuzzerTestOneInput"
@@ -30,3 +31,6 @@ FM_DECLARE_RECORD(FmPlan, fm_plan)
 
 /* The first unit of the project for a path in the repository, or NULL. */
 const FmUnit *fm_plan_find_unit(const FmPlan *plan, const char *path);
+
+/* The repository's file that `file` is, or is an unchanged copy of under the same name; or NULL. */
+const FmEntry *fm_plan_find_original(const FmPlan *plan, const FmLayout *layout, const char *file);

@@ -1,16 +1,40 @@
 #include "builder/roles.h"
 
+#include <string.h>
+
 #include "base/file.h"
 #include "builder/headers.h"
 #include "builder/paths.h"
 #include "builder/scan.h"
 
+/* Debug information names a header by the folder that it was found in. */
+static void resolve_folders(FmUnit *unit, const FmLayout *layout)
+{
+    for (guint i = 0; i < unit->flags->len; i++) {
+        const char *flag = unit->flags->pdata[i];
+        const char *folder = fm_flag_include_folder(flag);
+        g_autofree char *real = folder ? fm_layout_resolve(layout, folder) : NULL;
+        g_autofree char *resolved =
+            real ? g_strdup_printf("%.*s%s", (int)(folder - flag), flag, real) : NULL;
+        if (resolved)
+            fm_text_set((char **)&unit->flags->pdata[i], resolved);
+    }
+}
+
+/* Where the build compiled a copy or a symlink, we compile the original, which a patch can change.
+ */
 static void locate(FmUnit *unit, const FmPlan *plan, const FmLayout *layout, const char *file)
 {
-    const char *path = fm_path_below(layout->source.name, file);
-    fm_text_set(&unit->file, file);
-    fm_text_set(&unit->path, fm_copy_find(plan->entries, path) ? path : NULL);
-    unit->role = fm_path_role(fm_layout_relative(layout, file));
+    const FmEntry *entry = fm_copy_find(plan->entries, fm_path_below(layout->source.name, file))
+                               ?: fm_plan_find_original(plan, layout, file);
+    g_autofree char *original = entry ? fm_layout_name(layout, entry->path) : g_strdup(file);
+    g_autofree char *folder = g_path_get_dirname(unit->file);
+    if (!g_str_equal(original, unit->file))
+        g_ptr_array_insert(unit->flags, 0, g_strconcat("-iquote", folder, NULL));
+    resolve_folders(unit, layout);
+    fm_text_set(&unit->file, original);
+    fm_text_set(&unit->path, entry ? entry->path : NULL);
+    unit->role = fm_path_role(fm_layout_relative(layout, original));
 }
 
 /* A library that is mostly the product's is so in full, whatever its other files are called. */
@@ -20,6 +44,12 @@ static bool is_product_library(const FmProduct *product)
     FM_EACH(const FmCompilation, member, product->members)
         linked += fm_role_is_linked(member->unit->role);
     return product->is_library && linked > 0 && 2 * linked >= product->members->len;
+}
+
+bool fm_roles_is_harness(const FmLayout *layout, const char *file)
+{
+    g_autofree char *code = fm_layout_read_code(layout, file);
+    return fm_scan_definition(code, FM_HARNESS_ENTRY) != NULL;
 }
 
 static void forget(FmTrace *trace, guint index)
@@ -55,7 +85,9 @@ void fm_roles_assign(FmTrace *trace, const FmPlan *plan, const FmLayout *layout)
     FM_EACH(FmCompilation, compilation, trace->compilations)
         if (has_own_library && fm_role_is_linked(compilation->unit->role) &&
             !g_hash_table_contains(members, compilation))
-            compilation->unit->role = FM_ROLE_PROGRAM;
+            compilation->unit->role = fm_roles_is_harness(layout, compilation->unit->file)
+                                          ? FM_ROLE_HARNESS
+                                          : FM_ROLE_PROGRAM;
 }
 
 FmTally fm_roles_tally(const FmTrace *trace)
@@ -105,7 +137,8 @@ static bool add_implementation(FmTrace *trace, const FmLayout *layout, const cha
     bool is_cxx = fm_path_language(path) == FM_LANGUAGE_CXX ||
                   fm_scan_has("^\\s*#\\s*include\\s*<(string|vector|memory|cstdint)>", code);
     g_autofree char *name = g_strdup_printf("implementations/%s.%s", macro, is_cxx ? "cc" : "c");
-    g_autofree char *text = g_strdup_printf("#define %s\n#include \"%s\"\n", macro, header);
+    g_autofree char *text =
+        g_strdup_printf("#define %s\n#include \"%s\"\n", macro, strrchr(header, '/') + 1);
     g_autofree char *file = g_build_filename(layout->tree.name, name, NULL);
     add_unit(trace, file, layout, flags);
     return fm_file_write_beneath(layout->tree.host, name, text, -1, error);

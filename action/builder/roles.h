@@ -8,6 +8,9 @@
 /* Gives each unit of the trace its path and role, and forgets those whose source is gone. */
 void fm_roles_assign(FmTrace *trace, const FmPlan *plan, const FmLayout *layout);
 
+/* Whether a source defines a harness's entry point. */
+bool fm_roles_is_harness(const FmLayout *layout, const char *file);
+
 typedef struct {
     guint wanted;     /* units of the product, as against tests and examples */
     guint failed;     /* those of them that did not compile */

@@ -23,7 +23,8 @@ static const FmSystem systems[] = {
     {"make", "builder/make.sh", MARKERS("GNUmakefile", "Makefile", "makefile")},
 };
 static const FmSystem system_command = {"build-command", "builder/command.sh", .is_scripted = true};
-const FmSystem fm_system_fuzzing_script = {"build.sh", "builder/command.sh", .is_scripted = true};
+const FmSystem fm_system_fuzzing_script = {"build.sh", "builder/clusterfuzz.sh",
+                                           .is_scripted = true};
 const FmSystem fm_system_bare = {"bare"};
 
 static const char *const step_names[] = {"configure", "build", "install", "test"};
@@ -120,20 +121,25 @@ static void add_subfolders(GPtrArray *attempts, const GPtrArray *entries)
 
 static bool is_fuzzing_script(const char *source, const char *path)
 {
-    if (!fm_scan_has("(?i)(^|/)(build|oss[-_]?fuzz[-_]?(build)?)\\.sh$", path) ||
-        fm_path_folder_role(path) == FM_ROLE_VENDORED)
-        return false;
+
     g_autofree char *text = fm_file_read_text_beneath(source, path, FM_MIB, NULL);
-    return text && fm_scan_has("LIB_FUZZING_ENGINE|\\$\\{?OUT\\b", text);
+    return text && fm_scan_has("(?i)fuzz", text) && fm_scan_has("\\$\\{?OUT\\b", text);
 }
 
 GPtrArray *fm_systems_choose(const GPtrArray *entries, const FmBuildOptions *options)
 {
     static const char lite_script[] = ".clusterfuzzlite/build.sh";
+    static const char script_names[] = "(?i)(^|/)(build|oss[-_]?fuzz[-_]?(build)?)\\.sh$";
     GPtrArray *attempts = g_ptr_array_new_with_free_func((GDestroyNotify)fm_attempt_free);
     const char *root = options->root ?: "";
     if (options->command) {
-        add_attempt(attempts, &system_command, root, options->command);
+        g_autofree char *script =
+            fm_scan_first("\\A(?:(?:ba)?sh\\s+(?:-\\w+\\s+)*)?(?:\\./)?([\\w./-]+\\.sh)\\s*\\z",
+                          options->command);
+        if (script && !*root && is_fuzzing_script(options->source, script))
+            add_attempt(attempts, &fm_system_fuzzing_script, "", script);
+        else
+            add_attempt(attempts, &system_command, root, options->command);
         return attempts;
     }
     if (!options->root && fm_copy_find(entries, lite_script))
@@ -141,7 +147,9 @@ GPtrArray *fm_systems_choose(const GPtrArray *entries, const FmBuildOptions *opt
     if (!add_systems_of(attempts, entries, root) && !options->root)
         add_subfolders(attempts, entries);
     FM_EACH(const FmEntry, entry, entries)
-        if (!options->root && attempts->len == 0 && is_fuzzing_script(options->source, entry->path))
+        if (!options->root && attempts->len == 0 && g_str_has_suffix(entry->path, ".sh") &&
+            fm_scan_has(script_names, entry->path) && !fm_path_is_vendored(entry->path) &&
+            is_fuzzing_script(options->source, entry->path))
             add_attempt(attempts, &fm_system_fuzzing_script, "", entry->path);
     add_attempt(attempts, &fm_system_bare, root, NULL);
     return attempts;

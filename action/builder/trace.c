@@ -134,3 +134,35 @@ FmTrace *fm_trace_parse(const char *text)
     }
     return trace;
 }
+
+/* `*word` is a path, or a flag that ends in one. */
+static void rename_word(char **word, const char *from, const char *to)
+{
+    size_t start = strcspn(*word, "/"), length = strlen(from);
+    const char *path = *word + start;
+    if (g_str_has_prefix(*word, "-D") || !g_str_has_prefix(path, from) ||
+        (path[length] && path[length] != '/'))
+        return;
+    g_autofree char *renamed = g_strdup_printf("%.*s%s%s", (int)start, *word, to, path + length);
+    fm_text_set(word, renamed);
+}
+
+static void rename_words(GPtrArray *words, const char *from, const char *to)
+{
+    for (guint i = 0; i < words->len; i++)
+        rename_word((char **)&words->pdata[i], from, to);
+}
+
+void fm_trace_rename(FmTrace *trace, const char *from, const char *to)
+{
+    FM_EACH(FmCompilation, compilation, trace->compilations) {
+        rename_word(&compilation->unit->file, from, to);
+        rename_word(&compilation->unit->directory, from, to);
+        rename_words(compilation->unit->flags, from, to);
+    }
+    FM_EACH(FmProduct, product, trace->products) {
+        rename_word(&product->file, from, to);
+        rename_words(product->foreign, from, to);
+        rename_words(product->libraries, from, to);
+    }
+}

@@ -28,3 +28,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FmTrace, fm_trace_free)
 
 /* Takes `unit`. */
 FmCompilation *fm_trace_add(FmTrace *trace, FmUnit *unit);
+
+/* Moves every path at or below the folder `from` to `to`. */
+void fm_trace_rename(FmTrace *trace, const char *from, const char *to);

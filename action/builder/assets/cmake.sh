@@ -28,7 +28,6 @@ build) make -C "$tree" -k -j"$FUZZMEND_JOBS" ;;
 install) DESTDIR=$FUZZMEND_STAGE cmake --install "$tree" ;;
 test)
     ctest --test-dir "$tree" -N | grep -q 'Total Tests: [1-9]' || exit "$FUZZMEND_NO_TESTS"
-    make -C "$tree" -k -j"$FUZZMEND_JOBS"
     ctest --test-dir "$tree" -j"$FUZZMEND_JOBS" --output-on-failure
     ;;
 esac

@@ -24,7 +24,6 @@ build) ninja -C "$tree" -k 0 -j"$FUZZMEND_JOBS" ;;
 install) meson install -C "$tree" --no-rebuild --tags devel --destdir "$FUZZMEND_STAGE" ;;
 test)
     meson introspect "$tree" --tests | grep -q '"name"' || exit "$FUZZMEND_NO_TESTS"
-    ninja -C "$tree" -k 0 -j"$FUZZMEND_JOBS"
     meson test -C "$tree" --num-processes "$FUZZMEND_JOBS" --print-errorlogs
     ;;
 esac
