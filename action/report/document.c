@@ -110,6 +110,7 @@ static const Member report_members[] = {
     {"run.failed"},
     {"run.reason"},
     {"run.failing"},
+    {"run.fail_on"},
     {"run.fail_verdicts"},
     {"run.warnings"},
     {"coverage", "coverage.totals"},

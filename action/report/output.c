@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "report/bundle.h"
 #include "report/document.h"
+#include "report/html.h"
 #include "report/layout.h"
 #include "report/lcov.h"
 #include "report/manifest.h"
@@ -99,6 +100,7 @@ static bool write_all(FmManifest *files, const FmReport *report, const char *roo
            fm_manifest_put_text(files, FM_OUT_SARIF, fm_sarif_render(report, NULL), error) &&
            fm_manifest_put_text(files, FM_OUT_SUMMARY, fm_markdown_summary(report, &summary),
                                 error) &&
+           fm_manifest_put_text(files, FM_OUT_HTML, fm_html_render(report, sources), error) &&
            fm_manifest_put_text(files, FM_OUT_LCOV,
                                 coverage->files->len ? fm_lcov_render(coverage) : NULL, error);
 }
