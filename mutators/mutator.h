@@ -33,7 +33,7 @@ typedef size_t (*FmEngineMutation)(uint8_t *data, size_t size, size_t limit);
 FmMutator *fm_mutator_open(void);
 
 /* The same from arguments, which stand for the three variables and may be NULL. */
-FmMutator *fm_mutator_new(const char *names, const char *dictionary_file, const char *counts_file);
+FmMutator *fm_mutator_new(const char *wanted, const char *dictionary_file, const char *counts_file);
 void fm_mutator_free(FmMutator *mutator);
 
 /*
@@ -42,6 +42,10 @@ void fm_mutator_free(FmMutator *mutator);
  */
 size_t fm_mutator_mutate(FmMutator *mutator, uint8_t *data, size_t size, size_t limit,
                          unsigned seed, FmEngineMutation engine);
+
+/* For an engine that takes its own turns: a few of our mutations, which may splice from `other`. */
+size_t fm_mutator_mix(FmMutator *mutator, uint8_t *data, size_t size, size_t limit,
+                      const uint8_t *other, size_t other_size, unsigned seed);
 
 /* Writes to `out` a mix of regions of two inputs. Returns its size, or 0 for none. */
 size_t fm_mutator_cross(FmMutator *mutator, const uint8_t *first, size_t first_size,
