@@ -3,9 +3,9 @@
 #include <microhttpd.h>
 
 #include "base/deadline.h"
-#include "report/document.h"
 #include "report/html.h"
 #include "report/page.h"
+#include "report/schema.h"
 
 #define SHORTEST_REST_SECONDS 1.0
 
@@ -66,7 +66,7 @@ static char *render_document(FmDashboardApi *api, G_GNUC_UNUSED const char *file
 {
     if (!api->document) {
         FmDeadline start = fm_deadline_in(0);
-        g_autoptr(cJSON) document = fm_document_write(api->report);
+        g_autoptr(cJSON) document = fm_schema_write(api->report);
         api->document = fm_json_print(document, true);
         rest_for(api, start);
     }

@@ -3,13 +3,13 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "report/bundle.h"
-#include "report/document.h"
 #include "report/html.h"
 #include "report/layout.h"
 #include "report/lcov.h"
 #include "report/manifest.h"
 #include "report/markdown.h"
 #include "report/sarif.h"
+#include "report/schema.h"
 
 /* GitHub drops a job summary of more than a mebibyte. */
 #define LONGEST_SUMMARY (900 * FM_KIB)
@@ -84,7 +84,7 @@ static bool write_harnesses(FmManifest *files, const FmReport *report, GError **
 
 static char *render_json(const FmReport *report)
 {
-    g_autoptr(cJSON) document = fm_document_write(report);
+    g_autoptr(cJSON) document = fm_schema_write(report);
     g_autofree char *text = fm_json_print(document, true);
     return g_strconcat(text, "\n", NULL);
 }
@@ -161,7 +161,7 @@ static FmReport *read_report(const char *out, GError **error)
         fm_fail(error, FM_ERROR_USAGE, "it has more than %d findings", MOST_FINDINGS);
         return NULL;
     }
-    FmReport *report = fm_document_read(document, error);
+    FmReport *report = fm_schema_read(document, error);
     if (report)
         read_files(report, document, out);
     return report;

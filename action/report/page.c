@@ -2,11 +2,11 @@
 
 #include "base/limits.h"
 #include "report/bundle.h"
-#include "report/document.h"
 #include "report/graph.h"
 #include "report/lcov.h"
 #include "report/output.h"
 #include "report/phrase.h"
+#include "report/schema.h"
 
 /* The lists below and the findings' details come to less, so source always has some room. */
 #define LARGEST_PAGE (17 * FM_MIB)
@@ -178,7 +178,7 @@ static cJSON *describe_files(const FmCoverage *coverage)
 
 cJSON *fm_page_describe(const FmReport *report, FmSources *sources)
 {
-    cJSON *page = fm_document_write(report);
+    cJSON *page = fm_schema_write(report);
     cJSON_AddArrayToObject(page, "omitted");
     move(cJSON_GetObjectItem(page, "run"), page, "warnings");
     move(cJSON_GetObjectItem(page, "changes"), page, "unreached");

@@ -1,4 +1,4 @@
-#include "report/document.h"
+#include "report/schema.h"
 
 #include "base/file.h"
 #include "report/layout.h"
@@ -257,7 +257,7 @@ static void finish_finding(cJSON *json, const FmFinding *finding)
         put(json, unknown[index], NULL);
 }
 
-cJSON *fm_document_write(const FmReport *report)
+cJSON *fm_schema_write(const FmReport *report)
 {
     /* The bulky lists that the document leaves out are not worth converting. */
     g_autoptr(GPtrArray) none = g_ptr_array_new();
@@ -330,7 +330,7 @@ static bool check_names(const FmReport *report, GError **error)
     return true;
 }
 
-FmReport *fm_document_read(const cJSON *published, GError **error)
+FmReport *fm_schema_read(const cJSON *published, GError **error)
 {
     g_autoptr(cJSON) document = cJSON_Duplicate(published, true);
     gint64 schema = fm_json_integer(document, "schema");
