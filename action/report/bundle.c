@@ -6,7 +6,7 @@
 #include "base/asset.h"
 #include "base/file.h"
 #include "base/limits.h"
-#include "report/layout.h"
+#include "report/outpath.h"
 
 #define FORMAT 1
 #define MANIFEST "finding.json"
@@ -70,10 +70,10 @@ static char *render_manifest(const FmFinding *finding)
 
 static bool add_scripts(Archive *archive, const FmFinding *finding, const char *recipe)
 {
-    g_autofree char *script = fm_text_fill(fm_asset("report/reproduce.sh"), "ID", finding->id,
-                                           "HARNESS", fm_layout_name(finding, FM_PART_HARNESS),
-                                           "SECONDS", G_STRINGIFY(FM_LIMIT_INPUT_SECONDS),
-                                           "MEGABYTES", G_STRINGIFY(FM_LIMIT_TARGET_MB), NULL);
+    g_autofree char *script = fm_text_fill(
+        fm_asset("report/reproduce.sh"), "ID", finding->id, "HARNESS",
+        fm_outpath_part_name(finding, FM_PART_HARNESS), "SECONDS",
+        G_STRINGIFY(FM_LIMIT_INPUT_SECONDS), "MEGABYTES", G_STRINGIFY(FM_LIMIT_TARGET_MB), NULL);
     return add_text(archive, finding->id, "reproduce.sh", script) &&
            add_text(archive, finding->id, "build.sh", recipe) &&
            add_text(archive, finding->id, "driver.c", fm_asset("report/driver.c"));
@@ -82,7 +82,7 @@ static bool add_scripts(Archive *archive, const FmFinding *finding, const char *
 GBytes *fm_bundle_make(const FmFinding *finding, const char *recipe, GError **error)
 {
     const char *id = finding->id;
-    if (!fm_layout_name(finding, FM_PART_BUNDLE) || !fm_layout_is_name(id)) {
+    if (!fm_outpath_part_name(finding, FM_PART_BUNDLE) || !fm_outpath_is_name(id)) {
         fm_fail(error, FM_ERROR_FAILED, "A bundle needs a finding's id, input and harness.");
         return NULL;
     }
@@ -91,17 +91,17 @@ GBytes *fm_bundle_make(const FmFinding *finding, const char *recipe, GError **er
     g_autofree char *manifest = render_manifest(finding);
     gsize size;
     const void *input = g_bytes_get_data(finding->input, &size);
-    bool written =
-        archive_write_set_format_ustar(archive) == ARCHIVE_OK &&
-        archive_write_add_filter_gzip(archive) == ARCHIVE_OK &&
-        archive_write_set_options(archive, "gzip:!timestamp") == ARCHIVE_OK &&
-        archive_write_set_bytes_in_last_block(archive, 1) == ARCHIVE_OK &&
-        archive_write_open(archive, bytes, NULL, collect, NULL) == ARCHIVE_OK &&
-        add_text(archive, id, MANIFEST, manifest) &&
-        add_member(archive, id, "input", input, size) &&
-        add_text(archive, id, fm_layout_name(finding, FM_PART_HARNESS), finding->harness.source) &&
-        (!recipe || add_scripts(archive, finding, recipe)) &&
-        archive_write_close(archive) == ARCHIVE_OK;
+    bool written = archive_write_set_format_ustar(archive) == ARCHIVE_OK &&
+                   archive_write_add_filter_gzip(archive) == ARCHIVE_OK &&
+                   archive_write_set_options(archive, "gzip:!timestamp") == ARCHIVE_OK &&
+                   archive_write_set_bytes_in_last_block(archive, 1) == ARCHIVE_OK &&
+                   archive_write_open(archive, bytes, NULL, collect, NULL) == ARCHIVE_OK &&
+                   add_text(archive, id, MANIFEST, manifest) &&
+                   add_member(archive, id, "input", input, size) &&
+                   add_text(archive, id, fm_outpath_part_name(finding, FM_PART_HARNESS),
+                            finding->harness.source) &&
+                   (!recipe || add_scripts(archive, finding, recipe)) &&
+                   archive_write_close(archive) == ARCHIVE_OK;
     if (!written) {
         fm_fail(error, FM_ERROR_FAILED, "Could not make the bundle of %s: %s", id,
                 complaint(archive));
@@ -175,7 +175,7 @@ static bool fill_finding(FmFinding *finding, GHashTable *members, GError **error
         return fm_fail(error, FM_ERROR_USAGE, "it lacks its input or its harness");
     if (g_bytes_get_size(input) > FM_LIMIT_INPUT)
         return fm_fail(error, FM_ERROR_USAGE, "its input is over %zu MiB", FM_LIMIT_INPUT / FM_MIB);
-    if (!fm_layout_is_name(finding->id) || !fm_layout_is_name(harness->name) ||
+    if (!fm_outpath_is_name(finding->id) || !fm_outpath_is_name(harness->name) ||
         (harness->path && !fm_path_is_confined(harness->path)))
         return fm_fail(error, FM_ERROR_USAGE,
                        "its id, or its harness's name or path, is not valid");

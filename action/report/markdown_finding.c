@@ -2,8 +2,8 @@
 #include "base/limits.h"
 #include "report/bundle.h"
 #include "report/compose.h"
-#include "report/layout.h"
 #include "report/markdown.h"
+#include "report/outpath.h"
 #include "report/phrase.h"
 
 #define MOST_FRAMES 12
@@ -112,7 +112,7 @@ static void write_stacks(GString *out, const FmFinding *finding, const FmMarkdow
 
 static void write_command(GString *out, const FmFinding *finding, const FmMarkdownOptions *options)
 {
-    g_autofree char *bundle = fm_layout_path(finding, FM_PART_BUNDLE);
+    g_autofree char *bundle = fm_outpath_of_part(finding, FM_PART_BUNDLE);
     if (options->in_out_folder) {
         fm_compose(out, "Where the run's state is:\n\n```sh\nfuzzmend reproduce %s\n```\n",
                    finding->id);
@@ -232,7 +232,7 @@ static void write_history(GString *out, const FmFinding *finding,
 static void write_files(GString *out, const FmFinding *finding, const FmMarkdownOptions *options)
 {
     for (FmPart part = FM_PART_INPUT; options->in_out_folder && part < FM_PART_COUNT; part++) {
-        const char *name = fm_layout_name(finding, part);
+        const char *name = fm_outpath_part_name(finding, part);
         if (name)
             fm_compose(out, "- [%c](%s)\n", name, name);
     }

@@ -4,10 +4,10 @@
 #include "base/limits.h"
 #include "report/bundle.h"
 #include "report/html.h"
-#include "report/layout.h"
 #include "report/lcov.h"
 #include "report/manifest.h"
 #include "report/markdown.h"
+#include "report/outpath.h"
 #include "report/sarif.h"
 #include "report/schema.h"
 
@@ -55,11 +55,11 @@ static bool write_findings(FmManifest *files, const FmReport *report, FmSources 
                            GError **error)
 {
     FM_EACH(const FmFinding, finding, report->findings) {
-        if (!fm_layout_is_name(finding->id))
+        if (!fm_outpath_is_name(finding->id))
             return fm_fail(error, FM_ERROR_FAILED, "A finding's id cannot be a folder's name.");
         const char *recipe = recipe_of(report, finding);
         for (FmPart part = 0; part < FM_PART_COUNT; part++) {
-            g_autofree char *path = fm_layout_path(finding, part);
+            g_autofree char *path = fm_outpath_of_part(finding, part);
             if (!path)
                 continue;
             g_autoptr(GBytes) content = render_part(finding, part, recipe, sources, error);
@@ -74,7 +74,7 @@ static bool write_findings(FmManifest *files, const FmReport *report, FmSources 
 static bool write_harnesses(FmManifest *files, const FmReport *report, GError **error)
 {
     FM_EACH(const FmProgress, progress, report->harnesses) {
-        g_autofree char *path = fm_layout_harness_path(&progress->harness);
+        g_autofree char *path = fm_outpath_of_harness(&progress->harness);
         if (path && !fm_manifest_is_users(files, path) &&
             !fm_manifest_put_text(files, path, g_strdup(progress->harness.source), error))
             return false;
@@ -196,7 +196,7 @@ static bool copy_originals(FmManifest *files, const FmReport *redacted, const ch
     FM_EACH(const FmFinding, finding, redacted->findings) {
         withholds |= finding->withheld;
         for (FmPart part = 0; !finding->withheld && part < FM_PART_COUNT; part++) {
-            if (!copy_file(files, out, fm_layout_path(finding, part), error))
+            if (!copy_file(files, out, fm_outpath_of_part(finding, part), error))
                 return false;
         }
     }

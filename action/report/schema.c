@@ -1,7 +1,7 @@
 #include "report/schema.h"
 
 #include "base/file.h"
-#include "report/layout.h"
+#include "report/outpath.h"
 #include "report/output.h"
 #include "report/phrase.h"
 
@@ -212,7 +212,7 @@ static cJSON *write_patch(const FmFinding *finding)
         return NULL;
     g_autoptr(cJSON) stored = fm_record_to_json(&fm_patch_type, patch);
     cJSON *json = reshape(stored, (const Member[]){{"diff"}, {"author"}, {"summary"}, {0}}, true);
-    put_text(json, "path", fm_layout_path(finding, FM_PART_PATCH));
+    put_text(json, "path", fm_outpath_of_part(finding, FM_PART_PATCH));
     cJSON_AddTrueToObject(json, "review_required");
     cJSON *results = cJSON_AddObjectToObject(json, "checks");
     cJSON *evidence = cJSON_AddObjectToObject(json, "evidence");
@@ -244,11 +244,11 @@ static void finish_finding(cJSON *json, const FmFinding *finding)
     drop_outside_paths(fm_json_member(fm_json_member(json, "crash"), "release"));
     const cJSON *history = fm_json_member(json, "history");
     put(json, "first_seen", cJSON_Duplicate(history->child, true));
-    put_text(json, "report", fm_layout_path(finding, FM_PART_REPORT));
-    put_text(json, "reproducer", fm_layout_path(finding, FM_PART_INPUT));
-    put_text(json, "bundle", fm_layout_path(finding, FM_PART_BUNDLE));
-    put_text(json, "target.source", fm_layout_path(finding, FM_PART_HARNESS));
-    put_text(json, "regression_test", fm_layout_path(finding, FM_PART_TEST));
+    put_text(json, "report", fm_outpath_of_part(finding, FM_PART_REPORT));
+    put_text(json, "reproducer", fm_outpath_of_part(finding, FM_PART_INPUT));
+    put_text(json, "bundle", fm_outpath_of_part(finding, FM_PART_BUNDLE));
+    put_text(json, "target.source", fm_outpath_of_part(finding, FM_PART_HARNESS));
+    put_text(json, "regression_test", fm_outpath_of_part(finding, FM_PART_TEST));
     put(json, "patch", write_patch(finding));
 
     static const char *const unknown[] = {"verdict",  "rule_verdict", "severity", "confidence",
@@ -278,7 +278,7 @@ cJSON *fm_schema_write(const FmReport *report)
     for (guint index = 0; json; json = json->next) {
         const FmProgress *progress = report->harnesses->pdata[index++];
         put_text(json, "corpus.path", g_strconcat("corpus/", progress->harness.name, NULL));
-        put_text(json, "source", fm_layout_harness_path(&progress->harness));
+        put_text(json, "source", fm_outpath_of_harness(&progress->harness));
     }
     unwrap_strings(document);
     return document;
@@ -320,7 +320,7 @@ static cJSON *read_finding(cJSON *published)
 static bool check_names(const FmReport *report, GError **error)
 {
     FM_EACH(const FmFinding, finding, report->findings) {
-        if (!fm_layout_is_name(finding->id))
+        if (!fm_outpath_is_name(finding->id))
             return fm_fail(error, FM_ERROR_USAGE, "a finding's id is missing or not valid");
     }
     FM_EACH(const FmProgress, progress, report->harnesses) {

@@ -1,6 +1,6 @@
 /* The part of output.h that a run prints last. */
 #include "base/file.h"
-#include "report/layout.h"
+#include "report/outpath.h"
 #include "report/output.h"
 #include "report/phrase.h"
 
@@ -65,7 +65,7 @@ static void write_remedy(GString *text, const FmFinding *finding, const char *ou
     if (*cause)
         g_string_append_printf(text, "  Cause:     %s\n", cause);
     g_string_append_printf(text, "  Reproduce: fuzzmend reproduce %s%s\n", finding->id, flags);
-    g_autofree char *patch = fm_layout_path(finding, FM_PART_PATCH);
+    g_autofree char *patch = fm_outpath_of_part(finding, FM_PART_PATCH);
     if (patch) {
         g_autofree char *path = shown_path(out, patch);
         g_autofree char *checks = fm_phrase_checks(finding->patch);

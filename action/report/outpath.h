@@ -22,13 +22,13 @@ typedef enum {
 } FmPart;
 
 /* Whether an id or a harness's name can stand as it is in a path, a command and a page. */
-bool fm_layout_is_name(const char *name);
+bool fm_outpath_is_name(const char *name);
 
 /* The name of a file in a finding's folder, or NULL where the finding has no such part. */
-const char *fm_layout_name(const FmFinding *finding, FmPart part);
+const char *fm_outpath_part_name(const FmFinding *finding, FmPart part);
 
 /* The same as a path below --out. */
-char *fm_layout_path(const FmFinding *finding, FmPart part);
+char *fm_outpath_of_part(const FmFinding *finding, FmPart part);
 
 /* The path below --out of a harness that a rule or a model wrote and that is in use, or NULL. */
-char *fm_layout_harness_path(const FmHarness *harness);
+char *fm_outpath_of_harness(const FmHarness *harness);

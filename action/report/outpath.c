@@ -1,17 +1,17 @@
-#include "report/layout.h"
+#include "report/outpath.h"
 
 #include "report/bundle.h"
 
 #define LONGEST_NAME 200
 
-bool fm_layout_is_name(const char *name)
+bool fm_outpath_is_name(const char *name)
 {
     if (!name || !*name || *name == '.' || *name == '-' || strlen(name) > LONGEST_NAME)
         return false;
     return !name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-.")];
 }
 
-const char *fm_layout_name(const FmFinding *finding, FmPart part)
+const char *fm_outpath_part_name(const FmFinding *finding, FmPart part)
 {
     bool is_c = finding->harness.language == FM_LANGUAGE_C;
     const struct {
@@ -29,16 +29,16 @@ const char *fm_layout_name(const FmFinding *finding, FmPart part)
     return parts[part].present ? parts[part].name : NULL;
 }
 
-char *fm_layout_path(const FmFinding *finding, FmPart part)
+char *fm_outpath_of_part(const FmFinding *finding, FmPart part)
 {
-    const char *name = fm_layout_name(finding, part);
+    const char *name = fm_outpath_part_name(finding, part);
     return name ? g_build_filename(FM_OUT_FINDINGS, finding->id, name, NULL) : NULL;
 }
 
-char *fm_layout_harness_path(const FmHarness *harness)
+char *fm_outpath_of_harness(const FmHarness *harness)
 {
     bool ours = harness->origin == FM_ORIGIN_GENERATED || harness->origin == FM_ORIGIN_MODEL;
-    if (!ours || !harness->source || harness->retired || !fm_layout_is_name(harness->name))
+    if (!ours || !harness->source || harness->retired || !fm_outpath_is_name(harness->name))
         return NULL;
     return g_strconcat(FM_OUT_HARNESSES "/", harness->name,
                        harness->language == FM_LANGUAGE_C ? ".c" : ".cc", NULL);
