@@ -75,6 +75,11 @@ guint fm_dictionary_size(const FmDictionary *dictionary)
     return dictionary->tokens->len;
 }
 
+GBytes *fm_dictionary_token(const FmDictionary *dictionary, guint index)
+{
+    return dictionary->tokens->pdata[index];
+}
+
 /* Engines take a bare quote inside a token, so the closing one is the first that ends the line. */
 static bool ends_line(const char *rest)
 {

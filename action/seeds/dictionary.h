@@ -15,6 +15,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FmDictionary, fm_dictionary_free)
 bool fm_dictionary_add(FmDictionary *dictionary, const void *token, gsize size);
 guint fm_dictionary_size(const FmDictionary *dictionary);
 
+/* Borrowed. Tokens keep the order in which they were added. */
+GBytes *fm_dictionary_token(const FmDictionary *dictionary, guint index);
+
 /* Adds the tokens of text in AFL++'s format. A bad line is FM_ERROR_USAGE, naming `name` and it. */
 bool fm_dictionary_parse(FmDictionary *dictionary, const char *text, const char *name,
                          GError **error);
