@@ -27,16 +27,33 @@ static char *reproduce_flags(const FmOptions *options, const char *source)
     return g_string_free(flags, FALSE);
 }
 
-bool fm_finish_report(FmReport *report, FmStore *store, const FmOptions *options, const char *root,
-                      const char *source, GError **error)
+void fm_finish_print(const FmReport *report, const FmOptions *options, const char *source)
 {
-    fm_gate_withhold(report, options);
-    /* On a full disk the summary is still printed, and each of the two files gets its chance. */
-    g_autoptr(GError) cause = NULL;
-    bool saved = fm_store_save_report(store, report, &cause);
-    bool written = fm_output_write(report, root, options->out, saved ? &cause : NULL);
     g_autofree char *flags = reproduce_flags(options, source);
     g_autofree char *summary = fm_output_terminal_summary(report, options->out, flags);
     fm_log_print("%s", summary);
-    return (saved && written) || fm_fail(error, FM_ERROR_FAILED, "%s", cause->message);
+}
+
+void fm_finish_add_recipes(FmReport *report, FmBuild *built)
+{
+    g_autoptr(GHashTable) scripts = g_hash_table_new(g_str_hash, g_str_equal);
+    FM_EACH(const FmFinding, finding, report->findings) {
+        if (finding->status == FM_STATUS_FIXED || !finding->harness.source)
+            continue;
+        FmRecipe *recipe = fm_recipe_new();
+        const char *known = g_hash_table_lookup(scripts, finding->harness.source);
+        recipe->finding = g_strdup(finding->id);
+        recipe->script = known ? g_strdup(known) : fm_build_recipe(built, &finding->harness);
+        g_hash_table_insert(scripts, finding->harness.source, recipe->script);
+        g_ptr_array_add(report->recipes, recipe);
+    }
+}
+
+bool fm_finish_save(FmReport *report, FmStore *store, const FmOptions *options, const char *root,
+                    GError **error)
+{
+    fm_gate_withhold(report, options);
+    /* The two may be on different disks, so each gets its chance. */
+    bool saved = fm_store_save_report(store, report, error);
+    return fm_output_write(report, root, options->out, saved ? error : NULL) && saved;
 }

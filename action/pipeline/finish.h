@@ -1,9 +1,17 @@
-/* The last step of a run and of a merge. */
+/* The last steps of a run, a merge and an MCP session. */
 #pragma once
 
+#include "builder/build.h"
 #include "config/options.h"
 #include "store/store.h"
 
-/* Saves the judged report, writes --out and prints the summary. `root` is a copy of the source. */
-bool fm_finish_report(FmReport *report, FmStore *store, const FmOptions *options, const char *root,
-                      const char *source, GError **error);
+/* Adds what each finding's bundle needs to build without us. */
+void fm_finish_add_recipes(FmReport *report, FmBuild *built);
+
+/* Applies the disclosure rule, saves the report and writes --out. `root` is a copy of the source.
+ */
+bool fm_finish_save(FmReport *report, FmStore *store, const FmOptions *options, const char *root,
+                    GError **error);
+
+/* Prints the summary of a report that was saved, or could not be. */
+void fm_finish_print(const FmReport *report, const FmOptions *options, const char *source);

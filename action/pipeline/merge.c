@@ -162,5 +162,7 @@ bool fm_pipeline_merge(const FmOptions *options, bool *failed, GError **error)
     if (!complete(report, store, options, error))
         return false;
     *failed = report->run.failed;
-    return fm_finish_report(report, store, options, options->source, options->source, error);
+    bool saved = fm_finish_save(report, store, options, options->source, error);
+    fm_finish_print(report, options, options->source);
+    return saved;
 }

@@ -6,10 +6,14 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/log.h"
+#include "builder/health.h"
 #include "dashboard/dashboard.h"
 #include "findings/compare.h"
 #include "pipeline/finish.h"
 #include "pipeline/fuzzing.h"
+#include "pipeline/tooling.h"
+
+#define NOTE_TRANSCRIPT "private/agent/transcript"
 
 /* Shares of the time that is left when the stage starts. */
 #define RECHECK_SHARE 0.3
@@ -31,6 +35,8 @@ typedef struct {
     FmOptions *options;
     FmWorkspace *workspace;
     FmSession *session;
+    FmToolbox toolbox;
+    FmAgent *agent; /* NULL without a model */
     FmDeadline end;
     GPtrArray *stages; /* FmExpense */
     FmDeadline stage_start;
@@ -56,18 +62,40 @@ static FmDeadline with_grace(FmDeadline deadline)
     return deadline + (gint64)(GRACE_SECONDS * G_USEC_PER_SEC);
 }
 
+static bool set_recipe(FmToolbox *toolbox, const char *command, GError **error)
+{
+    const Run *run = toolbox->data;
+    return fm_tooling_set_recipe(run->workspace, run->options, command, error);
+}
+
+static bool build_or_repair(Run *run, GError **error)
+{
+    FmDeadline deadline = fm_deadline_in(run->options->build_timeout);
+    g_autoptr(GError) cause = NULL;
+    if (fm_workspace_build(run->workspace, run->options, &cause))
+        return true;
+    if (!run->agent || !g_error_matches(cause, FM_ERROR, FM_ERROR_BUILD) ||
+        !fm_agent_repair(run->agent, cause->message, deadline)) {
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return false;
+    }
+    fm_log_info("the model repaired the build with: %s", run->workspace->build_options.command);
+    return true;
+}
+
 static bool build(Run *run, GError **error)
 {
     FmWorkspace *workspace = run->workspace;
-    if (!fm_workspace_build(workspace, run->options, error))
+    if (!fm_health_check_sanitizers(workspace->sandbox, fm_deadline_in(run->options->build_timeout),
+                                    error) ||
+        !build_or_repair(run, error))
         return false;
-    FmDeadline start = fm_deadline_in(0);
     FmDeadline deadline = fm_deadline_in(run->options->build_timeout - workspace->build_seconds);
     bool ok = run->options->no_fuzz ||
               (fm_build_prepare(workspace->build, FM_VARIANT_COVERAGE, deadline, error) &&
                (!fm_strings_contain(run->options->engines, "afl") ||
                 fm_build_prepare(workspace->build, FM_VARIANT_AFL, deadline, error)));
-    workspace->build_seconds += fm_seconds_since(start);
+    workspace->build_seconds = fm_seconds_since(workspace->opened);
     end_stage(run, "build");
     return ok;
 }
@@ -137,6 +165,12 @@ static bool prepare(Run *run, GError **error)
         fm_session_add_harnesses(session, fm_deadline_in(for_trials), error);
     if (!harnesses)
         return false;
+    if (harnesses->len == 0 && run->agent && fm_session_generates(session)) {
+        fm_agent_write_harnesses(run->agent, fm_deadline_share(run->end, TRIALS_MOST_SHARE));
+        g_autoptr(GPtrArray) written = fm_campaign_progress(session->campaign);
+        FM_EACH(const FmProgress, progress, written)
+            g_ptr_array_add(harnesses, fm_harness_copy(&progress->harness));
+    }
     end_stage(run, "harnesses");
     if (harnesses->len == 0)
         return fail_for_no_harness(run, error);
@@ -181,8 +215,9 @@ static bool follow_up(Run *run, GError **error)
     if (run->workspace->base && !fm_stop_requested() && !compare(run, error))
         return false;
     g_autoptr(GError) cause = NULL;
-    if (!run->options->no_patch && !fm_mender_mend(run->session->mender, run->end, &cause) &&
-        !fm_deadline_passed(run->end))
+    /* With no time, the mender still writes regression tests and drops patches that went stale. */
+    FmDeadline end = run->options->no_patch ? fm_deadline_in(0) : run->end;
+    if (!fm_mender_mend(run->session->mender, end, &cause) && !fm_deadline_passed(end))
         fm_log_warn("patches could not be tried: %s", cause->message);
     end_stage(run, "patches");
     return true;
@@ -200,6 +235,10 @@ static bool work(Run *run, GError **error)
     if (!prepare(run, error))
         return false;
     run->keep_state = true;
+    FmAgentWork tasks = {!run->options->no_fuzz && fm_session_generates(run->session),
+                         !run->options->no_patch, &run->session->rounds};
+    if (run->agent)
+        fm_agent_start(run->agent, tasks, run->end);
     if (run->options->no_fuzz)
         return follow_up(run, error);
     /* Time that patches were given and did not need goes back to fuzzing. */
@@ -242,19 +281,20 @@ static FmDashboard *start_dashboard(const Run *run)
     return dashboard;
 }
 
-static void add_recipes(FmReport *report, FmBuild *built)
+static void add_usage(const Run *run, FmReport *report)
 {
-    g_autoptr(GHashTable) scripts = g_hash_table_new(g_str_hash, g_str_equal);
-    FM_EACH(const FmFinding, finding, report->findings) {
-        if (finding->status == FM_STATUS_FIXED || !finding->harness.source)
-            continue;
-        FmRecipe *recipe = fm_recipe_new();
-        const char *known = g_hash_table_lookup(scripts, finding->harness.source);
-        recipe->finding = g_strdup(finding->id);
-        recipe->script = known ? g_strdup(known) : fm_build_recipe(built, &finding->harness);
-        g_hash_table_insert(scripts, finding->harness.source, recipe->script);
-        g_ptr_array_add(report->recipes, recipe);
-    }
+    g_autoptr(FmUsage) usage = fm_agent_usage(run->agent);
+    fm_record_assign(&fm_usage_type, &report->usage, usage);
+    fm_store_set_note(run->workspace->store, NOTE_TRANSCRIPT, fm_agent_transcript(run->agent));
+}
+
+/* The transcript is no part of the public copy of --out, since it may tell of any finding. */
+static void write_transcript(const Run *run)
+{
+    g_autofree char *path = g_build_filename(run->options->out, "transcript.jsonl", NULL);
+    g_autoptr(GError) error = NULL;
+    if (run->agent && !fm_file_write(path, fm_agent_transcript(run->agent), -1, &error))
+        fm_log_warn("%s", error->message);
 }
 
 /* `cause` is what ended the work early, if anything did. */
@@ -281,14 +321,18 @@ static bool conclude(Run *run, const GError *cause, bool *failed, GError **error
     }
     if (fault) {
         g_autofree char *before = report->run.reason;
-        report->run.reason = g_strdup_printf("The run is incomplete: %s %s", fault, before);
+        report->run.reason = g_strdup_printf("%c%s %s", g_ascii_toupper(*fault), fault + 1, before);
+        report->run.incomplete = true;
     }
     *failed = report->run.failed;
     fm_record_add_all(&fm_expense_type, report->stages, run->stages);
-    add_recipes(report, workspace->build);
-    return fm_finish_report(report, workspace->store, run->options,
-                            fm_build_project(workspace->build)->root, workspace->source, error) &&
-           (!fault || *failed || fm_fail(error, FM_ERROR_FAILED, "%s", fault));
+    fm_finish_add_recipes(report, workspace->build);
+    if (run->agent)
+        add_usage(run, report);
+    bool saved = fm_finish_save(report, workspace->store, run->options,
+                                fm_build_project(workspace->build)->root, error);
+    fm_finish_print(report, run->options, workspace->source);
+    return saved && (!fault || *failed || fm_fail(error, FM_ERROR_FAILED, "%s", fault));
 }
 
 static bool run_in_workspace(Run *run, bool *failed, GError **error)
@@ -302,10 +346,16 @@ static bool run_in_workspace(Run *run, bool *failed, GError **error)
     if (!session)
         return false;
     run->session = session;
+    fm_tooling_connect(&run->toolbox, session);
     end_stage(run, "seeds and API");
     G_GNUC_UNUSED g_autoptr(FmDashboard) dashboard = start_dashboard(run);
     g_autoptr(GError) cause = NULL;
-    if (work(run, &cause) || run->keep_state || fm_stop_requested()) {
+    bool worked = work(run, &cause);
+    if (run->agent) {
+        fm_agent_finish(run->agent);
+        end_stage(run, "model");
+    }
+    if (worked || run->keep_state || fm_stop_requested()) {
         run->keep_state = true;
         return conclude(run, cause, failed, error);
     }
@@ -324,7 +374,15 @@ bool fm_pipeline_run(FmOptions *options, bool *failed, GError **error)
                .workspace = workspace,
                .stages = stages,
                .stage_start = workspace->opened};
-    if (run_in_workspace(&run, failed, error))
+    run.toolbox = (FmToolbox){.work = workspace->build_options.work,
+                              .store = workspace->store,
+                              .set_recipe = set_recipe,
+                              .data = &run};
+    bool done = fm_tooling_open_agent(options, &run.toolbox, &run.agent, error) &&
+                run_in_workspace(&run, failed, error);
+    write_transcript(&run);
+    fm_agent_free(run.agent);
+    if (done)
         return true;
     if (!run.keep_state)
         fm_workspace_revert(workspace);

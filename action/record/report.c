@@ -18,10 +18,10 @@ FM_DEFINE_RECORD(FmRun, fm_run, FM_FIELD(FmRun, number, INT), FM_FIELD(FmRun, pr
                  FM_FIELD(FmRun, build_seconds, DOUBLE), FM_FIELD(FmRun, total_seconds, DOUBLE),
                  FM_FIELD(FmRun, executions, INT64),
                  FM_FIELD_OF(FmRun, coverage, STRUCT, &fm_totals_type),
-                 FM_FIELD(FmRun, open_findings, INT), FM_FIELD(FmRun, failed, BOOL),
-                 FM_FIELD(FmRun, reason, STRING), FM_FIELD(FmRun, failing, STRINGS),
-                 FM_FIELD(FmRun, fail_on, STRING), FM_FIELD(FmRun, fail_verdicts, STRINGS),
-                 FM_FIELD(FmRun, warnings, STRINGS));
+                 FM_FIELD(FmRun, open_findings, INT), FM_FIELD(FmRun, incomplete, BOOL),
+                 FM_FIELD(FmRun, failed, BOOL), FM_FIELD(FmRun, reason, STRING),
+                 FM_FIELD(FmRun, failing, STRINGS), FM_FIELD(FmRun, fail_on, STRING),
+                 FM_FIELD(FmRun, fail_verdicts, STRINGS), FM_FIELD(FmRun, warnings, STRINGS));
 
 FM_DEFINE_RECORD(FmRecipe, fm_recipe, FM_FIELD(FmRecipe, finding, STRING),
                  FM_FIELD(FmRecipe, script, STRING));

@@ -43,6 +43,7 @@ typedef struct {
     FmTotals coverage;
     int open_findings;
     bool failed;
+    bool incomplete;    /* a fault or a signal cut it short */
     char *reason;       /* one sentence on why the run passed or failed */
     GPtrArray *failing; /* the ids that fail it */
     char *fail_on;

@@ -1,0 +1,71 @@
+#include "agent/opinion.h"
+
+#include "base/file.h"
+#include "base/limits.h"
+
+#define NOTE_PREFIX "private/agent/opinion/"
+
+FM_DEFINE_RECORD(FmOpinion, fm_opinion, FM_FIELD(FmOpinion, digest, STRING),
+                 FM_FIELD_OF(FmOpinion, verdict, ENUM, fm_verdict_names),
+                 FM_FIELD(FmOpinion, cwe, STRING),
+                 FM_FIELD_OF(FmOpinion, severity, ENUM, fm_level_names),
+                 FM_FIELD_OF(FmOpinion, confidence, ENUM, fm_level_names),
+                 FM_FIELD_OF(FmOpinion, analysis, STRUCT, &fm_analysis_type));
+
+char *fm_opinion_digest(const char *root, const FmFinding *finding)
+{
+    const char *path = finding->location.path;
+    g_autofree char *source =
+        path ? fm_file_read_text_beneath(root, path, FM_LIMIT_SOURCE_FILE, NULL) : NULL;
+    g_autofree char *both = g_strconcat(source ? source : "", finding->harness.source, NULL);
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA1, both, -1);
+}
+
+/* Where replays have spoken, a model's word counts for less. */
+static FmVerdict settle(const FmFinding *finding, FmVerdict wanted)
+{
+    if (finding->verdict == FM_VERDICT_DUPLICATE || finding->verdict == FM_VERDICT_NON_REPRODUCIBLE)
+        return finding->verdict;
+    bool accuses = wanted == FM_VERDICT_VULNERABILITY || wanted == FM_VERDICT_ASSERTION_FAILURE;
+    if (!accuses || wanted == finding->rule_verdict ||
+        finding->rule_verdict == FM_VERDICT_NEEDS_INVESTIGATION)
+        return wanted;
+    return finding->rule_verdict == FM_VERDICT_HARNESS_BUG ? FM_VERDICT_NEEDS_INVESTIGATION
+                                                           : finding->rule_verdict;
+}
+
+static void apply(const FmOpinion *opinion, FmFinding *finding)
+{
+    finding->verdict = settle(finding, opinion->verdict);
+    finding->severity = opinion->severity;
+    finding->confidence = opinion->confidence;
+    fm_text_set(&finding->cwe, opinion->cwe);
+    fm_record_assign(&fm_analysis_type, &finding->analysis, &opinion->analysis);
+}
+
+bool fm_opinion_record(FmStore *store, const char *root, FmFinding *finding, FmOpinion *opinion,
+                       GError **error)
+{
+    g_autofree char *digest = fm_opinion_digest(root, finding);
+    fm_text_set(&opinion->digest, digest);
+    g_autofree char *key = g_strconcat(NOTE_PREFIX, finding->id, NULL);
+    g_autofree char *text = fm_record_print(&fm_opinion_type, opinion);
+    fm_store_set_note(store, key, text);
+    apply(opinion, finding);
+    return fm_store_save_finding(store, finding, error);
+}
+
+bool fm_opinion_restore(FmStore *store, const char *root, FmFinding *finding)
+{
+    g_autofree char *key = g_strconcat(NOTE_PREFIX, finding->id, NULL);
+    g_autofree char *text = fm_store_note(store, key);
+    g_autoptr(FmOpinion) opinion = text ? fm_record_parse(&fm_opinion_type, text, NULL) : NULL;
+    g_autofree char *digest = opinion ? fm_opinion_digest(root, finding) : NULL;
+    if (!opinion || g_strcmp0(digest, opinion->digest) != 0)
+        return false;
+    if (finding->analysis.author != FM_AUTHOR_MODEL) {
+        apply(opinion, finding);
+        fm_store_save_finding(store, finding, NULL);
+    }
+    return true;
+}

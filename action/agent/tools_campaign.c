@@ -1,0 +1,300 @@
+/* Tools that write harnesses, fuzz, and steer the campaign. */
+#include "agent/tools.h"
+
+#include "base/file.h"
+#include "base/limits.h"
+#include "coverage/coverage.h"
+
+#define MOST_GAPS 25
+#define TRIAL_SECONDS 30
+#define TRIAGE_SECONDS 60
+
+static FmHarness *find_harness(const FmToolbox *toolbox, const char *name, GError **error)
+{
+    g_autoptr(GPtrArray) all = fm_campaign_progress(toolbox->campaign);
+    FM_EACH(const FmProgress, progress, all) {
+        if (g_str_equal(progress->harness.name, name))
+            return fm_harness_copy(&progress->harness);
+    }
+    fm_fail(error, FM_ERROR_USAGE, "there is no harness \"%s\"; list_harnesses names them", name);
+    return NULL;
+}
+
+static void append_totals(GString *out, const FmTotals *totals)
+{
+    g_string_append_printf(out, "%d of %d lines, %d of %d branches", (int)totals->lines.covered,
+                           (int)totals->lines.total, (int)totals->branches.covered,
+                           (int)totals->branches.total);
+}
+
+bool fm_tool_list_harnesses(FmToolbox *toolbox, const cJSON *arguments G_GNUC_UNUSED, GString *out,
+                            GError **error G_GNUC_UNUSED)
+{
+    g_autoptr(GPtrArray) all = fm_campaign_progress(toolbox->campaign);
+    FM_EACH(const FmProgress, progress, all) {
+        const FmHarness *harness = &progress->harness;
+        g_autofree char *entries = fm_strings_join(harness->entry_points, ", ");
+        g_string_append_printf(out, "%s (%s; %s): %" G_GINT64_FORMAT " executions, ", harness->name,
+                               fm_origin_names[harness->origin], entries, progress->executions);
+        append_totals(out, &progress->coverage);
+        g_string_append_printf(out, "%s%s\n", harness->retired ? "; retired: " : "",
+                               harness->retired ? harness->retired : "");
+    }
+    return true;
+}
+
+bool fm_tool_read_harness(FmToolbox *toolbox, const cJSON *arguments, GString *out, GError **error)
+{
+    g_autoptr(FmHarness) harness =
+        find_harness(toolbox, fm_json_string(arguments, "harness"), error);
+    if (harness && harness->source)
+        g_string_append(out, harness->source);
+    return harness != NULL;
+}
+
+/* What the saved corpus reaches under this version of the harness, or -1 with `error`. */
+static gint64 count_lines(const FmToolbox *toolbox, const FmHarness *harness, GError **error)
+{
+    g_autofree char *folder = fm_store_corpus_folder(toolbox->store, harness->name);
+    g_autoptr(GPtrArray) names = fm_folder_list(folder, false);
+    g_autoptr(GPtrArray) paths = fm_strings_new();
+    FM_EACH(const char, name, names)
+        g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
+    g_autoptr(FmTarget) target =
+        fm_build_target(toolbox->build, harness, FM_VARIANT_COVERAGE, toolbox->deadline, error);
+    g_autoptr(FmCoverage) coverage =
+        target ? fm_coverage_measure(target, paths, toolbox->deadline, error) : NULL;
+    return coverage ? coverage->totals.lines.covered : -1;
+}
+
+static FmHarness *harness_from(const cJSON *arguments)
+{
+    FmHarness *harness = fm_harness_new();
+    harness->name = g_strdup(fm_json_string(arguments, "name"));
+    harness->origin = FM_ORIGIN_MODEL;
+    harness->source = g_strdup(fm_json_string(arguments, "source"));
+    harness->language =
+        MAX(0, fm_enum_parse(fm_language_names, fm_json_string(arguments, "language")));
+    const cJSON *entry;
+    cJSON_ArrayForEach(entry, fm_json_member(arguments, "entry_points"))
+        fm_strings_add_once(harness->entry_points, entry->valuestring);
+    return harness;
+}
+
+/* The trial saves the new harness, so undoing an edit is saving the old one again. */
+static bool keeps_coverage(const FmToolbox *toolbox, const FmHarness *old, const FmHarness *edit,
+                           GError **error)
+{
+    gint64 before = count_lines(toolbox, old, error);
+    gint64 after = before < 0 ? -1 : count_lines(toolbox, edit, error);
+    if (after >= 0 && after >= before)
+        return true;
+    fm_store_save_harness(toolbox->store, old, NULL);
+    return after >= 0 && fm_fail(error, FM_ERROR_USAGE,
+                                 "the edit is undone: the corpus reaches %d lines with it and %d "
+                                 "without. Keep what the harness did, or use a new name.",
+                                 (int)after, (int)before);
+}
+
+bool fm_tool_write_harness(FmToolbox *toolbox, const cJSON *arguments, GString *out, GError **error)
+{
+    g_autoptr(FmHarness) harness = harness_from(arguments);
+    g_autoptr(FmHarness) old = find_harness(toolbox, harness->name, NULL);
+    if (!g_regex_match_simple("\\A\\w[\\w.-]{0,63}\\z", harness->name, G_REGEX_RAW, 0) ||
+        !g_str_is_ascii(harness->name))
+        return fm_fail(error, FM_ERROR_USAGE, "a name is up to 64 letters, digits and underscores");
+    if (old && (old->origin == FM_ORIGIN_PROJECT || old->origin == FM_ORIGIN_PROGRAM))
+        return fm_fail(error, FM_ERROR_USAGE,
+                       "%s is the project's own. Write yours under another name.", old->name);
+    if (!toolbox->generator)
+        return fm_fail(error, FM_ERROR_FAILED,
+                       "no harness can be tried, since the API could not be read");
+    if (!fm_generator_try(toolbox->generator, harness,
+                          MIN(toolbox->deadline, fm_deadline_in(TRIAL_SECONDS)), error) ||
+        (old && !old->retired && !keeps_coverage(toolbox, old, harness, error)))
+        return false;
+    g_autoptr(GPtrArray) none = fm_inputs_new();
+    fm_campaign_add(toolbox->campaign, harness);
+    fm_ledger_submit(toolbox->ledger, harness, none, toolbox->deadline);
+    g_string_append_printf(out, "%s passed its trial and is kept.", harness->name);
+    return true;
+}
+
+bool fm_tool_fuzz(FmToolbox *toolbox, const cJSON *arguments, GString *out, GError **error)
+{
+    FmDeadline end =
+        MIN(toolbox->deadline, fm_deadline_in((double)fm_json_integer(arguments, "seconds")));
+    if (!fm_campaign_run(toolbox->campaign, end, error) ||
+        !fm_ledger_drain(toolbox->ledger, fm_deadline_in(TRIAGE_SECONDS), error))
+        return false;
+    g_string_append(out, "Harnesses:\n");
+    fm_tool_list_harnesses(toolbox, arguments, out, NULL);
+    g_string_append(out, "\nFindings:\n");
+    return fm_tool_list_findings(toolbox, arguments, out, error);
+}
+
+/* Runs of lines that never ran, between `first` and `last`. Returns whether any line there did. */
+static bool append_missed(GString *out, const FmFileCoverage *file, guint32 first, guint32 last)
+{
+    bool any_ran = false;
+    for (guint i = 0, start = G_MAXUINT; i < file->lines->len; i++) {
+        guint32 line = g_array_index(file->lines, guint32, i);
+        if (line < first || line > last)
+            continue;
+        bool missed = g_array_index(file->line_hits, guint32, i) == 0;
+        bool run_ends = i + 1 == file->lines->len ||
+                        g_array_index(file->line_hits, guint32, i + 1) > 0 ||
+                        g_array_index(file->lines, guint32, i + 1) > last;
+        any_ran = any_ran || !missed;
+        start = missed ? MIN(start, line) : G_MAXUINT;
+        if (missed && run_ends)
+            g_string_append_printf(out, start == line ? " %u" : " %u-%u", start, line);
+    }
+    return any_ran;
+}
+
+static void append_file(GString *out, const FmFileCoverage *file, const GPtrArray *functions)
+{
+    FM_EACH(const FmFunction, function, functions) {
+        if (g_strcmp0(function->path, file->path) != 0)
+            continue;
+        g_autoptr(GString) missed = g_string_new(NULL);
+        bool ran = append_missed(missed, file, function->line, function->end_line);
+        if (missed->len > 0)
+            g_string_append_printf(out, "%s %s%s\n", function->name,
+                                   ran ? "misses" : "never ran:", missed->str);
+    }
+}
+
+bool fm_tool_read_coverage(FmToolbox *toolbox, const cJSON *arguments, GString *out, GError **error)
+{
+    g_autoptr(FmCoverage) coverage = fm_campaign_coverage(toolbox->campaign);
+    const char *path = fm_json_string(arguments, "path");
+    if (coverage->files->len == 0)
+        return fm_fail(error, FM_ERROR_USAGE,
+                       "nothing is measured until a round of fuzzing has ended");
+    append_totals(out, &coverage->totals);
+    g_string_append(out, " in all\n");
+    FM_EACH(const FmFileCoverage, file, coverage->files) {
+        guint ran = 0;
+        for (guint i = 0; i < file->line_hits->len; i++)
+            ran += g_array_index(file->line_hits, guint32, i) > 0;
+        if (!path || g_str_equal(path, file->path))
+            g_string_append_printf(out, "%s: %u of %u lines\n", file->path, ran, file->lines->len);
+        if (g_strcmp0(path, file->path) == 0)
+            append_file(out, file, toolbox->functions);
+    }
+    return true;
+}
+
+bool fm_tool_list_gaps(FmToolbox *toolbox, const cJSON *arguments G_GNUC_UNUSED, GString *out,
+                       GError **error G_GNUC_UNUSED)
+{
+    g_autoptr(GPtrArray) gaps = fm_campaign_gaps(toolbox->campaign);
+    for (guint i = 0; i < MIN(gaps->len, MOST_GAPS); i++) {
+        const FmGap *gap = gaps->pdata[i];
+        g_string_append_printf(out, "%s:%d in %s, %d lines behind: %s%s%s\n", gap->path, gap->line,
+                               gap->function ? gap->function : "?", gap->lines_behind,
+                               gap->guard ? gap->guard : "", gap->action ? "  // " : "",
+                               gap->action ? gap->action : "");
+    }
+    return true;
+}
+
+static bool append_hex(GString *input, const char *hex, GError **error)
+{
+    for (const char *at = hex; *(at += strspn(at, " \t\r\n")); at += 2) {
+        if (!g_ascii_isxdigit(at[0]) || !g_ascii_isxdigit(at[1]))
+            return fm_fail(error, FM_ERROR_USAGE, "\"hex\" must be pairs of hex digits");
+        g_string_append_c(input,
+                          (char)(g_ascii_xdigit_value(at[0]) * 16 + g_ascii_xdigit_value(at[1])));
+    }
+    return true;
+}
+
+static const char *text_or_empty(const cJSON *arguments, const char *name)
+{
+    return fm_json_string(arguments, name) ? fm_json_string(arguments, name) : "";
+}
+
+static GBytes *input_from(const cJSON *arguments, GError **error)
+{
+    g_autoptr(GString) input = g_string_new(text_or_empty(arguments, "text"));
+    if (!append_hex(input, text_or_empty(arguments, "hex"), error))
+        return NULL;
+    const char *repeat = text_or_empty(arguments, "repeat");
+    for (int turn = 0, count = (int)fm_json_integer(arguments, "count");
+         turn < count && input->len <= FM_LIMIT_INPUT; turn++) {
+        for (const char *at = repeat; *at;) {
+            const char *counter = g_str_has_prefix(at, "{n}")     ? "{n}"
+                                  : g_str_has_prefix(at, "{n+1}") ? "{n+1}"
+                                                                  : NULL;
+            if (counter)
+                g_string_append_printf(input, "%d", turn + (counter[2] == '+'));
+            else
+                g_string_append_c(input, *at);
+            at += counter ? strlen(counter) : 1;
+        }
+    }
+    g_string_append(input, text_or_empty(arguments, "tail"));
+    if (input->len > 0 && input->len <= FM_LIMIT_INPUT)
+        return g_string_free_to_bytes(g_steal_pointer(&input));
+    fm_fail(error, FM_ERROR_USAGE, "an input has 1 to %zu bytes; give \"text\" or \"hex\"",
+            FM_LIMIT_INPUT);
+    return NULL;
+}
+
+bool fm_tool_add_seed(FmToolbox *toolbox, const cJSON *arguments, GString *out, GError **error)
+{
+    g_autoptr(FmHarness) harness =
+        find_harness(toolbox, fm_json_string(arguments, "harness"), error);
+    g_autoptr(GBytes) input = harness ? input_from(arguments, error) : NULL;
+    bool crashed;
+    if (!input || !fm_tool_replay(toolbox, harness, input, out, &crashed, error))
+        return false;
+    if (!crashed)
+        return fm_campaign_add_seed(toolbox->campaign, harness->name, input, error);
+    g_autoptr(GPtrArray) inputs = fm_inputs_new();
+    g_ptr_array_add(inputs, g_bytes_ref(input));
+    fm_ledger_submit(toolbox->ledger, harness, inputs, toolbox->deadline);
+    return fm_ledger_drain(toolbox->ledger, MIN(toolbox->deadline, fm_deadline_in(TRIAGE_SECONDS)),
+                           error);
+}
+
+bool fm_tool_add_tokens(FmToolbox *toolbox, const cJSON *arguments, GString *out, GError **error)
+{
+    const cJSON *tokens = fm_json_member(arguments, "tokens");
+    const cJSON *item;
+    cJSON_ArrayForEach(item, tokens) {
+        GString *text = g_string_new(NULL);
+        for (const char *at = item->valuestring; *at; at++) {
+            g_autofree char *digits = g_str_has_prefix(at, "\\x") ? g_strndup(at + 2, 2) : NULL;
+            if (digits && g_ascii_isxdigit(*digits) && append_hex(text, digits, NULL))
+                at += 3;
+            else
+                g_string_append_c(text, *at);
+        }
+        g_autoptr(GBytes) token = g_string_free_to_bytes(text);
+        if (!fm_campaign_add_token(toolbox->campaign, fm_json_string(arguments, "harness"), token,
+                                   error))
+            return false;
+    }
+    g_string_append_printf(out, "Added %d tokens.", cJSON_GetArraySize(tokens));
+    return true;
+}
+
+bool fm_tool_skip_gap(FmToolbox *toolbox, const cJSON *arguments, GString *out, GError **error)
+{
+    const char *path = fm_json_string(arguments, "path");
+    int line = (int)fm_json_integer(arguments, "line");
+    g_autoptr(GPtrArray) gaps = fm_campaign_gaps(toolbox->campaign);
+    FM_EACH(const FmGap, gap, gaps) {
+        if (gap->line == line && g_str_equal(gap->path, path)) {
+            g_autofree char *reason = fm_text_clip(fm_json_string(arguments, "reason"), 200);
+            fm_campaign_skip_gap(toolbox->campaign, path, line, reason);
+            g_string_append(out, "Skipped.");
+            return true;
+        }
+    }
+    return fm_fail(error, FM_ERROR_USAGE, "there is no gap there; list_gaps names them");
+}
