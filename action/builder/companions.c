@@ -30,7 +30,8 @@ static const FmProgram *find_program(const FmPlan *plan, const FmHarness *harnes
     const FmProgram *found = NULL;
     FM_EACH(const FmProgram, program, plan->programs) {
         g_autofree char *name = g_path_get_basename(program->file);
-        if (harness->origin > FM_ORIGIN_PROGRAM || !find_place(program, harness))
+        if (harness->origin == FM_ORIGIN_GENERATED || harness->origin == FM_ORIGIN_MODEL ||
+            !find_place(program, harness))
             continue;
         if (g_str_equal(name, harness->name))
             return program;
@@ -134,6 +135,10 @@ GPtrArray *fm_build_harness_units(FmBuild *build, const FmHarness *harness, GErr
     const GPtrArray *found = g_hash_table_lookup(build->companions, harness->name);
     if (found)
         fm_record_add_all(&fm_unit_type, units, found);
+    /* A test that is run as a program is run once, so compiling it is what costs. */
+    FM_EACH(FmUnit, unit, units)
+        if (is_program && (unit->role == FM_ROLE_TEST || unit->role == FM_ROLE_EXAMPLE))
+            fm_strings_add(unit->flags, "-O0", NULL);
     return units;
 }
 
@@ -151,9 +156,11 @@ static const FmUnit *find_definition(const FmBuild *build, const FmHarness *harn
 {
     const FmUnit *best = NULL;
     const char *near = harness->path ?: "";
+    bool may_use_tests =
+        harness->origin == FM_ORIGIN_PROJECT || harness->origin == FM_ORIGIN_PROGRAM;
     FM_EACH(const FmUnit, unit, build->plan->project->units) {
         if (fm_role_is_linked(unit->role) || g_strcmp0(unit->path, near) == 0 ||
-            (harness->origin != FM_ORIGIN_PROJECT && unit->role != FM_ROLE_PROGRAM) ||
+            (!may_use_tests && unit->role != FM_ROLE_PROGRAM) ||
             (best &&
              shared_length(unit->path ?: "", near) <= shared_length(best->path ?: "", near)))
             continue;

@@ -219,8 +219,18 @@ FmInvocation *fm_invocation_read(const FmCall *call)
     return invocation;
 }
 
-const char *fm_flag_include_folder(const char *flag)
+static const char *value_of(const char *flag, ValueKind kind)
 {
     const Option *option = find_option(flag);
-    return option && option->kind == VALUE_FOLDER ? flag + strlen(option->name) : NULL;
+    return option && option->kind == kind ? flag + strlen(option->name) : NULL;
+}
+
+const char *fm_flag_include_folder(const char *flag)
+{
+    return value_of(flag, VALUE_FOLDER);
+}
+
+const char *fm_flag_included_header(const char *flag)
+{
+    return value_of(flag, VALUE_HEADER);
 }

@@ -81,10 +81,13 @@ void fm_objects_add_sanitizer_flags(GPtrArray *flags, const FmBuildOptions *opti
 {
     if (options->address)
         fm_strings_add(flags, "-fsanitize=address", NULL);
-    /* The checks left out report customs that do no harm, or what ASan reports better. */
+    /*
+     * The checks left out report customs that do no harm, or what crashes anyway. That for null
+     * pointers alone would double the time to compile.
+     */
     if (options->undefined)
         fm_strings_add(flags, "-fsanitize=undefined",
-                       "-fno-sanitize=alignment,function,vptr,object-size,pointer-overflow,"
+                       "-fno-sanitize=alignment,function,vptr,null,object-size,pointer-overflow,"
                        "nonnull-attribute",
                        NULL);
 }

@@ -7,6 +7,7 @@ static const char reads_stdin[] = "\\b(fread|fgets|getline|getdelim)\\s*\\([^;]*
                                   "\\b(f?getc|fscanf)\\s*\\(\\s*stdin\\b|"
                                   "\\b(getchar|gets|scanf)\\s*\\(|\\bread\\s*\\(\\s*(0|STDIN_"
                                   "FILENO|fileno\\s*\\(\\s*stdin\\s*\\))\\s*,|"
+                                  "(?i:open)\\w*\\s*\\(\\s*(0|STDIN_FILENO)\\s*[,)]|"
                                   "\\bcin\\b|[=?:]\\s*stdin\\b|\\b(?!(?:fileno|_?setmode|setv?buf|"
                                   "freopen|fclose)\\b)\\w+\\s*\\(\\s*stdin\\s*[,)]";
 
@@ -16,7 +17,8 @@ static const char reads_files[] = "\\bfopen(64)?\\s*\\([^;]*\"r|\\bO_RDONLY\\b|\
 static const char needs_more[] = "\\b%s\\s*(!=\\s*[3-9]|<\\s*[3-9]|<=\\s*[2-9])\\b";
 
 /* Its first operand goes to a call whose name says that it opens files. */
-static const char opens_argument[] = "(?i)\\w*(open|file)\\w*\\s*\\([^;]*\\b%s\\s*\\[";
+static const char opens_argument[] =
+    "(?i)\\w*(open|file)\\w*\\s*\\([^;]*\\b%s\\s*\\[(?![^;]*(\"[wa]|O_WRONLY))";
 static const char uses_argument[] = "\\b%s\\s*\\[\\s*(1|optind|[a-z]\\w*)\\s*(\\+\\+)?\\]";
 
 static bool has_with(const char *pattern, const char *name, const char *code)

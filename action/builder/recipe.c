@@ -4,7 +4,7 @@
 #include "base/asset.h"
 #include "base/file.h"
 #include "builder/internal.h"
-#include "builder/invocation.h"
+
 #include "builder/scan.h"
 
 #define TARGET_SECONDS 2
@@ -74,9 +74,7 @@ static guint add_flag_set(Recipe *recipe, const FmUnit *unit)
     fm_strings_add(flags, unit->language == FM_LANGUAGE_CXX ? "clang++" : "clang", "-O1", NULL);
     fm_objects_add_sanitizer_flags(flags, &recipe->build->options);
     fm_objects_add_code_flags(flags, unit);
-    g_autofree char *joined = fm_strings_join(unit->flags, "\n");
-    if (fm_scan_has("^-i(nclude|macros)[^/]", joined))
-        g_ptr_array_add(flags, g_strconcat("-iquote", unit->directory, NULL));
+
     if (unit->language == FM_LANGUAGE_CXX)
         fm_strings_add(flags, "-xc++", NULL);
     g_autofree char *words = quote_all(recipe, flags);

@@ -8,14 +8,15 @@
 #include "builder/scan.h"
 
 /* Debug information names a header by the folder that it was found in. */
-static void resolve_folders(FmUnit *unit, const FmLayout *layout)
+static void resolve_flags(FmUnit *unit, const FmLayout *layout)
 {
     for (guint i = 0; i < unit->flags->len; i++) {
         const char *flag = unit->flags->pdata[i];
-        const char *folder = fm_flag_include_folder(flag);
-        g_autofree char *real = folder ? fm_layout_resolve(layout, folder) : NULL;
+        const char *path = fm_flag_include_folder(flag) ?: fm_flag_included_header(flag);
+        g_autofree char *file = path ? g_canonicalize_filename(path, unit->directory) : NULL;
+        g_autofree char *real = file ? fm_layout_resolve(layout, file) : NULL;
         g_autofree char *resolved =
-            real ? g_strdup_printf("%.*s%s", (int)(folder - flag), flag, real) : NULL;
+            real ? g_strdup_printf("%.*s%s", (int)(path - flag), flag, real) : NULL;
         if (resolved)
             fm_text_set((char **)&unit->flags->pdata[i], resolved);
     }
@@ -31,7 +32,7 @@ static void locate(FmUnit *unit, const FmPlan *plan, const FmLayout *layout, con
     g_autofree char *folder = g_path_get_dirname(unit->file);
     if (!g_str_equal(original, unit->file))
         g_ptr_array_insert(unit->flags, 0, g_strconcat("-iquote", folder, NULL));
-    resolve_folders(unit, layout);
+    resolve_flags(unit, layout);
     fm_text_set(&unit->file, original);
     fm_text_set(&unit->path, entry ? entry->path : NULL);
     unit->role = fm_path_role(fm_layout_relative(layout, original));

@@ -164,6 +164,9 @@ static char *link_units(FmBuild *build, const FmHarness *harness, const GPtrArra
     fm_command_add(link, "-fuse-ld=lld", "-Wno-everything", "-Wl,--threads=1,-O0", runtime, NULL);
     if (!add_harness(link, build, harness, units, flavour, deadline, error))
         return NULL;
+    g_autoptr(GPtrArray) wrapped = fm_scan_all("\\b__wrap_(\\w+)", harness->source);
+    FM_EACH(const char, function, wrapped)
+        fm_command_addf(link, "-Wl,--wrap=%s", function);
     if (variant == FM_VARIANT_LIBFUZZER) {
         fm_command_add(link, "-fsanitize=fuzzer", "-Wl,--wrap=main", NULL);
         g_ptr_array_add(link->argv, fm_asset_libexec("libfuzzmend-mutator.a"));

@@ -1,0 +1,239 @@
+"""Each kind of project builds with our instrumentation, and each failed build says why."""
+
+import socket
+import subprocess
+
+import pytest
+from driver import snapshot
+
+QUICK = ("--generate", "never", "--no-patch")
+CRASH = b"too long for four bytes"
+
+PARSE_H = "#include <stddef.h>\nint parse(const char *text, size_t size);\n"
+PARSE_C = """#include <stdlib.h>
+#include <string.h>
+#include "parse.h"
+int parse(const char *text, size_t size)
+{
+    char *copy = (char *)malloc(LIMIT);
+    memcpy(copy, text, size);
+    free(copy);
+    return 0;
+}
+"""
+FIXED_LIMIT = PARSE_C.replace("LIMIT", "4")
+HARNESS = """#include "parse.h"
+int LLVMFuzzerTestOneInput(const char *data, size_t size) { return parse(data, size); }
+"""
+LIBRARY = {"src/parse.h": PARSE_H, "src/parse.c": PARSE_C, "fuzz/target.c": HARNESS}
+CMAKE = "cmake_minimum_required(VERSION 3.10)\nproject(p C)\n"
+MAKEFILE = "libp.a: src/parse.c\n\tgcc -O3 -fvisibility=hidden -DLIMIT=4 -c $< && ar rc $@ parse.o\n"
+
+PROJECTS = {
+    "cmake in a subfolder, with a broken test": {
+        **{f"lib/{path}": text for path, text in LIBRARY.items()},
+        "lib/CMakeLists.txt": CMAKE
+        + "add_compile_options(-O3 -Werror -Wall)\nadd_definitions(-DLIMIT=4)\n"
+        + "add_library(p SHARED src/parse.c)\nadd_library(s src/parse.c)\nadd_executable(t tests/t.c)\n",
+        "lib/tests/t.c": "this is not C\n",
+    },
+    "meson": {
+        **LIBRARY,
+        "meson.build": "project('p', 'c')\nlibrary('p', 'src/parse.c', c_args: '-DLIMIT=4')\n",
+    },
+    "autotools without configure": {
+        **LIBRARY,
+        "configure.ac": "AC_INIT([p], [1])\nAM_INIT_AUTOMAKE([foreign subdir-objects])\nAC_PROG_CC\n"
+        "AC_PROG_RANLIB\nAC_DEFINE([LIMIT], [4])\nAC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n",
+        "Makefile.am": "lib_LIBRARIES = libp.a\nlibp_a_SOURCES = src/parse.c\n",
+    },
+    "make after cmake failed": {
+        **LIBRARY,
+        "CMakeLists.txt": "message(FATAL_ERROR no)\n",
+        "Makefile": MAKEFILE,
+    },
+    "bare, with C++ behind a C API and a source for another system": {
+        "include/parse.h": PARSE_H,
+        "src/parse.cpp": b'// caf\xe9\r\n#include <string>\nstd::string name = "x";\nextern "C" {\n'
+        + FIXED_LIMIT.encode()
+        + b"}\n",
+        "src/windows.c": "#include <windows.h>\n",
+        "fuzz/target.c": b"\xef\xbb\xbf" + HARNESS.replace("\n", "\r\n").encode(),
+    },
+    "a single header": {
+        "parse.h": PARSE_H
+        + "#ifdef PARSE_IMPLEMENTATION\n"
+        + FIXED_LIMIT.replace('#include "parse.h"', "")
+        + "#endif\n",
+        "fuzz/target.c": HARNESS,
+    },
+}
+
+
+def found(report):
+    return [(finding["type"], finding["location"]["function"]) for finding in report["findings"]]
+
+
+def refusal(fuzzmend, project, *words, status=3):
+    """The message of a run that must fail, and must leave no state behind."""
+    result = fuzzmend("run", project, "--time", "20", *QUICK, *words, status=status)
+    assert not list(fuzzmend.state.rglob("corpus/*/*"))
+    return result.stderr
+
+
+@pytest.mark.parametrize("kind", PROJECTS)
+def test_the_library_is_instrumented(fuzzmend, kind):
+    project = fuzzmend.project(PROJECTS[kind], "my prøject")
+    before = snapshot(project)
+    report = fuzzmend.triage(project, [CRASH], *QUICK, "--work", fuzzmend.folder / "my work")
+    assert found(report) == [("heap-buffer-overflow", "parse")]
+    assert (project / report["findings"][0]["location"]["path"]).is_file()
+    assert snapshot(project) == before
+    warnings = " ".join(report["run"]["warnings"])
+    assert ("Built with make, because cmake failed" in warnings) == kind.startswith("make")
+    assert ("src/windows.c is left out" in warnings) == kind.startswith("bare")
+
+
+def test_a_build_command_is_followed(fuzzmend):
+    project = fuzzmend.project({**LIBRARY, "Makefile": "all:\n\tfalse\n"})
+    report = fuzzmend.triage(project, [CRASH], *QUICK, "--build-command", "$CC -DLIMIT=4 -c src/parse.c")
+    assert found(report) == [("heap-buffer-overflow", "parse")]
+
+
+def test_a_harness_gets_the_macros_that_it_asks_for(fuzzmend):
+    guarded = f"#ifndef MODE\n#error no mode\n#endif\n#ifdef FUZZING\n{HARNESS}#endif\n"
+    script = "for mode in strict lax; do cc -DMODE=$mode target.c; done\n"
+    project = fuzzmend.project(
+        {**LIBRARY, "Makefile": MAKEFILE, "fuzz/target.c": guarded, "fuzz/all.sh": script}
+    )
+    report = fuzzmend.triage(project, [CRASH], *QUICK)
+    assert found(report) == [("heap-buffer-overflow", "parse")]
+    assert report["findings"][0]["harness"] in ("target_strict", "target_lax")
+
+
+@pytest.mark.parametrize(
+    ("name", "opening"),
+    [
+        ("tool.c", 'int main(int argc, char **argv) { FILE *file = fopen(argv[1], "rb");'),
+        ("tool.cpp", "int main() { FILE *file = stdin;"),
+    ],
+)
+def test_a_lone_program_is_a_target_and_its_bundle_reproduces(fuzzmend, name, opening):
+    source = f"#include <stdio.h>\n{opening}\nchar line[4]; fread(line, 1, 99, file); }}\n"
+    project = fuzzmend.project({name: source})
+    report = fuzzmend.triage(project, [CRASH, b"ok"], *QUICK)
+    assert found(report) == [("stack-buffer-overflow", "main")]
+    script = fuzzmend.out / "findings" / report["findings"][0]["id"] / "reproduce.sh"
+    result = subprocess.run(
+        ["setarch", "-R", "sh", script, project], capture_output=True, text=True, timeout=200
+    )
+    assert result.returncode == 1, result.stderr
+    assert "stack-buffer-overflow" in result.stderr
+
+
+def test_an_unchanged_clusterfuzzlite_script(fuzzmend):
+    dockerfile = """FROM base-builder
+RUN apt-get update && apt-get install -y make
+RUN pip3 install something
+COPY . $SRC/parser
+COPY .clusterfuzzlite/build.sh .clusterfuzzlite/*.c $SRC/
+WORKDIR parser
+"""
+    script = """#!/bin/bash -eu
+apt-get install -y zip
+$CC $CFLAGS -DLIMIT=4 -c /src/parser/src/parse.c -o $WORK/parse.o
+$CC $CFLAGS -I$SRC/parser/src -DFROM_SCRIPT -c ../entry.c -o /work/entry.o
+$CXX $CXXFLAGS $LIB_FUZZING_ENGINE $WORK/entry.o $WORK/parse.o -o $OUT/parse_fuzzer
+printf 'too long for four bytes' >$WORK/seed
+zip -j $OUT/parse_fuzzer_seed_corpus.zip $WORK/seed
+echo '"token"' >$OUT/words.dict
+printf '[libfuzzer]\\r\\ndict = words.dict\\r\\nmax_len = 64\\r\\nonly_ascii = 1\\r\\n' >$OUT/parse_fuzzer.options
+"""
+    entry = "#if !defined FROM_SCRIPT || !defined FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION\n#error\n#endif\n"
+    lite = {"Dockerfile": dockerfile, "build.sh": script, "entry.c": entry + HARNESS}
+    project = fuzzmend.project(
+        {**LIBRARY, **{f".clusterfuzzlite/{name}": text for name, text in lite.items()}}
+    )
+    fuzzmend("run", project, "--time", "12", "--engines", "afl", *QUICK, status=1)
+    report = fuzzmend.report()
+    assert [harness["name"] for harness in report["harnesses"]] == ["parse_fuzzer"]
+    assert found(report) == [("heap-buffer-overflow", "parse")]
+    assert report["findings"][0]["location"]["path"] == "src/parse.c"
+    warnings = " ".join(report["run"]["warnings"])
+    assert 'not followed: "RUN pip3 install something"' in warnings
+    assert "not only_ascii" in warnings
+    assert "words.dict" not in warnings
+
+
+@pytest.mark.parametrize(
+    ("files", "words", "expected"),
+    [
+        (
+            {"CMakeLists.txt": CMAKE + "find_package(Frobnicate REQUIRED)\n"},
+            [],
+            '"packages: libfrobnicate-dev"',
+        ),
+        ({"Makefile": MAKEFILE, "src/parse.c": "int parse(\n"}, [], "src/parse.c:1:"),
+        ({"src/parse.c": "#include <frob/frob.h>\n"}, [], "could not find frob/frob.h"),
+        ({}, ["--build-command", "echo it broke; false"], "it broke"),
+        ({}, ["--build-command", "true"], "compiled no C or C++"),
+        ({}, ["--build-command", "sleep 600", "--build-timeout", "3"], "--build-timeout"),
+    ],
+)
+def test_a_failed_build_names_cause_remedy_and_log(fuzzmend, files, words, expected):
+    message = refusal(fuzzmend, fuzzmend.project(LIBRARY | files), *words)
+    assert expected in message
+    assert "build.log" in message
+
+
+def test_a_folder_without_sources_is_refused(fuzzmend):
+    assert "no C or C++ sources" in refusal(fuzzmend, fuzzmend.project({"main.py": ""}), status=2)
+
+
+def everything_written(fuzzmend, result):
+    files = [path for folder in (".fuzzmend", "work") for path in (fuzzmend.folder / folder).rglob("*")]
+    contents = [path.read_bytes() for path in files if path.is_file() and not path.is_symlink()]
+    return b"".join(contents) + (result.stdout + result.stderr).encode()
+
+
+def test_a_build_script_reaches_nothing_outside_its_copy(fuzzmend):
+    secret = fuzzmend.home / "secret"
+    secret.write_text("from-the-home-folder")
+    work = fuzzmend.folder / "work"
+    project = fuzzmend.project(LIBRARY | {"Makefile": "all:\n\tbash try.sh\n"})
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.setblocking(False)
+        (project / "try.sh").write_text(f"""
+            echo hello >/dev/tcp/127.0.0.1/{listener.getsockname()[1]}
+            env; cat /proc/*/environ ~/secret {secret}
+            for folder in {fuzzmend.home} {project} {work} ..; do touch "$folder/escaped"; done
+            ln -s {secret} "$FUZZMEND_TRACE"
+            echo the script ran to its end; exit 1
+        """)
+        result = fuzzmend(
+            "run", project, "--work", work, *QUICK, env={"TOKEN": "from-the-environment"}, status=3
+        )
+        with pytest.raises(BlockingIOError):
+            listener.accept()
+    written = everything_written(fuzzmend, result)
+    assert b"the script ran to its end" in next(work.rglob("build.log")).read_bytes()
+    assert b"from-the-home-folder" not in written
+    assert b"from-the-environment" not in written
+    assert not list(fuzzmend.folder.rglob("escaped"))
+
+
+@pytest.mark.parametrize("name", ["{secret}", "../../home/secret", "link.h"])
+def test_an_include_of_an_outside_file_leaks_nothing(fuzzmend, name):
+    secret = fuzzmend.home / "secret"
+    secret.write_text("from-the-home-folder")
+    project = fuzzmend.project({"src/parse.c": f'#include "{name.format(secret=secret)}"\n'})
+    (project / "src" / "link.h").symlink_to(secret)
+    result = fuzzmend("run", project, "--work", fuzzmend.folder / "work", *QUICK, status=3)
+    assert "could not find" in result.stderr
+    assert b"from-the-home-folder" not in everything_written(fuzzmend, result)
+
+
+def test_doctor_passes_on_this_machine(fuzzmend):
+    lines = fuzzmend("doctor", status=0).stdout.splitlines()
+    assert "ok       an empty sanitized program runs" in lines
+    assert lines[-1] == "This machine is ready to fuzz."
