@@ -4,6 +4,7 @@ VERSION := 0.1.0
 BUILD ?= build
 CFLAGS ?= -O2 -g
 PYTHON ?= /usr/bin/python3
+TESTS ?= -n 2 --dist loadfile tests/e2e
 
 .DEFAULT_GOAL := all
 .PHONY: all setup programs demo test unit clean
@@ -91,7 +92,7 @@ demo: all
 test: all
 	@action/setup.sh --tests
 	@$(MAKE) --no-print-directory -j$$(nproc) unit
-	@$(PYTHON) -m pytest tests/e2e
+	@$(PYTHON) -m pytest $(TESTS)
 
 print-%:
 	@echo '$(subst ','\'',$($*))'
