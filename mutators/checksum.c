@@ -59,7 +59,7 @@ static uint32_t step_back(uint32_t state)
  * "a valid CRC ended here" each give a number that depends on that place alone, and the two are
  * equal for the ends of a checked part. So one pass and a table find all such parts.
  */
-static bool find_checked_part(FmEdit *edit, FmSpan *part)
+static bool find_checked_part(FmMutant *mutant, FmSpan *part)
 {
     uint32_t keys[SEARCH_LIMIT + 1];
     uint16_t slots[SLOTS] = {0};
@@ -72,10 +72,10 @@ static bool find_checked_part(FmEdit *edit, FmSpan *part)
         uint32_t wanted = sum ^ residue;
         for (size_t slot = wanted % SLOTS; slots[slot]; slot = (slot + 1) % SLOTS) {
             size_t start = slots[slot] - 1U;
-            if (keys[start] == wanted && start + 4 < at && fm_edit_one_in(edit, ++found))
+            if (keys[start] == wanted && start + 4 < at && fm_mutant_one_in(mutant, ++found))
                 *part = (FmSpan){start, at - 4};
         }
-        if (at == fm_least(edit->size, SEARCH_LIMIT))
+        if (at == fm_least(mutant->size, SEARCH_LIMIT))
             return found > 0;
         keys[at] = sum ^ initial;
         size_t slot = keys[at] % SLOTS;
@@ -83,7 +83,7 @@ static bool find_checked_part(FmEdit *edit, FmSpan *part)
             slot = (slot + 1) % SLOTS;
         slots[slot] = at + 1;
         for (int bit = 0; bit < 8; bit++) {
-            sum ^= weight & -(uint32_t)(edit->data[at] >> bit & 1);
+            sum ^= weight & -(uint32_t)(mutant->data[at] >> bit & 1);
             weight = step_back(weight);
             initial = step_back(initial);
             residue = step_back(residue);
@@ -91,38 +91,39 @@ static bool find_checked_part(FmEdit *edit, FmSpan *part)
     }
 }
 
-static const Crc *find_frame(const FmEdit *edit, FmSpan *part)
+static const Crc *find_frame(const FmMutant *mutant, FmSpan *part)
 {
-    for (size_t i = 1; i < FM_COUNT(crcs) && edit->size > 4 && edit->size <= FRAME_LIMIT; i++) {
+    for (size_t i = 1; i < FM_COUNT(crcs) && mutant->size > 4 && mutant->size <= FRAME_LIMIT; i++) {
         const Crc *crc = &crcs[i];
-        *part = (FmSpan){0, edit->size - crc->width};
-        if (compute(crc, edit->data, part->end) ==
-            fm_integer_load(edit->data + part->end, crc->width, crc->big_endian))
+        *part = (FmSpan){0, mutant->size - crc->width};
+        if (compute(crc, mutant->data, part->end) ==
+            fm_integer_load(mutant->data + part->end, crc->width, crc->big_endian))
             return crc;
     }
     return NULL;
 }
 
-static void seal(FmEdit *edit, const Crc *crc, FmSpan part)
+static void seal(FmMutant *mutant, const Crc *crc, FmSpan part)
 {
-    fm_integer_store(edit->data + part.end, crc->width, crc->big_endian,
-                     compute(crc, edit->data + part.start, fm_span_size(part)));
+    fm_integer_store(mutant->data + part.end, crc->width, crc->big_endian,
+                     compute(crc, mutant->data + part.start, fm_span_size(part)));
 }
 
-bool fm_mutate_checksum(FmEdit *edit)
+bool fm_mutate_checksum(FmMutant *mutant)
 {
     FmSpan part;
-    const Crc *crc = find_checked_part(edit, &part) ? &crcs[0] : find_frame(edit, &part);
+    const Crc *crc = find_checked_part(mutant, &part) ? &crcs[0] : find_frame(mutant, &part);
     if (crc) {
-        bool changed = fm_edit_scramble(edit, &part);
-        seal(edit, crc, part);
+        bool changed = fm_mutant_scramble(mutant, &part);
+        seal(mutant, crc, part);
         return changed;
     }
     /* Perhaps the input lacks only a checksum to get any further. */
-    crc = fm_edit_one_in(edit, 2) ? &crcs[0] : &FM_PICK(edit, crcs);
-    if (edit->size <= crc->width || edit->size > FRAME_LIMIT || !fm_edit_one_in(edit, 4))
+    crc = fm_mutant_one_in(mutant, 2) ? &crcs[0] : &FM_PICK(mutant, crcs);
+    if (mutant->size <= crc->width || mutant->size > FRAME_LIMIT || !fm_mutant_one_in(mutant, 4))
         return false;
-    size_t end = edit->size - crc->width;
-    seal(edit, crc, (FmSpan){0, fm_edit_one_in(edit, 2) ? end : fm_edit_length(edit, end)});
+    size_t end = mutant->size - crc->width;
+    seal(mutant, crc,
+         (FmSpan){0, fm_mutant_one_in(mutant, 2) ? end : fm_mutant_length(mutant, end)});
     return true;
 }

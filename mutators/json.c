@@ -93,131 +93,133 @@ static bool is_closing(uint8_t byte)
     return byte == '}' || byte == ']';
 }
 
-static size_t scalar_end(const FmEdit *edit, size_t at)
+static size_t scalar_end(const FmMutant *mutant, size_t at)
 {
-    const uint8_t *data = edit->data;
+    const uint8_t *data = mutant->data;
     if (data[at++] == '"') {
-        while (at < edit->size && data[at] != '"')
+        while (at < mutant->size && data[at] != '"')
             at += data[at] == '\\' ? 2 : 1;
-        return fm_least(at + 1, edit->size);
+        return fm_least(at + 1, mutant->size);
     }
-    while (at < edit->size && !is_separator(data[at]) && !is_opening(data[at]) &&
+    while (at < mutant->size && !is_separator(data[at]) && !is_opening(data[at]) &&
            !is_closing(data[at]))
         at++;
     return at;
 }
 
-static size_t past_blanks(const FmEdit *edit, size_t at)
+static size_t past_blanks(const FmMutant *mutant, size_t at)
 {
-    while (at < edit->size && isspace(edit->data[at]))
+    while (at < mutant->size && isspace(mutant->data[at]))
         at++;
     return at;
 }
 
 /* Keeps an even sample of the nodes of an input that has too many. */
-static void keep(FmEdit *edit, Tree *tree, Node node)
+static void keep(FmMutant *mutant, Tree *tree, Node node)
 {
-    size_t place = tree->seen++ < NODE_LIMIT ? tree->count++ : fm_edit_below(edit, tree->seen);
+    size_t place = tree->seen++ < NODE_LIMIT ? tree->count++ : fm_mutant_below(mutant, tree->seen);
     if (place < NODE_LIMIT)
         tree->nodes[place] = node;
 }
 
-static void scan(FmEdit *edit, Tree *tree)
+static void scan(FmMutant *mutant, Tree *tree)
 {
     Node open[DEPTH_LIMIT];
     size_t depth = 0;
     size_t key = SIZE_MAX;
     tree->count = tree->seen = 0;
-    for (size_t at = 0; at < edit->size && depth < DEPTH_LIMIT;) {
-        uint8_t byte = edit->data[at];
+    for (size_t at = 0; at < mutant->size && depth < DEPTH_LIMIT;) {
+        uint8_t byte = mutant->data[at];
         Node node = {fm_least(key, at), {at, at + 1}, depth > 0};
         if (is_opening(byte)) {
             open[depth++] = node;
         } else if (is_closing(byte) && depth > 0) {
             open[--depth].value.end = at + 1;
-            keep(edit, tree, open[depth]);
+            keep(mutant, tree, open[depth]);
         } else if (!is_separator(byte)) {
-            node.value.end = scalar_end(edit, at);
-            if (fm_edit_has(edit, past_blanks(edit, node.value.end), ":")) {
+            node.value.end = scalar_end(mutant, at);
+            if (fm_mutant_has(mutant, past_blanks(mutant, node.value.end), ":")) {
                 key = at;
                 at = node.value.end;
                 continue;
             }
-            keep(edit, tree, node);
+            keep(mutant, tree, node);
         }
         key = is_separator(byte) ? key : SIZE_MAX;
         at = node.value.end;
     }
 }
 
-static bool duplicate(FmEdit *edit, Node node)
+static bool duplicate(FmMutant *mutant, Node node)
 {
     FmSpan with_comma = {node.member, node.value.end + 1};
-    if (!node.nested || fm_span_size(with_comma) > edit->limit - edit->size)
+    if (!node.nested || fm_span_size(with_comma) > mutant->limit - mutant->size)
         return false;
-    return fm_edit_put(edit, fm_span_at(node.member), ",") &&
-           fm_edit_copy(edit, (FmSpan){node.member + 1, with_comma.end}, fm_span_at(node.member));
+    return fm_mutant_put(mutant, fm_span_at(node.member), ",") &&
+           fm_mutant_copy(mutant, (FmSpan){node.member + 1, with_comma.end},
+                          fm_span_at(node.member));
 }
 
-static bool remove_member(FmEdit *edit, Node node)
+static bool remove_member(FmMutant *mutant, Node node)
 {
-    FmSpan span = {node.member, past_blanks(edit, node.value.end)};
-    if (fm_edit_has(edit, span.end, ",")) {
+    FmSpan span = {node.member, past_blanks(mutant, node.value.end)};
+    if (fm_mutant_has(mutant, span.end, ",")) {
         span.end++;
     } else {
-        while (span.start > 0 && is_separator(edit->data[span.start - 1]))
+        while (span.start > 0 && is_separator(mutant->data[span.start - 1]))
             span.start--;
     }
-    return node.nested && fm_edit_resize(edit, span, 0);
+    return node.nested && fm_mutant_resize(mutant, span, 0);
 }
 
 /* The inside of the node's key or value, where that is a string. */
-static bool find_string(FmEdit *edit, Node node, FmSpan *inside)
+static bool find_string(FmMutant *mutant, Node node, FmSpan *inside)
 {
-    size_t start = fm_edit_one_in(edit, 2) ? node.member : node.value.start;
-    size_t end = scalar_end(edit, start);
+    size_t start = fm_mutant_one_in(mutant, 2) ? node.member : node.value.start;
+    size_t end = scalar_end(mutant, start);
     *inside = (FmSpan){start + 1, end - 1};
-    return edit->data[start] == '"' && end > start + 1;
+    return mutant->data[start] == '"' && end > start + 1;
 }
 
-static bool change_string(FmEdit *edit, Node node)
+static bool change_string(FmMutant *mutant, Node node)
 {
     FmSpan inside;
-    if (!find_string(edit, node, &inside))
-        return fm_edit_wrap(edit, node.value, "[\"\\u0041\",", "]");
-    if (fm_edit_one_in(edit, 2))
-        return fm_edit_replace(edit, inside, fm_edit_token(edit));
-    size_t at = fm_edit_one_in(edit, 2) ? inside.start : inside.end;
-    return fm_edit_put(edit, fm_span_at(at), FM_PICK(edit, string_parts));
+    if (!find_string(mutant, node, &inside))
+        return fm_mutant_wrap(mutant, node.value, "[\"\\u0041\",", "]");
+    if (fm_mutant_one_in(mutant, 2))
+        return fm_mutant_replace(mutant, inside, fm_mutant_token(mutant));
+    size_t at = fm_mutant_one_in(mutant, 2) ? inside.start : inside.end;
+    return fm_mutant_put(mutant, fm_span_at(at), FM_PICK(mutant, string_parts));
 }
 
-bool fm_mutate_json(FmEdit *edit)
+bool fm_mutate_json(FmMutant *mutant)
 {
     Tree tree;
-    scan(edit, &tree);
+    scan(mutant, &tree);
     if (tree.count == 0)
-        return fm_edit_put(edit, fm_span_at(edit->size), FM_PICK(edit, values));
-    Node node = tree.nodes[fm_edit_below(edit, tree.count)];
-    switch (fm_edit_below(edit, 12)) {
+        return fm_mutant_put(mutant, fm_span_at(mutant->size), FM_PICK(mutant, values));
+    Node node = tree.nodes[fm_mutant_below(mutant, tree.count)];
+    switch (fm_mutant_below(mutant, 12)) {
     case 0:
-        return fm_edit_copy(edit, tree.nodes[fm_edit_below(edit, tree.count)].value, node.value);
+        return fm_mutant_copy(mutant, tree.nodes[fm_mutant_below(mutant, tree.count)].value,
+                              node.value);
     case 1:
-        return duplicate(edit, node);
+        return duplicate(mutant, node);
     case 2:
-        return remove_member(edit, node);
+        return remove_member(mutant, node);
     case 3:
-        return fm_edit_wrap(edit, node.value, "[", fm_edit_one_in(edit, 2) ? "]" : ",1]");
+        return fm_mutant_wrap(mutant, node.value, "[", fm_mutant_one_in(mutant, 2) ? "]" : ",1]");
     case 4:
-        return fm_edit_wrap(edit, node.value,
-                            "{\"a\":", fm_edit_one_in(edit, 2) ? "}" : ",\"b\":0}");
+        return fm_mutant_wrap(mutant, node.value,
+                              "{\"a\":", fm_mutant_one_in(mutant, 2) ? "}" : ",\"b\":0}");
     case 5: /* A parser looks past the end where the text stops between two tokens. */
-        edit->size = fm_edit_one_in(edit, 2) ? node.member : node.value.end;
-        return edit->size > 0;
+        mutant->size = fm_mutant_one_in(mutant, 2) ? node.member : node.value.end;
+        return mutant->size > 0;
     case 6:
     case 7:
     case 8:
-        return change_string(edit, node);
+        return change_string(mutant, node);
     default:
-        return fm_edit_put(edit, node.value, FM_PICK(edit, values));
+        return fm_mutant_put(mutant, node.value, FM_PICK(mutant, values));
     }
 }

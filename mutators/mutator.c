@@ -29,7 +29,7 @@ typedef enum {
 } Shape;
 
 typedef struct {
-    bool (*mutate)(FmEdit *edit);
+    bool (*mutate)(FmMutant *mutant);
     Shape needs;
     unsigned weight;
 } Kind;
@@ -102,21 +102,21 @@ void fm_mutator_free(FmMutator *mutator)
     free(mutator);
 }
 
-static Shape shape_of_content(const FmMutator *mutator, const FmEdit *edit)
+static Shape shape_of_content(const FmMutator *mutator, const FmMutant *mutant)
 {
-    if (fm_edit_has(edit, 0, FM_PNG_SIGNATURE))
+    if (fm_mutant_has(mutant, 0, FM_PNG_SIGNATURE))
         return SHAPE_PNG;
     if (mutator->format)
         return mutator->format;
-    size_t sniffed = fm_least(edit->size, SNIFF_SIZE);
+    size_t sniffed = fm_least(mutant->size, SNIFF_SIZE);
     size_t controls = 0;
     for (size_t i = 0; i < sniffed; i++)
-        controls += edit->data[i] < ' ' && !isspace(edit->data[i]);
+        controls += mutant->data[i] < ' ' && !isspace(mutant->data[i]);
     if (controls * 16 > sniffed)
         return SHAPE_BINARY;
-    if (fm_edit_has(edit, 0, "<"))
+    if (fm_mutant_has(mutant, 0, "<"))
         return SHAPE_XML;
-    return fm_edit_has(edit, 0, "{") || fm_edit_has(edit, 0, "[") ? SHAPE_JSON : SHAPE_ANY;
+    return fm_mutant_has(mutant, 0, "{") || fm_mutant_has(mutant, 0, "[") ? SHAPE_JSON : SHAPE_ANY;
 }
 
 static void count(FmMutator *mutator, size_t kind)
@@ -132,7 +132,7 @@ static void count(FmMutator *mutator, size_t kind)
 }
 
 /* Applies one of the mutators that need no more than `shape`, or none. */
-static bool apply_one(FmMutator *mutator, FmEdit *edit, Shape shape, unsigned least_weight)
+static bool apply_one(FmMutator *mutator, FmMutant *mutant, Shape shape, unsigned least_weight)
 {
     unsigned weights[FM_COUNT(kinds)];
     unsigned total = 0;
@@ -140,11 +140,11 @@ static bool apply_one(FmMutator *mutator, FmEdit *edit, Shape shape, unsigned le
         weights[i] = mutator->enabled[i] && (kinds[i].needs & shape) ? kinds[i].weight : 0;
         total += weights[i];
     }
-    size_t roll = fm_edit_below(edit, total > least_weight ? total : least_weight);
+    size_t roll = fm_mutant_below(mutant, total > least_weight ? total : least_weight);
     for (size_t i = 0; i < FM_COUNT(kinds); roll -= weights[i++]) {
         if (roll >= weights[i])
             continue;
-        bool changed = kinds[i].mutate(edit) && edit->size > 0;
+        bool changed = kinds[i].mutate(mutant) && mutant->size > 0;
         if (changed)
             count(mutator, i);
         return changed;
@@ -152,41 +152,42 @@ static bool apply_one(FmMutator *mutator, FmEdit *edit, Shape shape, unsigned le
     return false;
 }
 
-static bool mutate(FmMutator *mutator, FmEdit *edit)
+static bool mutate(FmMutator *mutator, FmMutant *mutant)
 {
-    Shape shape = SHAPE_ANY | shape_of_content(mutator, edit) |
-                  (edit->tokens->count > 0 ? SHAPE_WITH_TOKENS : 0) |
-                  (edit->other.size > 0 ? SHAPE_WITH_OTHER : 0);
-    return apply_one(mutator, edit, shape, FULL_WEIGHT);
+    Shape shape = SHAPE_ANY | shape_of_content(mutator, mutant) |
+                  (mutant->tokens->count > 0 ? SHAPE_WITH_TOKENS : 0) |
+                  (mutant->other.size > 0 ? SHAPE_WITH_OTHER : 0);
+    return apply_one(mutator, mutant, shape, FULL_WEIGHT);
 }
 
 size_t fm_mutator_mutate(FmMutator *mutator, uint8_t *data, size_t size, size_t limit,
                          unsigned seed, FmEngineMutation engine)
 {
-    FmEdit edit = {data, fm_least(size, limit), limit, seed, &mutator->tokens, .engine = engine};
-    if ((!engine || fm_edit_one_in(&edit, 2)) && mutate(mutator, &edit))
-        return edit.size;
-    return engine ? engine(data, edit.size, limit) : 0;
+    FmMutant mutant = {data, fm_least(size, limit), limit,
+                       seed, &mutator->tokens,      .engine = engine};
+    if ((!engine || fm_mutant_one_in(&mutant, 2)) && mutate(mutator, &mutant))
+        return mutant.size;
+    return engine ? engine(data, mutant.size, limit) : 0;
 }
 
 size_t fm_mutator_mix(FmMutator *mutator, uint8_t *data, size_t size, size_t limit,
                       const uint8_t *other, size_t other_size, unsigned seed)
 {
-    FmEdit edit = {data, size, limit, seed, &mutator->tokens, {other, other_size}};
+    FmMutant mutant = {data, size, limit, seed, &mutator->tokens, {other, other_size}};
     bool changed = false;
-    for (size_t left = fm_edit_length(&edit, 4); left > 0; left--)
-        changed |= mutate(mutator, &edit);
-    return changed ? edit.size : 0;
+    for (size_t left = fm_mutant_length(&mutant, 4); left > 0; left--)
+        changed |= mutate(mutator, &mutant);
+    return changed ? mutant.size : 0;
 }
 
 size_t fm_mutator_cross(FmMutator *mutator, const uint8_t *first, size_t first_size,
                         const uint8_t *second, size_t second_size, uint8_t *out, size_t limit,
                         unsigned seed)
 {
-    FmEdit edit = {out, first_size, limit, seed, &mutator->tokens, {second, second_size}};
+    FmMutant mutant = {out, first_size, limit, seed, &mutator->tokens, {second, second_size}};
     if (first_size == 0 || first_size > limit || second_size == 0 ||
-        !fm_edit_one_in(&edit, CROSS_ONE_IN))
+        !fm_mutant_one_in(&mutant, CROSS_ONE_IN))
         return 0;
     memcpy(out, first, first_size);
-    return apply_one(mutator, &edit, SHAPE_WITH_OTHER, 0) ? edit.size : 0;
+    return apply_one(mutator, &mutant, SHAPE_WITH_OTHER, 0) ? mutant.size : 0;
 }

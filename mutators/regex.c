@@ -40,13 +40,13 @@ static const char *const class_parts[] = {
 /* Each makes a backtracking matcher try many ways to split the same text. */
 static const char *const ambiguous_endings[] = {"+)+", "*)*", "|.)*", "?){8}", "+)+\\1", "*?)+$"};
 
-static size_t past_class(const FmEdit *edit, size_t at)
+static size_t past_class(const FmMutant *mutant, size_t at)
 {
-    at += fm_edit_has(edit, at, "[^") ? 3 : 2;
-    while (at < edit->size && edit->data[at] != ']') {
-        if (fm_edit_has(edit, at, "[:"))
-            at = fm_edit_find(edit, at, "]");
-        else if (edit->data[at] == '\\')
+    at += fm_mutant_has(mutant, at, "[^") ? 3 : 2;
+    while (at < mutant->size && mutant->data[at] != ']') {
+        if (fm_mutant_has(mutant, at, "[:"))
+            at = fm_mutant_find(mutant, at, "]");
+        else if (mutant->data[at] == '\\')
             at++;
         at++;
     }
@@ -54,64 +54,65 @@ static size_t past_class(const FmEdit *edit, size_t at)
 }
 
 /* Just past an escape, a class, a count or a character. */
-static size_t past_piece(const FmEdit *edit, size_t at)
+static size_t past_piece(const FmMutant *mutant, size_t at)
 {
     size_t end = at + 1;
-    if (edit->data[at] == '[')
-        end = past_class(edit, at);
-    else if (edit->data[at] == '{')
-        end = fm_edit_find(edit, at, "}") + 1;
-    else if (edit->data[at] == '\\')
-        end = fm_edit_has(edit, at + 2, "{") ? fm_edit_find(edit, at, "}") + 1 : at + 2;
-    while (end < edit->size && (edit->data[end] & 0xc0) == 0x80)
+    if (mutant->data[at] == '[')
+        end = past_class(mutant, at);
+    else if (mutant->data[at] == '{')
+        end = fm_mutant_find(mutant, at, "}") + 1;
+    else if (mutant->data[at] == '\\')
+        end = fm_mutant_has(mutant, at + 2, "{") ? fm_mutant_find(mutant, at, "}") + 1 : at + 2;
+    while (end < mutant->size && (mutant->data[end] & 0xc0) == 0x80)
         end++;
-    return fm_least(end, edit->size);
+    return fm_least(end, mutant->size);
 }
 
 /* The piece at a random place, or the whole group that it opens. */
-static FmSpan pick_atom(FmEdit *edit)
+static FmSpan pick_atom(FmMutant *mutant)
 {
-    size_t place = fm_edit_below(edit, edit->size);
+    size_t place = fm_mutant_below(mutant, mutant->size);
     FmSpan atom = {0, 0};
-    while (atom.end <= place && atom.end < edit->size)
-        atom = (FmSpan){atom.end, past_piece(edit, atom.end)};
-    if (fm_edit_has(edit, atom.start, ")"))
+    while (atom.end <= place && atom.end < mutant->size)
+        atom = (FmSpan){atom.end, past_piece(mutant, atom.end)};
+    if (fm_mutant_has(mutant, atom.start, ")"))
         return fm_span_at(atom.start);
-    for (int depth = fm_edit_has(edit, atom.start, "("); depth > 0 && atom.end < edit->size;) {
-        depth += (edit->data[atom.end] == '(') - (edit->data[atom.end] == ')');
-        atom.end = past_piece(edit, atom.end);
+    for (int depth = fm_mutant_has(mutant, atom.start, "(");
+         depth > 0 && atom.end < mutant->size;) {
+        depth += (mutant->data[atom.end] == '(') - (mutant->data[atom.end] == ')');
+        atom.end = past_piece(mutant, atom.end);
     }
     return atom;
 }
 
-static bool change_class(FmEdit *edit, FmSpan atom)
+static bool change_class(FmMutant *mutant, FmSpan atom)
 {
-    if (fm_edit_has(edit, atom.start, "["))
-        return fm_edit_put(edit, fm_span_at(atom.start + 1), FM_PICK(edit, class_parts));
-    return fm_span_size(atom) > 0 && fm_edit_wrap(edit, atom, "[", "]");
+    if (fm_mutant_has(mutant, atom.start, "["))
+        return fm_mutant_put(mutant, fm_span_at(atom.start + 1), FM_PICK(mutant, class_parts));
+    return fm_span_size(atom) > 0 && fm_mutant_wrap(mutant, atom, "[", "]");
 }
 
-bool fm_mutate_regex(FmEdit *edit)
+bool fm_mutate_regex(FmMutant *mutant)
 {
-    FmSpan atom = pick_atom(edit);
-    if (fm_edit_one_in(edit, 64))
-        return fm_edit_wrap(edit, atom, "(", FM_PICK(edit, ambiguous_endings));
-    switch (fm_edit_below(edit, 10)) {
+    FmSpan atom = pick_atom(mutant);
+    if (fm_mutant_one_in(mutant, 64))
+        return fm_mutant_wrap(mutant, atom, "(", FM_PICK(mutant, ambiguous_endings));
+    switch (fm_mutant_below(mutant, 10)) {
     case 0:
-        return fm_edit_put(edit, atom, FM_PICK(edit, atoms));
+        return fm_mutant_put(mutant, atom, FM_PICK(mutant, atoms));
     case 1:
-        return fm_edit_copy(edit, pick_atom(edit), fm_span_at(atom.end));
+        return fm_mutant_copy(mutant, pick_atom(mutant), fm_span_at(atom.end));
     case 2:
-        return fm_edit_resize(edit, atom, 0);
+        return fm_mutant_resize(mutant, atom, 0);
     case 3:
-        return change_class(edit, atom);
+        return change_class(mutant, atom);
     case 4:
     case 5:
-        return fm_edit_put(edit, fm_span_at(atom.end), FM_PICK(edit, quantifiers));
+        return fm_mutant_put(mutant, fm_span_at(atom.end), FM_PICK(mutant, quantifiers));
     case 6:
     case 7:
-        return fm_edit_wrap(edit, atom, FM_PICK(edit, groups), ")");
+        return fm_mutant_wrap(mutant, atom, FM_PICK(mutant, groups), ")");
     default:
-        return fm_edit_put(edit, fm_span_at(atom.start), FM_PICK(edit, atoms));
+        return fm_mutant_put(mutant, fm_span_at(atom.start), FM_PICK(mutant, atoms));
     }
 }

@@ -6,23 +6,23 @@
 
 #define REGION_LIMIT 256
 
-bool fm_mutate_tokens(FmEdit *edit)
+bool fm_mutate_tokens(FmMutant *mutant)
 {
-    FmSpan word = fm_edit_word(edit, fm_edit_below(edit, edit->size + 1));
-    FmBytes token = fm_edit_token(edit);
-    switch (fm_edit_below(edit, 4)) {
+    FmSpan word = fm_mutant_word(mutant, fm_mutant_below(mutant, mutant->size + 1));
+    FmBytes token = fm_mutant_token(mutant);
+    switch (fm_mutant_below(mutant, 4)) {
     case 0:
-        return fm_edit_replace(edit, fm_span_at(word.start), token);
+        return fm_mutant_replace(mutant, fm_span_at(word.start), token);
     case 1:
-        if (!fm_edit_replace(edit, fm_span_at(word.end), fm_edit_token(edit)))
+        if (!fm_mutant_replace(mutant, fm_span_at(word.end), fm_mutant_token(mutant)))
             return false;
-        fm_edit_replace(edit, fm_span_at(word.end), token);
+        fm_mutant_replace(mutant, fm_span_at(word.end), token);
         return true;
     case 2: /* In a binary format, all that follows must stay where it is. */
-        word.end = fm_least(word.start + token.size, edit->size);
-        return fm_edit_replace(edit, word, token);
+        word.end = fm_least(word.start + token.size, mutant->size);
+        return fm_mutant_replace(mutant, word, token);
     default:
-        return fm_edit_replace(edit, word, token);
+        return fm_mutant_replace(mutant, word, token);
     }
 }
 
@@ -34,28 +34,30 @@ static const uint8_t *find_context(FmBytes bytes, size_t start, const uint8_t *c
 }
 
 /* Regions that begin alike and end alike tend to play the same part in both inputs. */
-bool fm_mutate_splice(FmEdit *edit)
+bool fm_mutate_splice(FmMutant *mutant)
 {
-    FmBytes other = edit->other;
-    size_t from = fm_edit_below(edit, other.size);
-    size_t length = fm_edit_length(edit, fm_least(other.size - from, REGION_LIMIT));
-    size_t start = fm_edit_below(edit, edit->size);
-    const uint8_t *alike = find_context((FmBytes){edit->data, edit->size}, start, other.data + from,
-                                        fm_least(length, fm_edit_length(edit, 3)));
-    FmSpan span = fm_span_at(alike ? (size_t)(alike - edit->data) : start);
-    size_t rest = edit->size - span.start;
+    FmBytes other = mutant->other;
+    size_t from = fm_mutant_below(mutant, other.size);
+    size_t length = fm_mutant_length(mutant, fm_least(other.size - from, REGION_LIMIT));
+    size_t start = fm_mutant_below(mutant, mutant->size);
+    const uint8_t *alike =
+        find_context((FmBytes){mutant->data, mutant->size}, start, other.data + from,
+                     fm_least(length, fm_mutant_length(mutant, 3)));
+    FmSpan span = fm_span_at(alike ? (size_t)(alike - mutant->data) : start);
+    size_t rest = mutant->size - span.start;
 
-    if (fm_edit_one_in(edit, 4))
-        return fm_edit_replace(edit, (FmSpan){span.start, edit->size},
-                               (FmBytes){other.data + from, other.size - from});
-    if (fm_edit_one_in(edit, 2)) { /* up to the next such beginning: a whole line, tag or record */
+    if (fm_mutant_one_in(mutant, 4))
+        return fm_mutant_replace(mutant, (FmSpan){span.start, mutant->size},
+                                 (FmBytes){other.data + from, other.size - from});
+    if (fm_mutant_one_in(mutant,
+                         2)) { /* up to the next such beginning: a whole line, tag or record */
         const uint8_t *next =
             memchr(other.data + from + length, other.data[from], other.size - from - length);
         length = next ? (size_t)(next - other.data) - from : length;
     } else {
-        const uint8_t *end = memchr(edit->data + span.start, other.data[from + length - 1],
+        const uint8_t *end = memchr(mutant->data + span.start, other.data[from + length - 1],
                                     fm_least(rest, REGION_LIMIT));
-        span.end = end ? (size_t)(end - edit->data) + 1 : span.start + fm_least(rest, length);
+        span.end = end ? (size_t)(end - mutant->data) + 1 : span.start + fm_least(rest, length);
     }
-    return fm_edit_replace(edit, span, (FmBytes){other.data + from, length});
+    return fm_mutant_replace(mutant, span, (FmBytes){other.data + from, length});
 }

@@ -96,10 +96,10 @@ static const char *const prologues[] = {
 };
 
 /* Just past the first of `stops` outside quotes. */
-static size_t past_markup(const FmEdit *edit, size_t at, const char stops[static 2])
+static size_t past_markup(const FmMutant *mutant, size_t at, const char stops[static 2])
 {
-    for (uint8_t quote = 0; at < edit->size; at++) {
-        uint8_t byte = edit->data[at];
+    for (uint8_t quote = 0; at < mutant->size; at++) {
+        uint8_t byte = mutant->data[at];
         if (quote)
             quote = byte == quote ? 0 : quote;
         else if (byte == '"' || byte == '\'')
@@ -107,44 +107,44 @@ static size_t past_markup(const FmEdit *edit, size_t at, const char stops[static
         else if (byte == stops[0] || byte == stops[1])
             return at + 1;
     }
-    return edit->size;
+    return mutant->size;
 }
 
-static size_t past_name(const FmEdit *edit, size_t at)
+static size_t past_name(const FmMutant *mutant, size_t at)
 {
-    while (at < edit->size && edit->data[at] > ' ' && edit->data[at] != '/' &&
-           edit->data[at] != '>')
+    while (at < mutant->size && mutant->data[at] > ' ' && mutant->data[at] != '/' &&
+           mutant->data[at] != '>')
         at++;
     return at;
 }
 
 /* Just past a comment, section, instruction or declaration that starts at `at`. */
-static size_t past_other(const FmEdit *edit, size_t at)
+static size_t past_other(const FmMutant *mutant, size_t at)
 {
-    const char *end = fm_edit_has(edit, at, "<?")     ? "?>"
-                      : fm_edit_has(edit, at, "<!--") ? "-->"
-                      : fm_edit_has(edit, at, "<![")  ? "]]>"
-                                                      : NULL;
+    const char *end = fm_mutant_has(mutant, at, "<?")     ? "?>"
+                      : fm_mutant_has(mutant, at, "<!--") ? "-->"
+                      : fm_mutant_has(mutant, at, "<![")  ? "]]>"
+                                                          : NULL;
     if (!end)
-        return past_markup(edit, at, ">[");
-    return fm_least(fm_edit_find(edit, at + 2, end) + strlen(end), edit->size);
+        return past_markup(mutant, at, ">[");
+    return fm_least(fm_mutant_find(mutant, at + 2, end) + strlen(end), mutant->size);
 }
 
-static void scan(const FmEdit *edit, Document *document)
+static void scan(const FmMutant *mutant, Document *document)
 {
     Element *open[DEPTH_LIMIT];
     size_t depth = 0;
     document->count = 0;
     document->doctype = SIZE_MAX;
-    for (size_t at = 0, end = 0; (at = fm_edit_find(edit, end, "<")) < edit->size;) {
-        if (fm_edit_has(edit, at, "<!") || fm_edit_has(edit, at, "<?")) {
-            if (fm_edit_has(edit, at, "<!DOCTYPE"))
+    for (size_t at = 0, end = 0; (at = fm_mutant_find(mutant, end, "<")) < mutant->size;) {
+        if (fm_mutant_has(mutant, at, "<!") || fm_mutant_has(mutant, at, "<?")) {
+            if (fm_mutant_has(mutant, at, "<!DOCTYPE"))
                 document->doctype = fm_least(document->doctype, at);
-            end = past_other(edit, at);
+            end = past_other(mutant, at);
             continue;
         }
-        end = past_markup(edit, at, ">>");
-        if (fm_edit_has(edit, at, "</")) {
+        end = past_markup(mutant, at, ">>");
+        if (fm_mutant_has(mutant, at, "</")) {
             if (depth > 0) {
                 open[--depth]->content.end = at;
                 open[depth]->whole.end = end;
@@ -153,66 +153,67 @@ static void scan(const FmEdit *edit, Document *document)
             return;
         } else {
             Element *element = &document->elements[document->count++];
-            *element = (Element){{at, end}, fm_span_at(end), past_name(edit, at)};
-            if (!fm_edit_has(edit, end - 2, "/>"))
+            *element = (Element){{at, end}, fm_span_at(end), past_name(mutant, at)};
+            if (!fm_mutant_has(mutant, end - 2, "/>"))
                 open[depth++] = element;
         }
     }
 }
 
-static bool is_empty_tag(const FmEdit *edit, const Element *element)
+static bool is_empty_tag(const FmMutant *mutant, const Element *element)
 {
     return element->content.end == element->whole.end &&
-           fm_edit_has(edit, element->whole.end - 2, "/>");
+           fm_mutant_has(mutant, element->whole.end - 2, "/>");
 }
 
-static bool add_content(FmEdit *edit, const Element *element, const char *content)
+static bool add_content(FmMutant *mutant, const Element *element, const char *content)
 {
-    if (is_empty_tag(edit, element)) {
+    if (is_empty_tag(mutant, element)) {
         char opening[128];
         snprintf(opening, sizeof opening, "<a>%s", content);
-        return fm_edit_wrap(edit, element->whole, opening, "</a>");
+        return fm_mutant_wrap(mutant, element->whole, opening, "</a>");
     }
-    size_t at = fm_edit_one_in(edit, 2) ? element->content.start : element->content.end;
-    return fm_edit_put(edit, fm_span_at(at), content);
+    size_t at = fm_mutant_one_in(mutant, 2) ? element->content.start : element->content.end;
+    return fm_mutant_put(mutant, fm_span_at(at), content);
 }
 
 /* Finds or makes the internal subset, before `root`, and says where declarations go in it. */
-static bool open_subset(FmEdit *edit, size_t doctype, size_t root, size_t *inside)
+static bool open_subset(FmMutant *mutant, size_t doctype, size_t root, size_t *inside)
 {
     if (doctype > root) {
         *inside = root + strlen("<!DOCTYPE a [");
-        return fm_edit_put(edit, fm_span_at(root), "<!DOCTYPE a []>");
+        return fm_mutant_put(mutant, fm_span_at(root), "<!DOCTYPE a []>");
     }
-    *inside = past_markup(edit, doctype, ">[");
-    return edit->data[*inside - 1] == '[' || fm_edit_put(edit, fm_span_at(*inside - 1), "[]");
+    *inside = past_markup(mutant, doctype, ">[");
+    return mutant->data[*inside - 1] == '[' || fm_mutant_put(mutant, fm_span_at(*inside - 1), "[]");
 }
 
-static bool add_declaration(FmEdit *edit, const Document *document, size_t root)
+static bool add_declaration(FmMutant *mutant, const Document *document, size_t root)
 {
     size_t inside = 0;
-    return open_subset(edit, document->doctype, root, &inside) &&
-           fm_edit_put(edit, fm_span_at(inside), FM_PICK(edit, declarations));
+    return open_subset(mutant, document->doctype, root, &inside) &&
+           fm_mutant_put(mutant, fm_span_at(inside), FM_PICK(mutant, declarations));
 }
 
-static bool set_prologue(FmEdit *edit)
+static bool set_prologue(FmMutant *mutant)
 {
-    size_t end = fm_edit_has(edit, 0, "<?xml") ? past_other(edit, 0) : 0;
-    return fm_edit_put(edit, (FmSpan){0, end}, FM_PICK(edit, prologues));
+    size_t end = fm_mutant_has(mutant, 0, "<?xml") ? past_other(mutant, 0) : 0;
+    return fm_mutant_put(mutant, (FmSpan){0, end}, FM_PICK(mutant, prologues));
 }
 
 /* Parsers have a second tokeniser for UTF-16, which no change of single bytes reaches. */
-static bool widen(FmEdit *edit)
+static bool widen(FmMutant *mutant)
 {
-    size_t size = edit->size;
-    size_t mark = fm_edit_below(edit, 2);
-    bool big_endian = fm_edit_one_in(edit, 2);
-    if (memchr(edit->data, 0, size) || !fm_edit_resize(edit, fm_span_at(size), size + 2 * mark))
+    size_t size = mutant->size;
+    size_t mark = fm_mutant_below(mutant, 2);
+    bool big_endian = fm_mutant_one_in(mutant, 2);
+    if (memchr(mutant->data, 0, size) ||
+        !fm_mutant_resize(mutant, fm_span_at(size), size + 2 * mark))
         return false;
     for (size_t i = size; i-- > 0;)
-        fm_integer_store(edit->data + 2 * (i + mark), 2, big_endian, edit->data[i]);
+        fm_integer_store(mutant->data + 2 * (i + mark), 2, big_endian, mutant->data[i]);
     if (mark)
-        fm_integer_store(edit->data, 2, big_endian, 0xfeff);
+        fm_integer_store(mutant->data, 2, big_endian, 0xfeff);
     return true;
 }
 
@@ -244,39 +245,39 @@ static void write_chain(uint8_t *out, size_t room, size_t width, const EntityKin
     }
 }
 
-bool fm_grow_by_entities(FmEdit *edit, size_t room, size_t width)
+bool fm_grow_by_entities(FmMutant *mutant, size_t room, size_t width)
 {
     enum {
         FRAME = 40, /* for the reference and the document type */
         LEAST = 64
     };
     Document document;
-    scan(edit, &document);
+    scan(mutant, &document);
     if (document.count == 0 || room < FRAME + LEAST)
         return false;
     const Element *root = &document.elements[0];
-    size_t use = fm_edit_below(edit, 4);
+    size_t use = fm_mutant_below(mutant, 4);
     if (use == 1)
-        fm_edit_put(edit, fm_span_at(root->name_end), " c0='&c0;'");
+        fm_mutant_put(mutant, fm_span_at(root->name_end), " c0='&c0;'");
     else if (use > 1)
-        add_content(edit, root, "&c0;");
+        add_content(mutant, root, "&c0;");
 
     size_t inside = 0;
-    if (!open_subset(edit, document.doctype, root->whole.start, &inside) ||
-        !fm_edit_put(edit, fm_span_at(inside), use == 0 ? "%c0;" : "") ||
-        !fm_edit_resize(edit, fm_span_at(inside), room - FRAME))
+    if (!open_subset(mutant, document.doctype, root->whole.start, &inside) ||
+        !fm_mutant_put(mutant, fm_span_at(inside), use == 0 ? "%c0;" : "") ||
+        !fm_mutant_resize(mutant, fm_span_at(inside), room - FRAME))
         return false;
-    write_chain(edit->data + inside, room - FRAME, width, use == 0 ? &parameter : &general);
+    write_chain(mutant->data + inside, room - FRAME, width, use == 0 ? &parameter : &general);
     return true;
 }
 
-bool fm_xml_find_nesting(FmEdit *edit, FmSpan *outer, FmSpan *inner)
+bool fm_xml_find_nesting(FmMutant *mutant, FmSpan *outer, FmSpan *inner)
 {
     Document document;
-    scan(edit, &document);
+    scan(mutant, &document);
     if (document.count == 0)
         return false;
-    size_t index = fm_edit_below(edit, document.count);
+    size_t index = fm_mutant_below(mutant, document.count);
     const Element *element = &document.elements[index];
     bool has_child = index + 1 < document.count && element[1].whole.end <= element->content.end;
     *outer = element->whole;
@@ -284,41 +285,41 @@ bool fm_xml_find_nesting(FmEdit *edit, FmSpan *outer, FmSpan *inner)
     return inner->end < outer->end;
 }
 
-bool fm_mutate_xml(FmEdit *edit)
+bool fm_mutate_xml(FmMutant *mutant)
 {
     Document document;
-    scan(edit, &document);
+    scan(mutant, &document);
     if (document.count == 0)
-        return fm_edit_put(edit, fm_span_at(edit->size), "<a>b</a>");
-    const Element *element = &document.elements[fm_edit_below(edit, document.count)];
-    const Element *other = &document.elements[fm_edit_below(edit, document.count)];
+        return fm_mutant_put(mutant, fm_span_at(mutant->size), "<a>b</a>");
+    const Element *element = &document.elements[fm_mutant_below(mutant, document.count)];
+    const Element *other = &document.elements[fm_mutant_below(mutant, document.count)];
     bool is_root = element == document.elements;
-    switch (fm_edit_below(edit, 16)) {
+    switch (fm_mutant_below(mutant, 16)) {
     case 0:
-        return fm_edit_copy(edit, other->whole, element->whole);
+        return fm_mutant_copy(mutant, other->whole, element->whole);
     case 1:
-        return !is_root && fm_edit_repeat(edit, element->whole, fm_edit_length(edit, 4));
+        return !is_root && fm_mutant_repeat(mutant, element->whole, fm_mutant_length(mutant, 4));
     case 2:
-        return fm_edit_resize(edit, is_root ? element->content : element->whole, 0);
+        return fm_mutant_resize(mutant, is_root ? element->content : element->whole, 0);
     case 3:
-        return fm_edit_wrap(edit, element->whole, "<p:w xmlns:p='u'>", "</p:w>");
+        return fm_mutant_wrap(mutant, element->whole, "<p:w xmlns:p='u'>", "</p:w>");
     case 4:
-        return set_prologue(edit);
+        return set_prologue(mutant);
     case 5:
-        return widen(edit);
+        return widen(mutant);
     case 6: /* Few enough levels for any parser to expand quickly. */
         return fm_grow_by_entities(
-            edit, fm_least(140 + fm_edit_below(edit, 120), edit->limit - edit->size),
-            fm_edit_length(edit, 4));
+            mutant, fm_least(140 + fm_mutant_below(mutant, 120), mutant->limit - mutant->size),
+            fm_mutant_length(mutant, 4));
     case 7:
     case 8:
     case 9:
-        return add_declaration(edit, &document, document.elements[0].whole.start);
+        return add_declaration(mutant, &document, document.elements[0].whole.start);
     case 10:
     case 11:
     case 12:
-        return fm_edit_put(edit, fm_span_at(element->name_end), FM_PICK(edit, attributes));
+        return fm_mutant_put(mutant, fm_span_at(element->name_end), FM_PICK(mutant, attributes));
     default:
-        return add_content(edit, element, FM_PICK(edit, contents));
+        return add_content(mutant, element, FM_PICK(mutant, contents));
     }
 }

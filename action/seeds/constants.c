@@ -99,7 +99,10 @@ static const FmLexeme *past_cast(const FmConstants *constants, const FmLexeme *o
     const FmLexeme *at = opening + 1;
     while (at->kind == FM_LEXEME_NAME && !look_up(constants, at))
         at++;
-    return at > opening + 1 && fm_lexeme_is(at, ")") && !fm_lexeme_is(at + 1, "-") ? at + 1 : NULL;
+    if (at == opening + 1 || !fm_lexeme_is(at, ")"))
+        return NULL;
+    bool is_difference = fm_lexeme_is(at + 1, "-") && g_ascii_isupper(at[-1].text[0]);
+    return is_difference ? NULL : at + 1;
 }
 
 /* These two return the lexeme after what they read, or NULL. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/asset.h"
+#include "base/file.h"
 #include "base/limits.h"
 #include "seeds/literals.h"
 #include "seeds/seeds.h"
@@ -10,8 +11,10 @@
 
 #define SOURCE_LIMIT (4 * FM_MIB)
 #define SOURCE_START (32 * FM_KIB)
+#define README_START 1200
 /* A format scores the share of sources that speak of it plus the share of seeds that are in it. */
 #define LEAST_SCORE 0.3
+#define README_SCORE 0.27 /* for a mention in its first lines, which is not enough alone */
 #define ENOUGH_SAMPLES 5
 
 typedef struct {
@@ -74,13 +77,15 @@ const char *fm_format_of_input(GBytes *input)
                                                                                            : NULL;
 }
 
-/* The words of a source's start, names taken apart: "XMLParser_new" is " xml parser new ". */
-static char *words_of(GBytes *source)
+/* The words of a text's start, names taken apart: "XMLParser_new" is " xml parser new ". */
+static char *words_of(GBytes *source, gsize limit)
 {
     gsize size = 0;
     const char *text = g_bytes_get_data(source, &size);
     GString *words = g_string_new(" ");
-    for (gsize i = 0; i < MIN(size, SOURCE_START); i++) {
+    for (gsize i = 0; i < MIN(size, limit); i++) {
+        if (text[i] == ':' && g_str_has_prefix(text + i, "://")) /* a link to a.pdf says nothing */
+            i += strcspn(text + i, " \n)") - 1;
         bool starts_word = i > 0 && g_ascii_isupper(text[i]) &&
                            (g_ascii_islower(text[i - 1]) || g_ascii_islower(text[i + 1]));
         if ((starts_word || !g_ascii_isalpha(text[i])) && words->str[words->len - 1] != ' ')
@@ -101,6 +106,22 @@ static bool speaks_of(const char *words, const Format *format)
     return false;
 }
 
+static void score_text(double *scores, GBytes *text, gsize limit, double score)
+{
+    g_autofree char *words = words_of(text, limit);
+    for (gsize i = 0; i < G_N_ELEMENTS(formats); i++)
+        scores[i] += speaks_of(words, &formats[i]) ? score : 0;
+}
+
+static GBytes *read_readme(const char *root)
+{
+    g_autoptr(GPtrArray) names = fm_folder_list(root, false);
+    FM_EACH(const char, name, names)
+        if (g_ascii_strncasecmp(name, "readme", strlen("readme")) == 0)
+            return fm_file_read_beneath(root, name, FM_MIB, NULL);
+    return NULL;
+}
+
 static guint count_in_format(const GPtrArray *seeds, const char *format)
 {
     guint count = 0;
@@ -114,11 +135,11 @@ const char *fm_seeds_recognise(const GPtrArray *seeds, const FmProject *project)
 {
     double scores[G_N_ELEMENTS(formats)] = {0};
     g_autoptr(GPtrArray) sources = fm_sources_read(project, SOURCE_LIMIT);
-    FM_EACH(GBytes, source, sources) {
-        g_autofree char *words = words_of(source);
-        for (gsize i = 0; i < G_N_ELEMENTS(formats); i++)
-            scores[i] += speaks_of(words, &formats[i]) / (double)sources->len;
-    }
+    FM_EACH(GBytes, source, sources)
+        score_text(scores, source, SOURCE_START, 1.0 / sources->len);
+    g_autoptr(GBytes) readme = read_readme(project->root);
+    if (readme)
+        score_text(scores, readme, README_START, README_SCORE);
     FM_EACH(GBytes, seed, seeds) {
         const char *format = fm_format_of_input(seed);
         for (gsize i = 0; format && i < G_N_ELEMENTS(formats); i++)
@@ -138,9 +159,8 @@ void fm_seeds_add_format(GPtrArray *seeds, const char *format)
     g_return_if_fail(text != NULL);
     g_autoptr(FmConstants) constants = fm_constants_new();
     g_autoptr(GPtrArray) samples = fm_literals_read(constants, text, strlen(text));
-    bool first = count_in_format(seeds, format) < ENOUGH_SAMPLES;
-    for (guint i = 0; i < samples->len; i++)
-        if (!g_ptr_array_find_with_equal_func(seeds, samples->pdata[i], g_bytes_equal, NULL))
-            g_ptr_array_insert(seeds, first ? (int)MIN(2 * i, seeds->len) : -1,
-                               g_bytes_ref(samples->pdata[i]));
+    if (count_in_format(seeds, format) < ENOUGH_SAMPLES)
+        fm_seeds_mix(seeds, samples);
+    else
+        fm_inputs_add_all(seeds, samples);
 }

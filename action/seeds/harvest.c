@@ -133,19 +133,19 @@ static void gather(Harvest *harvest, const FmProject *project)
     g_autoptr(GPtrArray) paths = fm_folder_list(project->root, true);
     g_autoptr(GPtrArray) tests = g_ptr_array_new();
     FM_EACH(char, path, paths) {
-        FmPathKind kind = fm_path_kind(path);
-        if (kind == FM_PATH_CORPUS)
+        FmSourcesKind kind = fm_sources_kind(path);
+        if (kind == FM_SOURCES_CORPUS)
             gather_file(harvest, TIER_CORPUS, path);
-        else if (kind == FM_PATH_CORPUS_ZIP)
+        else if (kind == FM_SOURCES_CORPUS_ZIP)
             gather_zip(harvest, path);
-        else if (kind == FM_PATH_SAMPLE)
+        else if (kind == FM_SOURCES_SAMPLE)
             gather_file(harvest, TIER_DATA, path);
-        else if (kind == FM_PATH_TEST_SOURCE) /* headers first, for their macros */
-            g_ptr_array_insert(tests, fm_path_is_header(path) ? 0 : -1, path);
+        else if (kind == FM_SOURCES_TEST_SOURCE) /* headers first, for their macros */
+            g_ptr_array_insert(tests, fm_sources_is_header(path) ? 0 : -1, path);
     }
     FM_EACH(const FmUnit, unit, project->units) {
         if (unit->path && (unit->role == FM_ROLE_TEST || unit->role == FM_ROLE_EXAMPLE) &&
-            fm_path_kind(unit->path) != FM_PATH_TEST_SOURCE)
+            fm_sources_kind(unit->path) != FM_SOURCES_TEST_SOURCE)
             g_ptr_array_add(tests, unit->path);
     }
     FM_EACH(const char, path, tests) {
@@ -215,4 +215,18 @@ GPtrArray *fm_seeds_harvest(const FmProject *project, FmDeadline deadline)
         g_hash_table_unref(harvest.tiers[name].by_name);
     }
     return seeds;
+}
+
+void fm_seeds_mix(GPtrArray *seeds, const GPtrArray *more)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_bytes_hash, g_bytes_equal);
+    FM_EACH(GBytes, seed, seeds)
+        g_hash_table_add(seen, seed);
+    guint place = 1;
+    FM_EACH(GBytes, seed, more) {
+        if (g_hash_table_add(seen, seed)) {
+            g_ptr_array_insert(seeds, MIN(place, seeds->len), g_bytes_ref(seed));
+            place += 2;
+        }
+    }
 }

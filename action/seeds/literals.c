@@ -23,7 +23,7 @@ GPtrArray *fm_literals_read(FmConstants *constants, const char *source, gsize si
             g_ptr_array_add(literals, literal);
         } else {
             in_enum_head = fm_lexeme_is(at, "enum") || (in_enum_head && at->kind == FM_LEXEME_NAME);
-            at++;
+            at += at->kind == FM_LEXEME_DEFINE && at[1].kind == FM_LEXEME_NAME ? 2 : 1;
         }
     }
     return literals;

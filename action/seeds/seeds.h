@@ -18,3 +18,6 @@ const char *fm_seeds_recognise(const GPtrArray *seeds, const FmProject *project)
 
 /* Adds a few tiny valid files of such a format: among the first, where `seeds` has hardly any. */
 void fm_seeds_add_format(GPtrArray *seeds, const char *format);
+
+/* Puts those of `more` that `seeds` lacks in every second place, from the start. */
+void fm_seeds_mix(GPtrArray *seeds, const GPtrArray *more);

@@ -14,6 +14,7 @@ static const char test_words[] =
     " regress regression spec example examples sample samples demo demos fixture fixtures bench"
     " benchmark benchmarks fuzz fuzzer fuzzers fuzzing ossfuzz harness harnesses ";
 static const char data_words[] = " data files inputs ";
+static const char manual_words[] = " doc docs documentation website www html man assets logo ";
 static const char header_endings[] = " h hh hpp hxx h++ inc inl ipp ";
 static const char source_endings[] = " c cc cpp cxx c++ ";
 static const char tool_endings[] =
@@ -62,7 +63,7 @@ static bool has_ending(const char *path, const char *list)
     return is_listed(list, ending, strlen(ending));
 }
 
-bool fm_path_is_header(const char *path)
+bool fm_sources_is_header(const char *path)
 {
     return has_ending(path, header_endings);
 }
@@ -72,28 +73,28 @@ static bool is_test_name(const char *name)
     return strcasestr(name, "test") || has_word(name, strcspn(name, "."), test_words);
 }
 
-FmPathKind fm_path_kind(const char *path)
+FmSourcesKind fm_sources_kind(const char *path)
 {
     const char *name = name_of(path);
     gsize folder = name - path;
     if (path[0] == '.' || strstr(path, "/.") || strstr(path, "CMakeFiles/"))
-        return FM_PATH_OTHER;
+        return FM_SOURCES_OTHER;
     bool in_tests = has_word(path, folder, test_words);
-    if (has_ending(path, source_endings) || fm_path_is_header(path)) {
+    if (has_ending(path, source_endings) || fm_sources_is_header(path)) {
         if (in_tests || is_test_name(name))
-            return FM_PATH_TEST_SOURCE;
-        return fm_path_is_header(path) ? FM_PATH_HEADER : FM_PATH_OTHER;
+            return FM_SOURCES_TEST_SOURCE;
+        return fm_sources_is_header(path) ? FM_SOURCES_HEADER : FM_SOURCES_OTHER;
     }
     if (has_ending(path, tool_endings) || is_listed(tool_names, name, strcspn(name, ".")))
-        return FM_PATH_OTHER;
+        return FM_SOURCES_OTHER;
     if (has_ending(path, " zip ") && has_word(path, strlen(path), corpus_words))
-        return FM_PATH_CORPUS_ZIP;
+        return FM_SOURCES_CORPUS_ZIP;
     if (has_word(path, folder, corpus_words) ||
         (has_word(path, folder, fuzz_words) && has_word(path, folder, input_words)))
-        return FM_PATH_CORPUS;
-    if (in_tests || has_word(path, folder, data_words) || fm_format_of_ending(ending_of(path)))
-        return FM_PATH_SAMPLE;
-    return FM_PATH_OTHER;
+        return FM_SOURCES_CORPUS;
+    bool is_data = has_word(path, folder, data_words) || fm_format_of_ending(ending_of(path));
+    return in_tests || (is_data && !has_word(path, folder, manual_words)) ? FM_SOURCES_SAMPLE
+                                                                          : FM_SOURCES_OTHER;
 }
 
 static void read_source(GPtrArray *sources, const char *root, const char *path, gsize *room)
@@ -111,7 +112,7 @@ GPtrArray *fm_sources_read(const FmProject *project, gsize total_limit)
     g_autoptr(GPtrArray) paths = fm_folder_list(project->root, true);
     gsize room = total_limit / 2;
     FM_EACH(const char, path, paths) {
-        if (fm_path_kind(path) == FM_PATH_HEADER)
+        if (fm_sources_kind(path) == FM_SOURCES_HEADER)
             read_source(sources, project->root, path, &room);
     }
     room += total_limit / 2;

@@ -4,18 +4,18 @@
 #include "record/project.h"
 
 typedef enum {
-    FM_PATH_OTHER,
-    FM_PATH_CORPUS,     /* in a folder of seeds */
-    FM_PATH_CORPUS_ZIP, /* an archive of seeds */
-    FM_PATH_SAMPLE,     /* data beside tests or examples, or with the ending of a known format */
-    FM_PATH_TEST_SOURCE,
-    FM_PATH_HEADER, /* outside tests and examples */
-} FmPathKind;
+    FM_SOURCES_OTHER,
+    FM_SOURCES_CORPUS,     /* in a folder of seeds */
+    FM_SOURCES_CORPUS_ZIP, /* an archive of seeds */
+    FM_SOURCES_SAMPLE,     /* data beside tests or examples, or with the ending of a known format */
+    FM_SOURCES_TEST_SOURCE,
+    FM_SOURCES_HEADER, /* outside tests and examples */
+} FmSourcesKind;
 
 /* `path` is relative to the repository. Letter case does not matter. */
-FmPathKind fm_path_kind(const char *path);
+FmSourcesKind fm_sources_kind(const char *path);
 
-bool fm_path_is_header(const char *path);
+bool fm_sources_is_header(const char *path);
 
 /*
  * The content (GBytes) of the project's headers and then of its library's and programs' sources,

@@ -12,7 +12,7 @@
 #define FM_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 /* A random element of an array. */
-#define FM_PICK(edit, array) ((array)[fm_edit_below(edit, FM_COUNT(array))])
+#define FM_PICK(mutant, array) ((array)[fm_mutant_below(mutant, FM_COUNT(array))])
 
 typedef struct {
     size_t start;
@@ -27,7 +27,7 @@ typedef struct {
     const FmTokenList *tokens;
     FmBytes other;           /* a second input to take from; may be empty */
     FmEngineMutation engine; /* may be NULL */
-} FmEdit;
+} FmMutant;
 
 static inline size_t fm_least(size_t first, size_t second)
 {
@@ -45,40 +45,40 @@ static inline size_t fm_span_size(FmSpan span)
 }
 
 /* From 0 to `count` - 1, or 0 for a count of 0. */
-size_t fm_edit_below(FmEdit *edit, size_t count);
-bool fm_edit_one_in(FmEdit *edit, size_t count);
+size_t fm_mutant_below(FmMutant *mutant, size_t count);
+bool fm_mutant_one_in(FmMutant *mutant, size_t count);
 
 /* From 1 to `most`, with each order of magnitude as likely as the next. */
-size_t fm_edit_length(FmEdit *edit, size_t most);
+size_t fm_mutant_length(FmMutant *mutant, size_t most);
 
 /* A random token, or a letter where there are none. */
-FmBytes fm_edit_token(FmEdit *edit);
+FmBytes fm_mutant_token(FmMutant *mutant);
 
 /* Whether the input has `text` at `position`. */
-bool fm_edit_has(const FmEdit *edit, size_t position, const char *text);
+bool fm_mutant_has(const FmMutant *mutant, size_t position, const char *text);
 
 /* Where `text` next starts, from `position` on, or the input's size. */
-size_t fm_edit_find(const FmEdit *edit, size_t position, const char *text);
+size_t fm_mutant_find(const FmMutant *mutant, size_t position, const char *text);
 
 /* The run of letters and digits around `position`, or else the one byte there. */
-FmSpan fm_edit_word(const FmEdit *edit, size_t position);
+FmSpan fm_mutant_word(const FmMutant *mutant, size_t position);
 
 /* Gives `span` a new size, leaving what is new in it for the caller to fill. */
-bool fm_edit_resize(FmEdit *edit, FmSpan span, size_t size);
+bool fm_mutant_resize(FmMutant *mutant, FmSpan span, size_t size);
 
 /* `bytes` must lie outside the input. */
-bool fm_edit_replace(FmEdit *edit, FmSpan span, FmBytes bytes);
-bool fm_edit_put(FmEdit *edit, FmSpan span, const char *text);
-bool fm_edit_wrap(FmEdit *edit, FmSpan span, const char *before, const char *after);
+bool fm_mutant_replace(FmMutant *mutant, FmSpan span, FmBytes bytes);
+bool fm_mutant_put(FmMutant *mutant, FmSpan span, const char *text);
+bool fm_mutant_wrap(FmMutant *mutant, FmSpan span, const char *before, const char *after);
 
 /* Replaces `to` by what `from` holds. They may overlap. */
-bool fm_edit_copy(FmEdit *edit, FmSpan from, FmSpan to);
+bool fm_mutant_copy(FmMutant *mutant, FmSpan from, FmSpan to);
 
 /* Adds `count` more copies of `span` behind it. */
-bool fm_edit_repeat(FmEdit *edit, FmSpan span, size_t count);
+bool fm_mutant_repeat(FmMutant *mutant, FmSpan span, size_t count);
 
 /* Mutates within `*span` with no regard to structure, and updates its end. */
-bool fm_edit_scramble(FmEdit *edit, FmSpan *span);
+bool fm_mutant_scramble(FmMutant *mutant, FmSpan *span);
 
 uint64_t fm_integer_load(const uint8_t *at, size_t width, bool big_endian);
 void fm_integer_store(uint8_t *at, size_t width, bool big_endian, uint64_t value);

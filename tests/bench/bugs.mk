@@ -1,0 +1,4 @@
+# make bench-bugs BENCH_OPTIONS='--time 2m cjson expat'. `tests/bench/bugs.py --help` lists the options.
+.PHONY: bench-bugs
+bench-bugs: all
+	@$(PYTHON) tests/bench/bugs.py --binary $(BUILD)/fuzzmend $(BENCH_OPTIONS)
