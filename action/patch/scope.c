@@ -1,22 +1,9 @@
 #include "patch/scope.h"
 
-#include <string.h>
+#include "builder/paths.h"
 
-/* What a file is, by its path, where the build did not tell. The first match counts. */
-static const struct {
-    const char *pattern;
-    const char *kind; /* NULL where a patch may change it */
-} paths[] = {
-    {"(^|/)(CMakeLists\\.txt|meson[._][a-z.]+|[a-z]*makefile[a-z.]*|configure[a-z.]*)$|"
-     "\\.(cmake|mk|m4|am|ninja|bazel|bzl|sh)$",
-     "a build file"},
-    {"(^|/)(\\.clusterfuzzlite|(oss-?)?fuzz(ers?|ing)?|harness(es)?)/", "part of a harness"},
-    {"(^|/)(tests?|testing|test-?suite|unit-?tests?)/|(^|/)tests?[_.-][^/]*$|[_-]tests?\\.[^/]*$",
-     "part of the tests"},
-    {"\\.(c|cc|cpp|cxx|c\\+\\+|h|hh|hpp|hxx|h\\+\\+|inc|inl|ipp|tcc|def)$", NULL},
-    {"\\.(md|rst|adoc)$|(^|/)(changelog|changes|news|readme|authors)(\\.txt)?$", NULL},
-    {"", "not C or C++ source"},
-};
+#define INCLUDED_FILE "\\.(inc|inl|ipp|tcc|def)$"
+#define PROSE_FILE "\\.(md|rst|adoc)$|(^|/)(changelog|changes|news|readme|authors)(\\.txt)?$"
 
 /* Text that a fix has no reason to add. */
 static const struct {
@@ -46,20 +33,19 @@ static const FmUnit *find_unit(const FmProject *project, const char *path)
     return found;
 }
 
-static const char *forbidden_kind(const FmChangedFile *file, const FmUnit *unit,
-                                  const FmHarness *harness)
+static const char *forbidden_kind(const char *path, const FmUnit *unit, const FmHarness *harness)
 {
-    bool is_harness_file = g_strcmp0(harness->path, file->path) == 0;
-    if (is_harness_file && harness->origin == FM_ORIGIN_PROGRAM)
-        return NULL;
-    if (is_harness_file || (unit && unit->role == FM_ROLE_HARNESS))
-        return "a harness";
-    if (unit)
-        return unit->role == FM_ROLE_TEST ? "a test" : NULL;
-    size_t row = 0;
-    while (!g_regex_match_simple(paths[row].pattern, file->path, G_REGEX_CASELESS | G_REGEX_RAW, 0))
-        row++;
-    return paths[row].kind;
+    FmRole role = unit ? unit->role : fm_path_role(path);
+    if (g_strcmp0(harness->path, path) == 0)
+        role = harness->origin == FM_ORIGIN_PROGRAM ? FM_ROLE_PROGRAM : FM_ROLE_HARNESS;
+    if (role == FM_ROLE_HARNESS)
+        return "part of a harness";
+    if (role == FM_ROLE_TEST)
+        return "part of the tests";
+    bool allowed =
+        unit || fm_path_is_source(path) || fm_path_is_header(path) ||
+        g_regex_match_simple(INCLUDED_FILE "|" PROSE_FILE, path, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+    return allowed ? NULL : "a build file or otherwise no C or C++ source";
 }
 
 /* Counts the matches of `pattern`, and gives the last. */
@@ -96,7 +82,7 @@ char *fm_scope_objection(const FmChange *change, const FmProject *project, const
 {
     FM_EACH(const FmChangedFile, file, change->files) {
         const FmUnit *unit = find_unit(project, file->path);
-        const char *kind = forbidden_kind(file, unit, harness);
+        const char *kind = forbidden_kind(file->path, unit, harness);
         if (kind)
             return g_strdup_printf("It changes %s, which is %s.", file->path, kind);
         char *evasion = find_evasion(file, unit);

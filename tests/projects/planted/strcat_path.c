@@ -1,0 +1,12 @@
+#include "parse.h"
+
+#include <string.h>
+
+int parse(const char *text, size_t size)
+{
+    char path[24] = "/var/";
+    if (size == 0 || text[0] == '/')
+        return -1;
+    strcat(path, text);
+    return (int)strlen(path);
+}
