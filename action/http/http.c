@@ -121,6 +121,13 @@ static char *host_of(const char *url)
     return host;
 }
 
+/* What is meant for a local model must not pass through a proxy. */
+static bool is_this_machine(const char *host)
+{
+    return g_regex_match_simple("^(localhost|127(\\.[0-9]+){3}|::1)\\z", host,
+                                G_REGEX_RAW | G_REGEX_CASELESS, 0);
+}
+
 FmHttpReply *fm_http_send(const FmHttpRequest *request, FmDeadline deadline, GError **error)
 {
     g_autofree char *host = host_of(request->url);
@@ -143,6 +150,8 @@ FmHttpReply *fm_http_send(const FmHttpRequest *request, FmDeadline deadline, GEr
     Transfer transfer = {.reply = reply, .body_limit = request->reply_limit};
     g_autoptr(CURL) curl = handle_new(request, &transfer, fm_deadline_left(deadline));
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
+    if (is_this_machine(host))
+        curl_easy_setopt(curl, CURLOPT_NOPROXY, "*");
 
     CURLcode code = curl_easy_perform(curl);
     if (code == CURLE_OK) {

@@ -1,0 +1,210 @@
+#include "publish/publish.h"
+
+#include "base/file.h"
+#include "base/log.h"
+#include "github/runner.h"
+#include "publish/channel.h"
+#include "publish/page.h"
+#include "report/output.h"
+
+typedef struct {
+    const char *name;
+    const char *permission;
+    const char *other_remedy;
+    bool (*send)(const FmPublication *publication, GError **error);
+} Channel;
+
+static const Channel issues = {"the issues", "issues: write",
+                               "If the repository has no issues, set `issues: false`",
+                               fm_channel_issues};
+static const Channel scanning = {"code scanning", "security-events: write",
+                                 "A private repository needs GitHub Code Security too; without it, "
+                                 "set `sarif: false`",
+                                 fm_channel_scanning};
+static const Channel comment = {"the pull request's comment", "pull-requests: write",
+                                "To do without, set `comment: false`", fm_channel_comment};
+static const Channel suggestions = {"the suggestions", "pull-requests: write",
+                                    "The comment has the same patch", fm_channel_suggestions};
+
+/* Keeps in `failure` the first sign that GitHub is out of reach. */
+static bool send_to(const Channel *channel, const FmPublication *publication, GError **failure)
+{
+    fm_github_restart_clock(publication->github);
+    g_autoptr(GError) fault = NULL;
+    if (channel->send(publication, &fault))
+        return true;
+    int status = fm_github_status(publication->github);
+    g_prefix_error(&fault, "could not update %s: ", channel->name);
+    if (fault->code != FM_ERROR_USAGE && !*failure)
+        *failure = g_error_copy(fault);
+    if (fault->code == FM_ERROR_USAGE && (status == 403 || status == 404 || status == 410))
+        fm_log_warn("%s. The workflow's permissions need the line `%s`. %s", fault->message,
+                    channel->permission, channel->other_remedy);
+    else
+        fm_log_warn("%s", fault->message);
+    return false;
+}
+
+/* Asks GitHub, since the artifact may claim anything. Leaves `pull` at 0 where none matches. */
+static bool find_relayed_pull(FmGitHub *github, FmWorkflow *workflow, GError **error)
+{
+    if (!workflow->head_commit || !workflow->head_repository || !workflow->head_branch) {
+        fm_log_warn("nothing is published: the run that made the report was not a pull request's");
+        return true;
+    }
+    g_autofree char *owner = g_strdelimit(g_strdup(workflow->head_repository), "/", '\0');
+    g_autofree char *head = g_strconcat(owner, ":", workflow->head_branch, NULL);
+    g_autofree char *escaped = g_uri_escape_string(head, NULL, FALSE);
+    g_autofree char *path = g_strconcat("/pulls?state=open&head=", escaped, NULL);
+    g_autoptr(cJSON) pulls = fm_github_list(github, path, error);
+    const cJSON *pull;
+    cJSON_ArrayForEach(pull, pulls) {
+        const cJSON *tip = fm_json_member(pull, "head");
+        const char *repository = fm_json_string(fm_json_member(tip, "repo"), "full_name");
+        if (g_strcmp0(fm_json_string(tip, "sha"), workflow->head_commit) == 0 &&
+            g_strcmp0(repository, workflow->head_repository) == 0) {
+            workflow->pull = fm_json_integer(pull, "number");
+            return true;
+        }
+    }
+    if (pulls)
+        fm_log_warn("nothing is published: no open pull request is at %.10s, the commit of the run "
+                    "that made the report",
+                    workflow->head_commit);
+    g_prefix_error(error, "could not look up the pull request, which needs the permission "
+                          "`pull-requests: write`: ");
+    return pulls != NULL;
+}
+
+static int count_withheld(const FmReport *report, bool only_open)
+{
+    int count = 0;
+    FM_EACH(const FmFinding, finding, report->findings)
+        count += finding->withheld && (!only_open || fm_finding_is_open(finding));
+    return count;
+}
+
+/* A repository is public unless it is known not to be. */
+static bool is_public(const FmOptions *options, const FmWorkflow *workflow, FmGitHub *github)
+{
+    const char *visibility = options->visibility ? options->visibility : workflow->visibility;
+    if (visibility)
+        return g_str_equal(visibility, "public");
+    g_autoptr(cJSON) repository = github ? fm_github_call(github, "GET", "", NULL, NULL) : NULL;
+    return !fm_json_bool(repository, "private");
+}
+
+/* The run may not have known where its report would go. Returns whether more is withheld now. */
+static bool apply_disclosure_rule(FmReport *report, const FmOptions *options,
+                                  const FmWorkflow *workflow, FmGitHub *github)
+{
+    if (options->disclose || !is_public(options, workflow, github)) {
+        FM_EACH(FmFinding, finding, report->findings)
+            finding->withheld = fm_output_is_redacted(finding);
+        return false;
+    }
+    if (count_withheld(report, false) > 0)
+        return false;
+    fm_report_withhold(report);
+    return count_withheld(report, false) > 0;
+}
+
+static bool write_artifact(const FmReport *report, const FmOptions *options, bool withholds_more,
+                           GError **error)
+{
+    if (g_str_equal(options->artifact, options->out) ||
+        fm_path_below(options->artifact, options->out))
+        return fm_fail(error, FM_ERROR_USAGE, "--artifact must be a folder apart from --out");
+    if (!withholds_more)
+        return fm_output_publish_copy(options->out, options->artifact, error);
+    g_autoptr(FmReport) redacted = fm_output_redact(report);
+    return fm_output_write(redacted, NULL, options->artifact, error);
+}
+
+/* Returns whether code scanning got the report. */
+static bool send_to_channels(const FmPublication *publication, const FmOptions *options,
+                             GError **failure)
+{
+    const FmWorkflow *workflow = publication->workflow;
+    /* Issues come first, since one that was closed as not planned dismisses its alert. */
+    if (!options->no_issues && publication->report->run.default_branch &&
+        fm_workflow_on_default_branch(workflow))
+        send_to(&issues, publication, failure);
+    bool delivered = !options->no_sarif && send_to(&scanning, publication, failure);
+    if (!options->no_comment && workflow->pull && send_to(&comment, publication, failure))
+        send_to(&suggestions, publication, failure);
+    return delivered;
+}
+
+static void use_api(const FmPublication *publication, FmWorkflow *workflow,
+                    const FmOptions *options, GError **failure)
+{
+    if (publication->report->run.shard) {
+        fm_log_info("this is the report of one shard; only the merge of all goes to GitHub's API");
+        return;
+    }
+    if (workflow->read_only) {
+        fm_log_info("the token of this pull request cannot write, so its results are in the job "
+                    "summary and the annotations");
+        return;
+    }
+    if (workflow->trigger == FM_TRIGGER_RELAY) {
+        if (publication->github && find_relayed_pull(publication->github, workflow, failure) &&
+            workflow->pull)
+            send_to_channels(publication, options, failure);
+        return;
+    }
+    bool delivered = publication->github && send_to_channels(publication, options, failure);
+    int withheld = count_withheld(publication->report, true);
+    if (withheld > 0 && !delivered)
+        fm_log_warn("the details of %d withheld finding%s did not reach code scanning, the only "
+                    "place that shows them. That needs SARIF upload and the permission "
+                    "`security-events: write`; or set `disclose: true` to publish them openly",
+                    withheld, withheld == 1 ? "" : "s");
+}
+
+bool fm_publish(const FmOptions *options, GError **error)
+{
+    if (options->category &&
+        !g_regex_match_simple("^\\w[\\w.-]{0,63}\\z", options->category, G_REGEX_RAW, 0))
+        return fm_fail(error, FM_ERROR_USAGE,
+                       "--category takes up to 64 letters, digits, '_', '.' and '-'");
+    g_autoptr(FmWorkflow) workflow = fm_workflow_read(error);
+    if (!workflow)
+        return false;
+    if (!workflow->repository && !options->artifact)
+        return fm_fail(error, FM_ERROR_USAGE,
+                       "GITHUB_REPOSITORY is not set. Publish from a GitHub workflow, or pass "
+                       "--artifact DIR for a redacted copy of the report alone");
+    g_autoptr(FmReport) report = fm_output_read(options->out, error);
+    if (!report)
+        return false;
+    g_autoptr(GError) unset = NULL;
+    g_autoptr(FmGitHub) github = fm_github_new(workflow, &unset);
+    bool wants_api = !options->no_sarif || !options->no_comment || !options->no_issues;
+    if (!github && workflow->repository && wants_api && !workflow->read_only)
+        fm_log_warn("%s, so nothing goes to code scanning, issues or comments", unset->message);
+
+    bool withholds_more = apply_disclosure_rule(report, options, workflow, github);
+    if (options->artifact && !write_artifact(report, options, withholds_more, error))
+        return false;
+    if (!workflow->repository)
+        return true;
+
+    g_autofree char *blob_url =
+        workflow->repository_url && fm_workflow_is_commit(report->run.commit)
+            ? g_strconcat(workflow->repository_url, "/blob/", report->run.commit, NULL)
+            : NULL;
+    FmPublication publication = {github, workflow, report, options->category, {blob_url}};
+    fm_page_set_outputs(report);
+    g_autoptr(GError) failure = NULL;
+    use_api(&publication, workflow, options, &failure);
+
+    if (!options->no_annotations && workflow->trigger != FM_TRIGGER_RELAY)
+        fm_page_annotate(report);
+    if (!options->no_annotations)
+        fm_runner_annotate_warnings();
+    if (!options->no_summary)
+        fm_page_summarise(report, publication.markdown);
+    return !failure || fm_fail(error, FM_ERROR_FAILED, "%s", failure->message);
+}

@@ -1,0 +1,43 @@
+/*
+ * A state as the named files in which it travels, whether in an archive or in a git repository:
+ *
+ *   state.db             the database; without its findings where they are sealed or left out
+ *   sealed/HASH          the whole database, encrypted
+ *   corpus/HARNESS/HASH  one input
+ *
+ * A sealed file that cannot be opened is kept in the state folder and travels on unchanged.
+ */
+#pragma once
+
+#include "store/store.h"
+
+/* What one direction of a parcel held. */
+typedef struct {
+    int corpus_files;
+    gsize corpus_bytes;
+    int left_out; /* corpus files past the size limit */
+    int locked;   /* sealed files that could not be opened */
+    int unlocked;
+} FmParcelCounts;
+
+typedef struct {
+    FmStore *store;
+    const char *secret; /* NULL without a state key */
+    bool without_findings;
+    gsize corpus_limit; /* in bytes, for sending */
+    FmParcelCounts sent;
+    FmParcelCounts received;
+    gint64 files_admitted;
+    gsize bytes_admitted;
+} FmParcel;
+
+typedef bool (*FmParcelSink)(const char *name, GBytes *content, void *data, GError **error);
+
+/* Gives each file to `sink`, the databases first. Past the limit, the largest inputs stay. */
+bool fm_parcel_send(FmParcel *parcel, FmParcelSink sink, void *data, GError **error);
+
+/* Whether a file of this name and size may be read. Anything but the above is FM_ERROR_USAGE. */
+bool fm_parcel_admit(FmParcel *parcel, const char *name, gsize size, GError **error);
+
+/* Folds a file that was admitted into the store, which loses nothing by it. */
+bool fm_parcel_receive(FmParcel *parcel, const char *name, GBytes *content, GError **error);
