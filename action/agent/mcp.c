@@ -188,7 +188,8 @@ static cJSON *reply_to(const cJSON *id)
     return reply;
 }
 
-char *fm_mcp_answer(FmToolbox *toolbox, const char *line)
+/* The reply to one line, or NULL where none is due. */
+static char *answer(FmToolbox *toolbox, const char *line)
 {
     g_autoptr(cJSON) request = fm_json_parse(line, -1, NULL);
     const cJSON *id = fm_json_member(request, "id");
@@ -211,8 +212,8 @@ static void answer_line(FmToolbox *toolbox, const GString *line, double call_sec
     g_autoptr(cJSON) refusal = reply_to(NULL);
     add_error(refusal, INVALID_REQUEST, "the message is past the limit of 16 MiB");
     toolbox->deadline = fm_deadline_in(call_seconds);
-    g_autofree char *reply = line->len > MESSAGE_LIMIT ? fm_json_print(refusal, false)
-                                                       : fm_mcp_answer(toolbox, line->str);
+    g_autofree char *reply =
+        line->len > MESSAGE_LIMIT ? fm_json_print(refusal, false) : answer(toolbox, line->str);
     if (reply)
         puts(reply);
     fflush(stdout);

@@ -5,6 +5,3 @@
 
 /* Returns at the end of the input, or at a request to stop. Each call may take `call_seconds`. */
 void fm_mcp_serve(FmToolbox *toolbox, double call_seconds);
-
-/* The reply to one line, or NULL where none is due. */
-char *fm_mcp_answer(FmToolbox *toolbox, const char *line);

@@ -153,25 +153,6 @@ static void charge(FmLlm *llm, const FmUsage *spent, gint64 estimate)
     llm->usage->output_tokens += MAX(0, spent->output_tokens);
 }
 
-static void call_free(void *data)
-{
-    FmToolCall *call = data;
-    g_free(call->id);
-    g_free(call->name);
-    cJSON_Delete(call->arguments);
-    g_free(call->result);
-    g_free(call);
-}
-
-void fm_reply_free(FmReply *reply)
-{
-    if (!reply)
-        return;
-    g_string_free(reply->text, TRUE);
-    g_ptr_array_unref(reply->calls);
-    g_free(reply);
-}
-
 FmChat *fm_chat_new(FmLlm *llm, const char *system, cJSON *tools, const char *task)
 {
     FmChat *chat = g_new(FmChat, 1);
@@ -265,8 +246,7 @@ FmReply *fm_chat_send(FmChat *chat, FmDeadline deadline, GError **error)
         return NULL;
     }
 
-    g_autoptr(FmReply) reply = g_new(FmReply, 1);
-    *reply = (FmReply){g_string_new(NULL), g_ptr_array_new_with_free_func(call_free)};
+    g_autoptr(FmReply) reply = fm_reply_new();
     FmUsage spent = {0};
     FmStop stop = llm->wire->read_reply(body, reply, &spent, chat->messages);
     charge(llm, &spent, estimate);

@@ -38,6 +38,7 @@ typedef struct {
     GString *text;
     GPtrArray *calls; /* FmToolCall; empty when the model has finished */
 } FmReply;
+FmReply *fm_reply_new(void);
 void fm_reply_free(FmReply *reply);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FmReply, fm_reply_free)
 

@@ -1,5 +1,31 @@
 #include "llm/wire.h"
 
+static void call_free(void *data)
+{
+    FmToolCall *call = data;
+    g_free(call->id);
+    g_free(call->name);
+    cJSON_Delete(call->arguments);
+    g_free(call->result);
+    g_free(call);
+}
+
+FmReply *fm_reply_new(void)
+{
+    FmReply *reply = g_new(FmReply, 1);
+    *reply = (FmReply){g_string_new(NULL), g_ptr_array_new_with_free_func(call_free)};
+    return reply;
+}
+
+void fm_reply_free(FmReply *reply)
+{
+    if (!reply)
+        return;
+    g_string_free(reply->text, TRUE);
+    g_ptr_array_unref(reply->calls);
+    g_free(reply);
+}
+
 cJSON *fm_wire_append(cJSON *array, ...)
 {
     cJSON *object = cJSON_CreateObject();
