@@ -2,13 +2,13 @@
 
 #include <string.h>
 
-FM_DEFINE_RECORD(FmEdit, fm_edit, FM_FIELD(FmEdit, offset, INT), FM_FIELD(FmEdit, removed, INT),
-                 FM_FIELD(FmEdit, added, STRINGS));
+FM_DEFINE_RECORD(FmHunkEdit, fm_hunk_edit, FM_FIELD(FmHunkEdit, offset, INT),
+                 FM_FIELD(FmHunkEdit, removed, INT), FM_FIELD(FmHunkEdit, added, STRINGS));
 
 FM_DEFINE_RECORD(FmHunk, fm_hunk, FM_FIELD(FmHunk, path, STRING), FM_FIELD(FmHunk, old_start, INT),
                  FM_FIELD(FmHunk, new_start, INT), FM_FIELD(FmHunk, before, STRINGS),
                  FM_FIELD(FmHunk, after, STRINGS),
-                 FM_FIELD_OF(FmHunk, edits, RECORDS, &fm_edit_type));
+                 FM_FIELD_OF(FmHunk, edits, RECORDS, &fm_hunk_edit_type));
 
 /* A header leaves out a length of one. */
 static int number(const GMatchInfo *header, int group)
@@ -20,7 +20,7 @@ static int number(const GMatchInfo *header, int group)
 /* Reads from `line` on, and returns the line after the hunk, or NULL. */
 static char **read_lines(FmHunk *hunk, char **line, guint old_length, guint new_length)
 {
-    FmEdit *edit = NULL;
+    FmHunkEdit *edit = NULL;
     for (; hunk->before->len < old_length || hunk->after->len < new_length; line++) {
         if (!*line || !**line || !strchr(" +-\\", **line))
             return NULL;
@@ -30,7 +30,7 @@ static char **read_lines(FmHunk *hunk, char **line, guint old_length, guint new_
         if (sign == ' ') {
             edit = NULL;
         } else if (!edit) {
-            edit = fm_edit_new();
+            edit = fm_hunk_edit_new();
             edit->offset = (int)hunk->before->len;
             g_ptr_array_add(hunk->edits, edit);
         }
@@ -46,7 +46,7 @@ static char **read_lines(FmHunk *hunk, char **line, guint old_length, guint new_
     return hunk->before->len == old_length && hunk->after->len == new_length ? line : NULL;
 }
 
-GPtrArray *fm_hunks_parse(const char *diff)
+GPtrArray *fm_hunk_read_all(const char *diff)
 {
     g_autoptr(GRegex) pattern = g_regex_new(
         "^@@ -(\\d{1,8})(?:,(\\d{1,8}))? \\+(\\d{1,8})(?:,(\\d{1,8}))? @@", G_REGEX_RAW, 0, NULL);

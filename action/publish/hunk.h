@@ -8,8 +8,8 @@ typedef struct {
     int offset; /* of the first of them in the hunk's `before` */
     int removed;
     GPtrArray *added;
-} FmEdit;
-FM_DECLARE_RECORD(FmEdit, fm_edit)
+} FmHunkEdit;
+FM_DECLARE_RECORD(FmHunkEdit, fm_hunk_edit)
 
 typedef struct {
     char *path; /* NULL where the diff names no file, or quotes the name */
@@ -17,9 +17,9 @@ typedef struct {
     int new_start;
     GPtrArray *before; /* its lines in the old file */
     GPtrArray *after;  /* and in the new one */
-    GPtrArray *edits;  /* FmEdit */
+    GPtrArray *edits;  /* FmHunkEdit */
 } FmHunk;
 FM_DECLARE_RECORD(FmHunk, fm_hunk)
 
 /* A list of FmHunk, or NULL where a hunk is not as long as its header says. */
-GPtrArray *fm_hunks_parse(const char *diff);
+GPtrArray *fm_hunk_read_all(const char *diff);

@@ -58,7 +58,7 @@ static int place_by_text(const cJSON *files, const Span *span)
         const char *diff = fm_json_string(file, "patch");
         if (!diff || g_strcmp0(fm_json_string(file, "filename"), span->hunk->path) != 0)
             continue;
-        g_autoptr(GPtrArray) hunks = fm_hunks_parse(diff);
+        g_autoptr(GPtrArray) hunks = fm_hunk_read_all(diff);
         for (guint i = 0; hunks && i < hunks->len; i++) {
             const FmHunk *shown = hunks->pdata[i];
             for (int index = 0; index < (int)shown->after->len; index++) {
@@ -83,7 +83,7 @@ static int place(const Pull *pull, const Span *span)
     return place_by_text(pull->files, span);
 }
 
-static char *replacement(const Span *span, const FmEdit *edit)
+static char *replacement(const Span *span, const FmHunkEdit *edit)
 {
     GString *text = g_string_new(NULL);
     char **before = (char **)span->hunk->before->pdata;
@@ -97,7 +97,7 @@ static char *replacement(const Span *span, const FmEdit *edit)
 }
 
 /* A review's comment that makes the edit, or NULL where none can. */
-static cJSON *suggest_edit(const Pull *pull, const FmHunk *hunk, const FmEdit *edit,
+static cJSON *suggest_edit(const Pull *pull, const FmHunk *hunk, const FmHunkEdit *edit,
                            const char *digest)
 {
     /* A suggestion replaces at least one line, so an insertion takes the line after or before. */
@@ -135,7 +135,7 @@ static cJSON *suggest_patch(const Pull *pull, const GPtrArray *hunks, const char
 {
     g_autoptr(cJSON) comments = cJSON_CreateArray();
     FM_EACH(const FmHunk, hunk, hunks) {
-        FM_EACH(const FmEdit, edit, hunk->edits) {
+        FM_EACH(const FmHunkEdit, edit, hunk->edits) {
             cJSON *comment = suggest_edit(pull, hunk, edit, digest);
             if (!cJSON_AddItemToArray(comments, comment) ||
                 cJSON_GetArraySize(comments) > EDITS_LIMIT)
@@ -217,7 +217,7 @@ bool fm_channel_suggestions(const FmPublication *publication, GError **error)
 
     Pull pull = {publication, files};
     FM_EACH(const FmFinding, finding, patched) {
-        g_autoptr(GPtrArray) hunks = fm_hunks_parse(finding->patch->diff);
+        g_autoptr(GPtrArray) hunks = fm_hunk_read_all(finding->patch->diff);
         g_autofree char *digest = hunks ? digest_of(hunks) : NULL;
         if (!digest || !fm_strings_add_once(offered, digest))
             continue;
