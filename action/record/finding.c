@@ -54,3 +54,8 @@ FmFinding *fm_finding_find(const GPtrArray *findings, const char *id)
     }
     return NULL;
 }
+
+int fm_finding_by_severity(const void *one, const void *other)
+{
+    return (int)(*(FmFinding *const *)one)->severity - (int)(*(FmFinding *const *)other)->severity;
+}

@@ -93,3 +93,6 @@ bool fm_finding_is_open(const FmFinding *finding);
 
 /* The finding with `id` in `findings`, or NULL. */
 FmFinding *fm_finding_find(const GPtrArray *findings, const char *id);
+
+/* For g_ptr_array_sort: the most severe first. */
+int fm_finding_by_severity(const void *one, const void *other);

@@ -244,13 +244,39 @@ guint fm_code_mentions(FmCode *code, const char *path, const char *function)
     return mentions;
 }
 
+/* The length of the word at the start of `text`, or of its first letter where that is none. */
+static size_t token_length(const char *text)
+{
+    size_t length = 0;
+    while (is_word(text[length]))
+        length++;
+    return MAX(length, 1);
+}
+
+/* The same but for the names of what they call. */
+static bool is_alike(const char *one, const char *other)
+{
+    if (is_condition(one) != is_condition(other))
+        return false;
+    while (*one && *other) {
+        size_t length = token_length(one), other_length = token_length(other);
+        bool calls =
+            is_word(*one) && is_word(*other) && one[length] == '(' && other[other_length] == '(';
+        if (!calls && (length != other_length || strncmp(one, other, length) != 0))
+            return false;
+        one += length;
+        other += other_length;
+    }
+    return *one == *other;
+}
+
 bool fm_code_holds(FmCode *code, const char *path, const FmStatement *statements, guint count)
 {
     guint total;
     const FmStatement *all = statements_of(code, path, &total);
     for (guint start = 0; start + count <= total; start++) {
         guint same = 0;
-        while (same < count && strcmp(all[start + same].text, statements[same].text) == 0)
+        while (same < count && is_alike(all[start + same].text, statements[same].text))
             same++;
         if (same == count)
             return true;

@@ -36,7 +36,7 @@ bool fm_code_body(FmCode *code, const FmFrame *frame, FmBody *body);
 /* How many statements of a file call, declare or define `function`. */
 guint fm_code_mentions(FmCode *code, const char *path, const char *function);
 
-/* Whether a file holds these statements, one after the other. */
+/* Whether a file holds these statements in a row, though what they call may be renamed. */
 bool fm_code_holds(FmCode *code, const char *path, const FmStatement *statements, guint count);
 
 /* Whether it is a brace, a label or the head of an `if`, a loop or a `switch`. */

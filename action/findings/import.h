@@ -1,0 +1,8 @@
+/* Triages a whole collection of inputs under several harnesses, on all cores. */
+#pragma once
+
+#include "findings/book.h"
+
+/* What does not fit before the deadline is saved as pending, with a warning. */
+bool fm_import_inputs(FmBook *book, const GPtrArray *harnesses, const GPtrArray *inputs,
+                      FmDeadline deadline, GError **error);

@@ -1,0 +1,255 @@
+#include "findings/recheck.h"
+
+#include "base/lock.h"
+#include "base/log.h"
+#include "base/parallel.h"
+#include "findings/filing.h"
+#include "triage/fingerprint.h"
+
+enum {
+    CLEAN_REPLAYS = 3
+};
+#define HANG_GLANCE_SECONDS 0.5
+
+typedef enum {
+    UNREPLAYED,
+    PRESENT,
+    MASKED, /* another crash ends its input */
+    GONE,
+} Presence;
+
+typedef struct {
+    FmFinding *finding;
+    FmHarness *harness; /* that it is replayed under */
+    FmExaminer *examiner;
+    GPtrArray *inputs;  /* of the last replays */
+    GPtrArray *results; /* FmExamined, likewise */
+    Presence presence;
+    const FmCrash *crash; /* among `results`, where it is present, as is `input` */
+    GBytes *input;
+    GError *error;
+} Check;
+
+typedef struct {
+    FmBook *book;
+    const GPtrArray *findings;
+    FmDeadline deadline;
+} Recheck;
+
+static void check_free(void *data)
+{
+    Check *check = data;
+    fm_harness_free(check->harness);
+    g_clear_pointer(&check->inputs, g_ptr_array_unref);
+    g_clear_pointer(&check->results, g_ptr_array_unref);
+    g_clear_error(&check->error);
+    g_free(check);
+}
+
+const FmCrash *fm_recheck_recognise(const FmFinding *finding, const FmExamined *examined,
+                                    FmCode *code)
+{
+    FM_EACH(const FmCrash, crash, examined->crashes) {
+        if (fm_fingerprint_matches(&finding->crash, crash))
+            return crash;
+    }
+    FM_EACH(const FmCrash, crash, examined->crashes) {
+        if (fm_fingerprint_continues(&finding->crash, crash, code))
+            return crash;
+    }
+    return NULL;
+}
+
+/*
+ * A finding is replayed under the harness that found it. A harness's own bug is fixed by changing
+ * the harness, so that takes today's; NULL where there is none any more.
+ */
+static FmHarness *harness_for(FmBook *book, const FmFinding *finding)
+{
+    const FmHarness *own = &finding->harness;
+    if (finding->verdict != FM_VERDICT_HARNESS_BUG || own->origin == FM_ORIGIN_PROGRAM)
+        return fm_harness_copy(own);
+    g_autoptr(GPtrArray) harnesses = own->origin == FM_ORIGIN_PROJECT
+                                         ? fm_build_find_harnesses(book->build)
+                                         : fm_store_harnesses(book->store, NULL);
+    for (guint i = 0; harnesses && i < harnesses->len; i++) {
+        const FmHarness *today = harnesses->pdata[i];
+        if (g_strcmp0(today->name, own->name) == 0)
+            return today->retired ? NULL : fm_harness_copy(today);
+    }
+    return fm_harness_copy(own);
+}
+
+/* Whether a crash that only resembles this finding's is exactly that of another open one. */
+static bool belongs_elsewhere(const Recheck *recheck, const Check *check, const FmCrash *crash)
+{
+    const FmFinding *owner = fm_filing_match(recheck->findings, crash);
+    return owner && owner != check->finding && fm_finding_is_open(owner) &&
+           g_strcmp0(crash->statement, check->finding->crash.statement) != 0;
+}
+
+/* Takes `inputs`, replays them and sets `presence`. */
+static void look(const Recheck *recheck, Check *check, GPtrArray *inputs, double timeout)
+{
+    g_clear_pointer(&check->inputs, g_ptr_array_unref);
+    g_clear_pointer(&check->results, g_ptr_array_unref);
+    check->inputs = inputs;
+    check->results =
+        fm_examiner_run(check->examiner, inputs, timeout, recheck->deadline, &check->error);
+    check->presence = check->results && inputs->len > 0 ? GONE : UNREPLAYED;
+    g_autoptr(FmCode) code = fm_code_new(fm_build_project(recheck->book->build)->root);
+    bool is_leak = g_strcmp0(check->finding->crash.type, "memory-leak") == 0;
+    for (guint i = 0; check->results && i < inputs->len && check->presence != PRESENT; i++) {
+        const FmExamined *examined = check->results->pdata[i];
+        check->crash = fm_recheck_recognise(check->finding, examined, code);
+        check->input = inputs->pdata[i];
+        if (check->crash && !belongs_elsewhere(recheck, check, check->crash))
+            check->presence = PRESENT;
+        else if (examined->crash && !examined->crash->recovered)
+            check->presence = MASKED;
+        else if (examined->end == FM_REPLAY_NOT_RUN || (is_leak && examined->leak_check_failed))
+            check->presence = UNREPLAYED;
+    }
+}
+
+static void run_check(void *item, void *data)
+{
+    Check *check = item;
+    const Recheck *recheck = data;
+    const FmFinding *finding = check->finding;
+    check->examiner = fm_examiners_get(recheck->book->examiners, check->harness, recheck->deadline,
+                                       &check->error);
+    if (!check->examiner)
+        return;
+    if (finding->status == FM_STATUS_FIXED) {
+        look(recheck, check, fm_finding_inputs(finding, 1), 0);
+        return;
+    }
+    /* The same sources hang for the same ten seconds, so a glance shows that it is still there. */
+    bool glance = g_strcmp0(finding->crash.type, "timeout") == 0 &&
+                  g_strcmp0(finding->digest, fm_build_project(recheck->book->build)->digest) == 0;
+    GPtrArray *reproducer = fm_finding_inputs(finding, 1);
+    g_ptr_array_set_size(reproducer, MIN(reproducer->len, 1));
+    look(recheck, check, reproducer, glance ? HANG_GLANCE_SECONDS : 0);
+    if (check->presence != PRESENT && !check->error)
+        look(recheck, check, fm_finding_inputs(finding, CLEAN_REPLAYS), 0);
+}
+
+/* A run that was killed leaves its number to the next, which must still fail for its findings. */
+static FmStatus status_if_open(const FmBook *book, const FmFinding *finding)
+{
+    bool unreported = finding->run == fm_store_run_number(book->store) &&
+                      (finding->status == FM_STATUS_NEW || finding->status == FM_STATUS_REGRESSED);
+    return unreported ? finding->status : FM_STATUS_KNOWN;
+}
+
+static void note_present(FmBook *book, const Check *check)
+{
+    FmFinding *finding = check->finding;
+    guint index;
+    if (check->input != finding->input &&
+        g_ptr_array_find(finding->variants, check->input, &index)) {
+        finding->variants->pdata[index] = finding->input;
+        finding->input = check->input;
+        finding->minimised = false;
+    }
+    bool regressed = finding->status == FM_STATUS_FIXED;
+    bool upgraded = finding->crash.recovered && !check->crash->recovered;
+    fm_book_refresh(book, finding, check->crash);
+    if (regressed) {
+        g_clear_pointer(&finding->introduced_by, g_free);
+        g_clear_pointer(&finding->patch, fm_patch_free);
+        fm_book_mark(book, finding, FM_STATUS_REGRESSED, "regressed");
+    } else if (upgraded) {
+        fm_book_mark(book, finding, FM_STATUS_NEW, "upgraded");
+    }
+}
+
+static void note_unreplayed(FmBook *book, const Check *check)
+{
+    const char *id = check->finding->id;
+    fm_strings_add(book->unreplayed, id, NULL);
+    if (check->presence == MASKED)
+        fm_log_warn("Finding %s stays open: its input now fails in another way.", id);
+    else if (g_error_matches(check->error, FM_ERROR, FM_ERROR_BUILD))
+        fm_log_warn("Finding %s stays open: the harness that found it no longer builds. "
+                    "`fuzzmend reproduce %s` shows why.",
+                    id, id);
+    else if (check->error && !g_error_matches(check->error, FM_ERROR, FM_ERROR_TIMEOUT))
+        fm_log_warn("Finding %s stays open: %s", id, check->error->message);
+    else
+        fm_log_warn("Finding %s stays open: it could not be replayed in this run.", id);
+}
+
+static bool conclude(FmBook *book, const Check *check, GError **error)
+{
+    FmFinding *finding = check->finding;
+    if (check->presence == PRESENT)
+        note_present(book, check);
+    else if (finding->status == FM_STATUS_FIXED)
+        return true;
+    else if (check->presence == GONE)
+        fm_book_mark(book, finding, FM_STATUS_FIXED, "fixed");
+    else
+        note_unreplayed(book, check);
+    return fm_store_save_finding(book->store, finding, error);
+}
+
+/* Files what else the inputs of a finding have run into. */
+static bool file_others(FmBook *book, const Check *check, FmDeadline deadline, GError **error)
+{
+    if (check->presence == PRESENT || !check->results)
+        return true;
+    g_autoptr(FmFiling) filing =
+        fm_filing_open(book, check->harness, check->examiner, deadline, error);
+    for (guint i = 0; filing && i < check->inputs->len; i++) {
+        if (!fm_filing_add(filing, check->inputs->pdata[i], check->results->pdata[i], error))
+            return false;
+    }
+    return filing && fm_filing_save(filing, error);
+}
+
+/* Carries each finding's status over into this run, and lists those to replay, open ones first. */
+static bool plan_checks(FmBook *book, const GPtrArray *findings, GPtrArray *checks, GError **error)
+{
+    FM_EACH(FmFinding, finding, findings) {
+        bool fixed = finding->status == FM_STATUS_FIXED;
+        if (!fixed)
+            fm_book_mark(book, finding, status_if_open(book, finding), NULL);
+        if (!fixed || finding->introduced != FM_INTRODUCED_UNKNOWN) {
+            finding->introduced = FM_INTRODUCED_UNKNOWN;
+            if (!fm_store_save_finding(book->store, finding, error))
+                return false;
+        }
+        if (finding->status == FM_STATUS_DISMISSED || (fixed && fm_finding_is_doubtful(finding)))
+            continue;
+        Check check = {finding, harness_for(book, finding)};
+        check.presence = check.harness ? UNREPLAYED : GONE;
+        g_ptr_array_insert(checks, fixed ? -1 : 0, g_memdup2(&check, sizeof check));
+    }
+    return true;
+}
+
+bool fm_recheck_findings(FmBook *book, FmDeadline deadline, GError **error)
+{
+    FM_LOCK(&book->lock);
+    g_autoptr(GPtrArray) findings = fm_store_findings(book->store, error);
+    g_autoptr(GPtrArray) checks = g_ptr_array_new_with_free_func(check_free);
+    if (!findings || !plan_checks(book, findings, checks, error))
+        return false;
+    g_autoptr(GPtrArray) runnable = g_ptr_array_new();
+    FM_EACH(Check, check, checks) {
+        if (check->harness)
+            g_ptr_array_add(runnable, check);
+    }
+    fm_parallel_each(runnable, book->options.jobs, run_check, &(Recheck){book, findings, deadline});
+    FM_EACH(const Check, check, checks) {
+        if (!conclude(book, check, error))
+            return false;
+    }
+    FM_EACH(const Check, check, checks) {
+        if (!file_others(book, check, deadline, error))
+            return false;
+    }
+    return true;
+}

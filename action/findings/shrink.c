@@ -1,0 +1,89 @@
+#include "findings/shrink.h"
+
+#include "base/lock.h"
+#include "base/log.h"
+#include "base/parallel.h"
+
+#define MOST_SECONDS 10.0
+
+typedef struct {
+    FmBook *book;
+    FmDeadline deadline;
+    double seconds; /* for each finding */
+} Shrinking;
+
+/* The crash of `examined` that has the id of `wanted`, or NULL. */
+static const FmCrash *find_crash(const FmExamined *examined, const FmCrash *wanted)
+{
+    FM_EACH(const FmCrash, crash, examined->crashes) {
+        if (strcmp(crash->id, wanted->id) == 0)
+            return crash;
+    }
+    return NULL;
+}
+
+/* `crash` is that of `input`, or NULL where the reproducer stays. */
+static void save_result(FmBook *book, const FmFinding *old, GBytes *input, const FmCrash *crash,
+                        bool finished)
+{
+    FM_LOCK(&book->lock);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(FmFinding) finding = fm_store_finding(book->store, old->id, &error);
+    if (finding && g_bytes_equal(finding->input, old->input)) {
+        finding->minimised = finished;
+        if (crash) {
+            /* A fix that is too weak often stops the smallest input alone. */
+            g_ptr_array_insert(finding->variants, 0, finding->input);
+            finding->input = g_bytes_ref(input);
+            fm_book_refresh(book, finding, crash);
+        }
+        fm_store_save_finding(book->store, finding, &error);
+    }
+    if (error)
+        fm_log_warn("The smaller reproducer of %s was not saved: %s", old->id, error->message);
+}
+
+static void shrink(void *item, void *data)
+{
+    const FmFinding *finding = item;
+    const Shrinking *shrinking = data;
+    FmDeadline own = fm_deadline_in(shrinking->seconds), deadline = MIN(own, shrinking->deadline);
+    FmExaminer *examiner =
+        fm_examiners_get(shrinking->book->examiners, &finding->harness, deadline, NULL);
+    if (!examiner)
+        return;
+    g_autoptr(GPtrArray) inputs = fm_inputs_new();
+    GBytes *input = fm_examiner_minimise(examiner, &finding->crash, finding->input, deadline);
+    g_ptr_array_add(inputs, input);
+    /* A search that was cut short goes on in the next run, unless it had all the time it may. */
+    bool finished = fm_deadline_left(deadline) > shrinking->seconds / 5 ||
+                    (shrinking->seconds == MOST_SECONDS && deadline == own);
+    g_autoptr(GPtrArray) results =
+        g_bytes_equal(input, finding->input)
+            ? NULL
+            : fm_examiner_run(examiner, inputs, 0, shrinking->deadline, NULL);
+    const FmCrash *crash = results ? find_crash(results->pdata[0], &finding->crash) : NULL;
+    save_result(shrinking->book, finding, input, crash, finished && (crash || !results));
+}
+
+bool fm_shrink_findings(FmBook *book, int jobs, FmDeadline deadline, GError **error)
+{
+    g_autoptr(GPtrArray) findings = fm_store_findings(book->store, error);
+    if (!findings)
+        return false;
+    g_autoptr(GPtrArray) chosen = g_ptr_array_new();
+    {
+        FM_LOCK(&book->lock);
+        FM_EACH(FmFinding, finding, findings) {
+            if (fm_finding_is_open(finding) && !finding->minimised && finding->input &&
+                !fm_strings_contain(book->unreplayed, finding->id) &&
+                fm_book_attempt(book, 1, "shrink %s %x", finding->id, g_bytes_hash(finding->input)))
+                g_ptr_array_add(chosen, finding);
+        }
+    }
+    g_ptr_array_sort(chosen, fm_finding_by_severity);
+    double share = fm_deadline_left(deadline) * jobs / (chosen->len + jobs);
+    Shrinking shrinking = {book, deadline, CLAMP(share, 1, MOST_SECONDS)};
+    fm_parallel_each(chosen, jobs, shrink, &shrinking);
+    return true;
+}
