@@ -73,3 +73,20 @@ FmExaminer *fm_examiners_get(FmExaminers *examiners, const FmHarness *harness, F
     }
     return find(examiners, harness); /* another thread's, if that came first */
 }
+
+FmHarness *fm_harness_for_replay(const FmFinding *finding, FmBuild *build, FmStore *store)
+{
+    const FmHarness *own = &finding->harness;
+    if (finding->verdict != FM_VERDICT_HARNESS_BUG || own->origin == FM_ORIGIN_PROGRAM)
+        return fm_harness_copy(own);
+    g_autoptr(GPtrArray) harnesses = own->origin == FM_ORIGIN_PROJECT
+                                         ? fm_build_find_harnesses(build)
+                                     : store ? fm_store_harnesses(store, NULL)
+                                             : NULL;
+    for (guint i = 0; harnesses && i < harnesses->len; i++) {
+        const FmHarness *today = harnesses->pdata[i];
+        if (g_strcmp0(today->name, own->name) == 0)
+            return today->retired ? NULL : fm_harness_copy(today);
+    }
+    return fm_harness_copy(own);
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "builder/build.h"
+#include "store/store.h"
 #include "triage/triage.h"
 
 typedef struct FmExaminers FmExaminers;
@@ -17,3 +18,9 @@ FmExaminer *fm_examiners_get(FmExaminers *examiners, const FmHarness *harness, F
 
 /* Whether two harnesses read the same bytes in the same way. */
 bool fm_harness_is_same(const FmHarness *harness, const FmHarness *other);
+
+/*
+ * A finding is replayed under the harness that found it. A harness's own bug is fixed by changing
+ * the harness, so that takes today's; NULL where it was retired. `store` may be NULL.
+ */
+FmHarness *fm_harness_for_replay(const FmFinding *finding, FmBuild *build, FmStore *store);

@@ -60,26 +60,6 @@ const FmCrash *fm_recheck_recognise(const FmFinding *finding, const FmExamined *
     return NULL;
 }
 
-/*
- * A finding is replayed under the harness that found it. A harness's own bug is fixed by changing
- * the harness, so that takes today's; NULL where there is none any more.
- */
-static FmHarness *harness_for(FmBook *book, const FmFinding *finding)
-{
-    const FmHarness *own = &finding->harness;
-    if (finding->verdict != FM_VERDICT_HARNESS_BUG || own->origin == FM_ORIGIN_PROGRAM)
-        return fm_harness_copy(own);
-    g_autoptr(GPtrArray) harnesses = own->origin == FM_ORIGIN_PROJECT
-                                         ? fm_build_find_harnesses(book->build)
-                                         : fm_store_harnesses(book->store, NULL);
-    for (guint i = 0; harnesses && i < harnesses->len; i++) {
-        const FmHarness *today = harnesses->pdata[i];
-        if (g_strcmp0(today->name, own->name) == 0)
-            return today->retired ? NULL : fm_harness_copy(today);
-    }
-    return fm_harness_copy(own);
-}
-
 /* Whether a crash that only resembles this finding's is exactly that of another open one. */
 static bool belongs_elsewhere(const Recheck *recheck, const Check *check, const FmCrash *crash)
 {
@@ -223,7 +203,7 @@ static bool plan_checks(FmBook *book, const GPtrArray *findings, GPtrArray *chec
         }
         if (finding->status == FM_STATUS_DISMISSED || (fixed && fm_finding_is_doubtful(finding)))
             continue;
-        Check check = {finding, harness_for(book, finding)};
+        Check check = {finding, fm_harness_for_replay(finding, book->build, book->store)};
         check.presence = check.harness ? UNREPLAYED : GONE;
         g_ptr_array_insert(checks, fixed ? -1 : 0, g_memdup2(&check, sizeof check));
     }
