@@ -1,0 +1,116 @@
+#!/usr/bin/env bash
+# Checks the inputs, fills in what the event implies, installs packages and names the cache entries.
+FUZZMEND_JOB=$(mktemp -d "$RUNNER_TEMP/fuzzmend.XXXXXX")
+# shellcheck source=action/steps/common.sh
+source "$(dirname "$0")/common.sh"
+
+trimmed_lines() {
+    tr -d '\r' <<<"$1" | sed -E 's/^[[:space:]]+|[[:space:]]+$//g; /^$/d'
+}
+
+# action.yml passes each input as FUZZMEND_KIND_NAME.
+read_inputs() {
+    local variable name value
+    for variable in "${!FUZZMEND_VALUE_@}" "${!FUZZMEND_LIST_@}" "${!FUZZMEND_SWITCH_@}"; do
+        name=${variable#FUZZMEND_*_}
+        name=${name//_/-}
+        name=${name,,}
+        value=${!variable//$'\r'/}
+        value=${value#"${value%%[![:space:]]*}"}
+        value=${value%"${value##*[![:space:]]}"}
+        case $variable in
+        FUZZMEND_VALUE_*) setting[$name]=$value ;;
+        FUZZMEND_LIST_*) list[$name]=$(trimmed_lines "$value") ;;
+        *)
+            setting[SWITCHES]+=" $name"
+            case ${value,,} in
+            true | yes | on | 1) setting[$name]=true ;;
+            false | no | off | 0 | '') setting[$name]= ;;
+            *) refuse "The input $name must be true or false, not \"$value\"." ;;
+            esac
+            ;;
+        esac
+    done
+}
+
+check_inputs() {
+    setting[mode]=${setting[mode],,}
+    [[ ${setting[mode]} =~ ^(run|merge|publish)$ ]] ||
+        refuse "The input mode must be run, merge or publish, not \"${setting[mode]}\"."
+    [[ ${setting[category]} =~ ^([A-Za-z0-9_][A-Za-z0-9_.-]{0,63})?$ ]] ||
+        refuse "The input category takes up to 64 letters, digits, '_', '.' and '-'."
+    [[ ${setting[shard]} =~ ^([1-9][0-9]*/[1-9][0-9]*)?$ ]] ||
+        refuse "The input shard must be I/N, such as 1/4, not \"${setting[shard]}\"."
+    [ "${setting[mode]}" = run ] || setting[shard]=
+    if [ "${setting[mode]}" = run ] && [ -z "$(ls -A -- "${setting[source]}" 2>/dev/null)" ]; then
+        refuse "There is no project in \"${setting[source]}\". Add actions/checkout before this step."
+    fi
+}
+
+follow_event() {
+    local time=1h scope=default
+    case $GITHUB_EVENT_NAME in
+    pull_request* | merge_group) time=5m scope=change ;;
+    push) time=5m ;;
+    esac
+    if [ -n "$EVENT_DEFAULT_BRANCH" ] && [ "$GITHUB_REF" != "refs/heads/$EVENT_DEFAULT_BRANCH" ]; then
+        scope=change
+    fi
+    : "${setting[time]:=$time}" "${setting[scope]:=$scope}"
+    setting+=([PRIVATE]=$EVENT_PRIVATE [DEFAULT_BRANCH]=$EVENT_DEFAULT_BRANCH [BEFORE]=$EVENT_BEFORE
+        [BASE]=$EVENT_BASE [HEAD]=$EVENT_HEAD)
+    if [ "$GITHUB_EVENT_NAME" = pull_request ] &&
+        [[ ${EVENT_HEAD_REPOSITORY,,} != "${GITHUB_REPOSITORY,,}" || $GITHUB_ACTOR = 'dependabot[bot]' ]]; then
+        setting[NO_SECRETS]=true
+    fi
+    if [[ ${setting[storage-repo]} =~ ^[A-Za-z0-9][A-Za-z0-9_-]*/[A-Za-z0-9_.-]+$ ]]; then
+        setting[storage-repo]=$GITHUB_SERVER_URL/${setting[storage-repo]}
+    fi
+    # No part of a branch's name may start with a dot, as a repository's may.
+    : "${setting[storage-branch]:=fuzzmend/${GITHUB_REPOSITORY//\/.//_}/${setting[category]:-default}}"
+}
+
+install_packages() {
+    local packages
+    read -ra packages <<<"${setting[packages]//[$'\n',]/ }"
+    "$GITHUB_ACTION_PATH/action/setup.sh" "${packages[@]}"
+}
+
+# The program depends on our source, and on the system whose libraries and compiler it was built with.
+program_key() {
+    {
+        cd "$GITHUB_ACTION_PATH"
+        find Makefile action cmd mutators dictionaries -type f -print0 | LC_ALL=C sort -z | xargs -0 sha256sum
+        cat /etc/os-release
+        uname -m
+        echo "${ImageOS:-}"
+        action/setup.sh --llvm-home
+    } | sha256sum | cut -c 1-32
+}
+
+read_inputs
+check_inputs
+follow_event
+remember STATUS 3
+install_packages
+if [ "${setting[mode]}" = run ] && ! given no-sandbox; then
+    "$(dirname "$0")/allow-sandbox.sh"
+fi
+
+# The repository under test could have put its own program here.
+[ ! -L .fuzzmend ] || rm .fuzzmend
+rm -rf "$cache"
+
+prefix=fuzzmend${setting[category]:+-${setting[category]}}
+part=whole
+! given shard || part=shard-${setting[shard]/\//-of-}
+remember PART "$part"
+output job "$job"
+output mode "${setting[mode]}"
+output prefix "$prefix"
+output part "$part"
+output program-key "fuzzmend-program-$(program_key)"
+if given cache && [ "${setting[mode]}" != publish ]; then
+    # An entry never changes, so each run, attempt and shard needs a key of its own.
+    output state-cache-key "$prefix-state-$part-$GITHUB_RUN_ID-$GITHUB_RUN_ATTEMPT-$GITHUB_JOB"
+fi

@@ -1,0 +1,47 @@
+#!/usr/bin/env bash
+# Fuzzes, or merges the shards, and leaves the exit status to finish.sh.
+# shellcheck source=action/steps/common.sh
+source "$(dirname "$0")/common.sh"
+
+lacks_model_key() {
+    case ${setting[llm-provider],,} in
+    claude) [ -z "${ANTHROPIC_API_KEY:-}" ] ;;
+    openai | openai-compat) [ -z "${OPENAI_API_KEY:-}" ] ;;
+    *) false ;;
+    esac
+}
+
+flags=("--state=$job/state" "--out=$job/out")
+add_flags fail-on fail-verdicts visibility disclose verbose
+if [ "${setting[mode]}" = merge ]; then
+    mapfile -t shards < <(compgen -G "$job/shards/shard-*/" || true)
+    if [ ${#shards[@]} = 0 ]; then
+        annotate error "No shard of this workflow run left a state. The merge job must name the job with" \
+            "\`shard:\` under \`needs:\`, and have the same category."
+        exit 0
+    fi
+    add_flags source
+    flags=(merge "${shards[@]}" "${flags[@]}")
+else
+    add_flags time jobs build-command build-root build-timeout build-network test-command sanitizers \
+        no-sandbox harness generate entry-point pin-entry-point exclude-entry-point exclude-path seeds \
+        dict engines mutators plateau stop-on-plateau shard crashes no-fuzz no-patch base scope
+    if given NO_SECRETS && lacks_model_key; then
+        echo "fuzzmend: this pull request gets no secrets, so it is fuzzed without a model"
+    else
+        add_flags llm-provider llm-model llm-endpoint llm-max-tokens llm-context
+    fi
+    flags=(run "$(realpath -- "${setting[source]}")" "${flags[@]}")
+fi
+
+# A cancelled job signals this script alone, and allows ten seconds to save what was found.
+"$fuzzmend" "${flags[@]}" 2> >(exec tee -i "$job/log" >&2) &
+child=$!
+trap 'remember CANCELLED true; kill -TERM "$child" 2>/dev/null || true' INT TERM
+status=0
+wait "$child" || status=$?
+while given CANCELLED && kill -0 "$child" 2>/dev/null; do
+    status=0
+    wait "$child" || status=$?
+done
+remember STATUS "$status"

@@ -1,0 +1,41 @@
+#!/usr/bin/env bash
+# Pushes the state to the storage repository, and packs it for the cache and for the merge job.
+# shellcheck source=action/steps/common.sh
+source "$(dirname "$0")/common.sh"
+
+[ -e "$job/state/state.db" ] || exit 0
+
+if [ -e "$cached_state" ]; then
+    echo "fuzzmend: another run saved its state in the meantime"
+    state unpack --archive "$cached_state" || annotate warning "The other run's state could not be read."
+fi
+
+# Findings that were kept encrypted must not end up in the open because one run lacked the key. What
+# a pull request saves is seen by that pull request alone.
+if given KEY_IS_MISSING && ! given NO_SECRETS; then
+    annotate warning "This run's findings are not stored, since it lacks the state-key of the earlier ones."
+    leave_out=(--without-findings)
+elif given storage-repo; then
+    leave_out=(--without-findings)
+    given NO_SECRETS || state push || remember FAULT "The state could not be pushed to the storage repository."
+else
+    leave_out=()
+fi
+
+if given cache; then
+    if state pack --archive "$cached_state" "${leave_out[@]}"; then
+        output for-cache true
+    else
+        remember FAULT "The state could not be packed for the cache."
+    fi
+fi
+
+# Without a report, the state would tell the merge of an earlier run.
+if given shard && [ -e "$job/out/report.json" ]; then
+    archive=$job/${setting[PART]}.tar.zst
+    if FUZZMEND_STATE_KEY=$(shard_key) state pack --archive "$archive"; then
+        output for-merge "$archive"
+    else
+        remember FAULT "The shard's state could not be packed for the merge."
+    fi
+fi
