@@ -46,26 +46,43 @@ void fm_book_mark(const FmBook *book, FmFinding *finding, FmStatus status, const
     fm_text_set(&finding->dismissal, reason);
 }
 
-void fm_book_refresh(const FmBook *book, FmFinding *finding, const FmCrash *crash)
+void fm_finding_keep_opinion(FmFinding *finding, const FmFinding *before)
 {
-    const FmProject *project = fm_build_project(book->build);
-    g_autoptr(FmFinding) before = fm_finding_copy(finding);
-    fm_triage_rate(finding, project->root);
-    bool overruled = before->verdict != finding->verdict || before->severity != finding->severity ||
-                     before->analysis.author != FM_AUTHOR_RULE;
-    bool doubted = before->confidence != finding->confidence;
+    if (before->verdict != FM_VERDICT_DUPLICATE)
+        finding->verdict = before->verdict;
+    finding->severity = before->severity;
+    finding->confidence = before->confidence;
+    fm_text_set(&finding->cwe, before->cwe);
+    fm_record_assign(&fm_analysis_type, &finding->analysis, &before->analysis);
+}
 
+/* Takes over what a review, a model or a patch made of `before`, where the rules gave `plain`. */
+static void keep_judgement(FmFinding *finding, const FmFinding *before, const FmFinding *plain)
+{
+    bool reviewed = before->rule_verdict != plain->verdict;
+    if (reviewed) {
+        finding->rule_verdict = before->rule_verdict;
+        fm_record_assign(&fm_analysis_type, &finding->analysis, &before->analysis);
+    }
+    if (reviewed || before->verdict != before->rule_verdict)
+        finding->verdict = before->verdict;
+    if (before->severity != plain->severity)
+        finding->severity = before->severity;
+    if (before->confidence != plain->confidence)
+        finding->confidence = before->confidence;
+    if (before->analysis.author == FM_AUTHOR_MODEL)
+        fm_finding_keep_opinion(finding, before);
+}
+
+void fm_finding_take_crash(FmFinding *finding, const FmCrash *crash, const FmProject *project)
+{
+    g_autoptr(FmFinding) before = fm_finding_copy(finding);
+    g_autoptr(FmFinding) plain = fm_finding_copy(finding);
+    fm_triage_rate(plain, project->root);
     fm_record_assign(&fm_crash_type, &finding->crash, crash);
     fm_triage_rate(finding, project->root);
     fm_text_set(&finding->digest, project->digest);
-    if (overruled || doubted)
-        finding->confidence = before->confidence;
-    if (overruled) {
-        finding->verdict = before->verdict;
-        finding->rule_verdict = before->rule_verdict;
-        finding->severity = before->severity;
-        fm_record_assign(&fm_analysis_type, &finding->analysis, &before->analysis);
-    }
+    keep_judgement(finding, before, plain);
 }
 
 bool fm_finding_add_variant(FmFinding *finding, GBytes *input)

@@ -22,7 +22,10 @@ bool fm_book_attempt(FmBook *book, guint most, const char *format, ...) G_GNUC_P
 void fm_book_mark(const FmBook *book, FmFinding *finding, FmStatus status, const char *event);
 
 /* Takes a newer crash of the same bug. Rates it again, but keeps what a review or a model said. */
-void fm_book_refresh(const FmBook *book, FmFinding *finding, const FmCrash *crash);
+void fm_finding_take_crash(FmFinding *finding, const FmCrash *crash, const FmProject *project);
+
+/* Copies all that a model may have said of `before`. */
+void fm_finding_keep_opinion(FmFinding *finding, const FmFinding *before);
 
 /* Keeps `input` as a variant where there is room. Returns whether it did. */
 bool fm_finding_add_variant(FmFinding *finding, GBytes *input);

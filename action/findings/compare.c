@@ -1,5 +1,6 @@
 #include "findings/compare.h"
 
+#include "base/lock.h"
 #include "base/log.h"
 #include "findings/bisect.h"
 #include "findings/past.h"
@@ -70,6 +71,7 @@ static FmPast *build_base(const FmCompareOptions *options, const Memory *memory,
 
 static bool save_all(FmStore *store, const GPtrArray *findings, GError **error)
 {
+    FM_LOCK_RECURSIVE(fm_store_mutex(store));
     FM_EACH(const FmFinding, finding, findings) {
         g_autoptr(FmFinding) latest = fm_store_finding(store, finding->id, error);
         if (!latest)

@@ -1,5 +1,6 @@
 #include "findings/filing.h"
 
+#include "base/lock.h"
 #include "base/log.h"
 #include "triage/fingerprint.h"
 #include "triage/kind.h"
@@ -67,7 +68,7 @@ static void confirm(const FmFiling *filing, FmFinding *finding)
     if (clean > 0)
         finding->confidence = FM_LEVEL_LOW;
     if (clean > 0 && failed == 0)
-        finding->verdict = finding->rule_verdict = FM_VERDICT_NON_REPRODUCIBLE;
+        finding->verdict = FM_VERDICT_NON_REPRODUCIBLE;
 }
 
 /* A finding of this one crash, with no status or history yet. */
@@ -88,6 +89,7 @@ static FmFinding *investigate(const FmFiling *filing, const char *id, const FmCr
     confirm(filing, finding);
     if (options->review && finding->verdict != FM_VERDICT_NON_REPRODUCIBLE)
         options->review(finding, filing->deadline, options->data);
+    finding->rule_verdict = finding->verdict;
     return finding;
 }
 
@@ -135,6 +137,11 @@ static bool is_better(const FmFinding *candidate, const FmFinding *known)
 /* Puts `candidate`, which it takes, in the place of `known`, whose past it inherits. */
 static bool supersede(FmFiling *filing, FmFinding *known, FmFinding *candidate, GError **error)
 {
+    FM_LOCK_RECURSIVE(fm_store_mutex(filing->book->store));
+    /* A model may have spoken while the candidate was reviewed. */
+    g_autoptr(FmFinding) latest = fm_store_finding(filing->book->store, known->id, NULL);
+    if (latest && latest->analysis.author == FM_AUTHOR_MODEL)
+        fm_finding_keep_opinion(known, latest);
     fm_record_add_all(&fm_event_type, candidate->history, known->history);
     if (fm_harness_is_same(&known->harness, &candidate->harness)) {
         g_autoptr(GPtrArray) inputs = fm_finding_inputs(known, !candidate->crash.sampled);
@@ -153,6 +160,9 @@ static bool supersede(FmFiling *filing, FmFinding *known, FmFinding *candidate, 
     } else {
         fm_text_set(&candidate->introduced_by, known->introduced_by);
     }
+    if (known->analysis.author == FM_AUTHOR_MODEL && known->rule_verdict == candidate->verdict &&
+        !fm_kind_is_graver(&candidate->crash, &known->crash))
+        fm_finding_keep_opinion(candidate, known);
     guint index;
     if (g_ptr_array_find_with_equal_func(filing->book->unreplayed, known->id, g_str_equal, &index))
         g_ptr_array_remove_index(filing->book->unreplayed, index);
@@ -215,6 +225,7 @@ bool fm_filing_add(FmFiling *filing, GBytes *input, const FmExamined *examined, 
 
 bool fm_filing_save(FmFiling *filing, GError **error)
 {
+    FM_LOCK_RECURSIVE(fm_store_mutex(filing->book->store));
     FM_EACH(const FmFinding, finding, filing->changed) {
         /* Reviews take a while, in which a patch may have been attached. */
         g_autoptr(FmFinding) latest = fm_store_finding(filing->book->store, finding->id, error);

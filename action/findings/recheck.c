@@ -123,6 +123,12 @@ static FmStatus status_if_open(const FmBook *book, const FmFinding *finding)
     return unreported ? finding->status : FM_STATUS_KNOWN;
 }
 
+/* Undefined behaviour that now ends in a crash is filed afresh, and so reviewed again. */
+static bool is_upgrade(const Check *check)
+{
+    return check->finding->crash.recovered && !check->crash->recovered;
+}
+
 static void note_present(FmBook *book, const Check *check)
 {
     FmFinding *finding = check->finding;
@@ -133,15 +139,14 @@ static void note_present(FmBook *book, const Check *check)
         finding->input = check->input;
         finding->minimised = false;
     }
-    bool regressed = finding->status == FM_STATUS_FIXED;
-    bool upgraded = finding->crash.recovered && !check->crash->recovered;
-    fm_book_refresh(book, finding, check->crash);
-    if (regressed) {
+    if (is_upgrade(check))
+        fm_text_set(&finding->crash.id, check->crash->id);
+    else
+        fm_finding_take_crash(finding, check->crash, fm_build_project(book->build));
+    if (finding->status == FM_STATUS_FIXED) {
         g_clear_pointer(&finding->introduced_by, g_free);
         g_clear_pointer(&finding->patch, fm_patch_free);
         fm_book_mark(book, finding, FM_STATUS_REGRESSED, "regressed");
-    } else if (upgraded) {
-        fm_book_mark(book, finding, FM_STATUS_NEW, "upgraded");
     }
 }
 
@@ -170,7 +175,7 @@ static bool conclude(FmBook *book, const Check *check, GError **error)
         return true;
     else if (check->presence == GONE)
         fm_book_mark(book, finding, FM_STATUS_FIXED, "fixed");
-    else
+    else if (finding->status != FM_STATUS_DISMISSED)
         note_unreplayed(book, check);
     return fm_store_save_finding(book->store, finding, error);
 }
@@ -178,7 +183,7 @@ static bool conclude(FmBook *book, const Check *check, GError **error)
 /* Files what else the inputs of a finding have run into. */
 static bool file_others(FmBook *book, const Check *check, FmDeadline deadline, GError **error)
 {
-    if (check->presence == PRESENT || !check->results)
+    if (!check->results || (check->presence == PRESENT && !is_upgrade(check)))
         return true;
     g_autoptr(FmFiling) filing =
         fm_filing_open(book, check->harness, check->examiner, deadline, error);
@@ -201,11 +206,14 @@ static bool plan_checks(FmBook *book, const GPtrArray *findings, GPtrArray *chec
             if (!fm_store_save_finding(book->store, finding, error))
                 return false;
         }
-        if (finding->status == FM_STATUS_DISMISSED || (fixed && fm_finding_is_doubtful(finding)))
+        /* A dismissed one is replayed so that it follows edits to its code, unless that is slow. */
+        if (fixed ? fm_finding_is_doubtful(finding)
+                  : finding->status == FM_STATUS_DISMISSED && finding->crash.sampled)
             continue;
         Check check = {finding, fm_harness_for_replay(finding, book->build, book->store)};
         check.presence = check.harness ? UNREPLAYED : GONE;
-        g_ptr_array_insert(checks, fixed ? -1 : 0, g_memdup2(&check, sizeof check));
+        g_ptr_array_insert(checks, fm_finding_is_open(finding) ? 0 : -1,
+                           g_memdup2(&check, sizeof check));
     }
     return true;
 }

@@ -27,6 +27,7 @@ static void save_result(FmBook *book, const FmFinding *old, GBytes *input, const
                         bool finished)
 {
     FM_LOCK(&book->lock);
+    FM_LOCK_RECURSIVE(fm_store_mutex(book->store));
     g_autoptr(GError) error = NULL;
     g_autoptr(FmFinding) finding = fm_store_finding(book->store, old->id, &error);
     if (finding && g_bytes_equal(finding->input, old->input)) {
@@ -35,7 +36,7 @@ static void save_result(FmBook *book, const FmFinding *old, GBytes *input, const
             /* A fix that is too weak often stops the smallest input alone. */
             g_ptr_array_insert(finding->variants, 0, finding->input);
             finding->input = g_bytes_ref(input);
-            fm_book_refresh(book, finding, crash);
+            fm_finding_take_crash(finding, crash, fm_build_project(book->build));
         }
         fm_store_save_finding(book->store, finding, &error);
     }

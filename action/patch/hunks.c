@@ -222,7 +222,7 @@ static bool read_all(Reader *reader, GError **error)
 GPtrArray *fm_hunks_parse(const char *text, GError **error)
 {
     if (strlen(text) > FM_LIMIT_PATCH) {
-        fm_fail(error, FM_ERROR_USAGE, "the patch is larger than %zu MiB", FM_LIMIT_PATCH / FM_MIB);
+        fm_fail(error, FM_ERROR_USAGE, "the patch is larger than %zu bytes", FM_LIMIT_PATCH);
         return NULL;
     }
     g_auto(GStrv) lines = fm_text_lines(text);

@@ -159,6 +159,7 @@ double fm_mender_estimate(FmMender *mender)
 /* Triage may have saved the finding since we read it, so only this module's fields are written. */
 static bool save(const FmMender *mender, const FmFinding *finding, GError **error)
 {
+    FM_LOCK_RECURSIVE(fm_store_mutex(mender->store));
     g_autoptr(GPtrArray) findings = fm_store_findings(mender->store, error);
     FmFinding *stored = findings ? fm_finding_find(findings, finding->id) : NULL;
     if (!stored)

@@ -106,6 +106,11 @@ bool fm_store_save_finding(FmStore *store, const FmFinding *finding, GError **er
                           "ttit", store->change, finding->id, g_get_real_time(), record);
 }
 
+GRecMutex *fm_store_mutex(FmStore *store)
+{
+    return &store->lock;
+}
+
 GPtrArray *fm_store_harnesses(FmStore *store, GError **error)
 {
     return load(store, &fm_harness_type, "SELECT record FROM harnesses ORDER BY rowid", NULL, NULL,

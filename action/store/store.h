@@ -45,6 +45,9 @@ GPtrArray *fm_store_default_findings(FmStore *store, GError **error);
 FmFinding *fm_store_finding(FmStore *store, const char *id, GError **error);
 bool fm_store_save_finding(FmStore *store, const FmFinding *finding, GError **error);
 
+/* Hold it from reading a finding to saving it, so that no other thread's change is lost. */
+GRecMutex *fm_store_mutex(FmStore *store);
+
 /* The harnesses that a rule or a model wrote, retired ones included. Saving replaces by name. */
 GPtrArray *fm_store_harnesses(FmStore *store, GError **error);
 bool fm_store_save_harness(FmStore *store, const FmHarness *harness, GError **error);
