@@ -216,7 +216,8 @@ static void judge_input(void)
     if (!sifting.result)
         return;
     watch.input = NULL;
-    sifting.result->microseconds = (uint32_t)(microseconds(CLOCK_MONOTONIC) - sifting.started);
+    sifting.result->microseconds =
+        (uint32_t)(microseconds(CLOCK_THREAD_CPUTIME_ID) - sifting.started);
     /* The depth of the stack is a feature too, so that ever deeper recursion is kept. */
     uint64_t depth = (sifting.stack - __sancov_lowest_stack) | 1;
     bool useful = note_feature(sifting.edges * COUNT_BUCKETS + (size_t)__builtin_clzll(depth));
@@ -240,7 +241,7 @@ static void sift_one(const uint8_t *data, size_t size, FmSifted *result)
     sifting.result = result;
     sifting.size = size;
     sifting.stack = __sancov_lowest_stack = (uintptr_t)__builtin_frame_address(0);
-    sifting.started = microseconds(CLOCK_MONOTONIC);
+    sifting.started = microseconds(CLOCK_THREAD_CPUTIME_ID);
     watch_run(data, size);
     judge_input();
 }

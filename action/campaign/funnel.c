@@ -1,0 +1,105 @@
+#include "campaign/funnel.h"
+
+#include <string.h>
+
+#include "base/lock.h"
+#include "base/text.h"
+
+enum {
+    TIGHT_TIMEOUT_MS = 400,
+    TIGHT_ALLOCATION_MB = 128,
+    FRAMES_IN_NAME = 4
+};
+
+typedef struct {
+    const char *prefix;
+    int per_name; /* more than one, where the first may have needed the inputs before it */
+    int in_all;
+} Quota;
+
+enum {
+    TIMEOUTS,
+    MEMORY,
+    UNDEFINED,
+    OTHERS,
+    QUOTA_COUNT
+};
+
+/* Triage spends ten seconds on each timeout. */
+static const Quota quotas[QUOTA_COUNT] = {
+    [TIMEOUTS] = {FM_FAILURE_TIMEOUT, 2, 2},
+    [MEMORY] = {FM_FAILURE_MEMORY, 1, 8},
+    [UNDEFINED] = {FM_FAILURE_UNDEFINED, 1, 500},
+    [OTHERS] = {"", 2, 2000},
+};
+
+struct FmFunnel {
+    GMutex lock;
+    GHashTable *by_name; /* to a count */
+    GHashTable *inputs;  /* the content names of all that passed */
+    int passed[QUOTA_COUNT];
+};
+
+FmFunnel *fm_funnel_new(void)
+{
+    FmFunnel *funnel = g_new0(FmFunnel, 1);
+    g_mutex_init(&funnel->lock);
+    funnel->by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    funnel->inputs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return funnel;
+}
+
+void fm_funnel_free(FmFunnel *funnel)
+{
+    g_hash_table_unref(funnel->inputs);
+    g_hash_table_unref(funnel->by_name);
+    g_mutex_clear(&funnel->lock);
+    g_free(funnel);
+}
+
+GPtrArray *fm_funnel_pass(FmFunnel *funnel, const GPtrArray *failures)
+{
+    FM_LOCK(&funnel->lock);
+    GPtrArray *inputs = fm_inputs_new();
+    FM_EACH(const FmFailure, failure, failures) {
+        int kind = 0;
+        while (!g_str_has_prefix(failure->name, quotas[kind].prefix))
+            kind++;
+        int count = GPOINTER_TO_INT(g_hash_table_lookup(funnel->by_name, failure->name));
+        if (count >= quotas[kind].per_name || funnel->passed[kind] >= quotas[kind].in_all ||
+            !g_hash_table_add(funnel->inputs, fm_file_content_name(failure->input)))
+            continue;
+        g_hash_table_insert(funnel->by_name, g_strdup(failure->name), GINT_TO_POINTER(count + 1));
+        funnel->passed[kind]++;
+        g_ptr_array_add(inputs, g_bytes_ref(failure->input));
+    }
+    return inputs;
+}
+
+FmAllowance fm_funnel_allowance(FmFunnel *funnel)
+{
+    FM_LOCK(&funnel->lock);
+    FmAllowance allowance = fm_allowance_usual();
+    if (funnel->passed[TIMEOUTS] >= quotas[TIMEOUTS].in_all)
+        allowance.timeout_ms = TIGHT_TIMEOUT_MS;
+    if (funnel->passed[MEMORY] > 0)
+        allowance.allocation_mb = TIGHT_ALLOCATION_MB;
+    return allowance;
+}
+
+void fm_funnel_add_fault(GPtrArray *failures, const FmReplay *replay, GBytes *input)
+{
+    if (replay->end != FM_REPLAY_FAULT)
+        return;
+    g_autoptr(GRegex) frame = g_regex_new("#[0-9]+ 0x[0-9a-f]+", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    g_regex_match(frame, replay->log ? replay->log : "", 0, &match);
+    GString *name = g_string_new("fault");
+    for (int i = 0; i < FRAMES_IN_NAME && g_match_info_matches(match); i++) {
+        g_autofree char *text = g_match_info_fetch(match, 0);
+        g_string_append(name, text);
+        g_match_info_next(match, NULL);
+    }
+    FmFailure failure = {g_string_free(name, false), g_bytes_ref(input)};
+    g_ptr_array_add(failures, g_memdup2(&failure, sizeof failure));
+}

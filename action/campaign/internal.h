@@ -1,0 +1,87 @@
+/* The campaign's shared state, for the files of this module alone. */
+#pragma once
+
+#include "campaign/guide.h"
+#include "campaign/lane.h"
+
+/* What the cores spend their time on. */
+typedef enum {
+    FM_WORK_FUZZING,
+    FM_WORK_BUILDING,
+    FM_WORK_OPENING,
+    FM_WORK_MERGING,
+    FM_WORK_MEASURING,
+    FM_WORK_SWEEPING,
+    FM_WORK_COUNT,
+} FmWork;
+
+typedef enum {
+    FM_SLOT_WAITING,
+    FM_SLOT_OPENING,
+    FM_SLOT_OPEN,
+    FM_SLOT_FAILED,
+    FM_SLOT_RETIRED,
+} FmSlotState;
+
+/* The round under way. */
+typedef struct {
+    double seconds;
+    gint64 executions;
+    FmGain gain;
+    int slices[FM_ENGINE_COUNT];
+} FmTally;
+
+/* The place of one harness, which outlives its replacement. */
+typedef struct {
+    FmStanding standing; /* first, so that the schedule's choice is the slot */
+    FmSlotState state;
+    FmProgress *progress;
+    FmLane *lane;
+    FmHarness *replacement; /* takes over once `users` is 0 */
+    FmCoverage *coverage;
+    FmTally tally;
+    int users;  /* workers that use the lane outside the lock */
+    int slices; /* started in this run */
+    int running[FM_ENGINE_COUNT];
+    bool broken[FM_ENGINE_COUNT];
+    bool closing;           /* a worker is ending its round */
+    double closing_seconds; /* what measuring its coverage last took */
+    double loading_seconds; /* what running its corpus takes */
+} FmSlot;
+
+/* The first group of members never changes; `lock` guards the rest, and the slots. */
+struct FmCampaign {
+    FmBuild *build;
+    FmStore *store;
+    const FmCampaignOptions *options;
+    FmGuide *guide;
+
+    GMutex lock;
+    GCond changed;
+    GPtrArray *slots;
+    FmCoverage *coverage;
+    FmDeadline started;
+    FmDeadline deadline;
+    GThread *builder;
+    bool built[FM_VARIANT_COUNT]; /* the library, or it was tried in vain */
+    int busy;                     /* workers with a task */
+    int opened;
+    double opening_seconds;
+    double work_seconds[FM_WORK_COUNT];
+    double earlier_seconds; /* of the cores, in calls of fm_campaign_run that have returned */
+    bool running;
+};
+
+/* A worker's thread: takes task after task until the deadline, or until none is left. */
+gpointer fm_campaign_work(gpointer campaign);
+
+/* All of these need the lock held. */
+
+/* Puts a slot's replacement in its place, unless the lane is in use. */
+void fm_campaign_settle(FmCampaign *campaign, FmSlot *slot);
+
+/* The deadline, and a little grace for a step that would be lost if it were cut short. */
+FmDeadline fm_campaign_last_moment(const FmCampaign *campaign);
+
+/* Measures, steers and records the slot's round. Lets go of the lock meanwhile. */
+void fm_campaign_end_round(FmCampaign *campaign, FmSlot *slot, bool last);

@@ -1,0 +1,162 @@
+/* The end of a round: coverage, the plateau rule, the actions on gaps, and the record. */
+#include "base/log.h"
+#include "campaign/internal.h"
+#include "coverage/coverage.h"
+
+/* Of a round's time. */
+#define SWEEP_SHARE 0.02
+#define SHORTEST_SWEEP_SECONDS 0.3
+#define SAMPLE_FILES 100
+
+/* Minimising runs the whole corpus, so it waits until that has grown by this share. */
+#define GROWTH_TO_MINIMISE 0.1
+
+static double line_percent(const FmCoverage *coverage)
+{
+    const FmCount *lines = &coverage->totals.lines;
+    return lines->total ? 100.0 * lines->covered / lines->total : 0;
+}
+
+static bool reaches(const FmCoverage *coverage, const GPtrArray *changed)
+{
+    FM_EACH(const FmLines, file, changed) {
+        for (guint i = 0; i < file->lines->len; i++) {
+            if (fm_coverage_line_hits(coverage, file->path,
+                                      g_array_index(file->lines, guint32, i)) > 0)
+                return true;
+        }
+    }
+    return false;
+}
+
+static void weigh_slots(FmCampaign *campaign)
+{
+    g_autoptr(GPtrArray) parts = g_ptr_array_new();
+    FM_EACH(const FmSlot, slot, campaign->slots)
+        g_ptr_array_add(parts, slot->coverage);
+    g_autoptr(GArray) shares = fm_coverage_shares(parts);
+    for (guint i = 0; i < shares->len; i++)
+        ((FmSlot *)campaign->slots->pdata[i])->standing.share = g_array_index(shares, double, i);
+}
+
+static FmRound *start_record(const FmSlot *slot, const FmTally *tally)
+{
+    FmRound *round = fm_round_new();
+    round->number = slot->standing.rounds;
+    round->harness = g_strdup(slot->progress->harness.name);
+    round->time = fm_text_now();
+    round->seconds = tally->seconds;
+    round->executions = tally->executions;
+    round->coverage = slot->coverage->totals;
+    return round;
+}
+
+/* Takes in what was measured, which is NULL where that failed, and starts the round's note. */
+static GString *judge(FmCampaign *campaign, FmSlot *slot, const FmTally *tally,
+                      const FmCoverage *measured)
+{
+    FmStanding *standing = &slot->standing;
+    GString *note = g_string_new(NULL);
+    for (int engine = 0; engine < FM_ENGINE_COUNT; engine++) {
+        if (tally->slices[engine])
+            g_string_append_printf(note, "%s%s", note->len ? " and " : "", fm_engine_names[engine]);
+    }
+    g_string_append_printf(note, " kept %d input%s", tally->gain.kept,
+                           tally->gain.kept == 1 ? "" : "s");
+    if (!measured) {
+        standing->rounds++;
+        standing->rounds_here++;
+        return g_string_append(note, "; coverage not measured");
+    }
+    fm_coverage_add(slot->coverage, measured);
+    fm_coverage_add(campaign->coverage, measured);
+    slot->progress->coverage = slot->coverage->totals;
+    standing->reaches_change = reaches(slot->coverage, campaign->options->changed);
+    weigh_slots(campaign);
+
+    double percent = line_percent(slot->coverage);
+    g_string_append_printf(note, "; %.1f%% of lines (%+.1f)", percent, percent - standing->percent);
+    fm_schedule_end_round(standing, percent, campaign->options->plateau);
+    if (fm_schedule_on_plateau(standing))
+        g_string_append(note, "; plateau");
+    return note;
+}
+
+static void steer(FmGuide *guide, FmLane *lane, const FmCoverage *own, GString *note)
+{
+    g_autoptr(GPtrArray) sample = fm_lane_sample(lane, SAMPLE_FILES);
+    g_autoptr(FmAdvice) advice = fm_guide_advise(guide, own, sample);
+    int tokens = 0;
+    FM_EACH(GBytes, token, advice->tokens)
+        tokens += fm_lane_add_token(lane, token);
+    FM_EACH(GBytes, seed, advice->seeds)
+        fm_lane_add_seed(lane, seed);
+    g_string_append_printf(note, "; %d gap%s", advice->gaps, advice->gaps == 1 ? "" : "s");
+    if (tokens > 0 || advice->seeds->len > 0)
+        g_string_append_printf(note, ", tokens added: %d, seeds: %u", tokens, advice->seeds->len);
+}
+
+static void publish(FmCampaign *campaign, FmRound *round)
+{
+    g_autoptr(GError) error = NULL;
+    round->run = fm_store_run_number(campaign->store);
+    if (!fm_store_add_round(campaign->store, round, &error))
+        fm_log_warn("a round was not recorded: %s", error->message);
+    fm_log_debug("%s: round %d: %s", round->harness, round->number, round->note);
+    if (campaign->options->on_round)
+        campaign->options->on_round(round, campaign->options->data);
+}
+
+/* The seconds since `*mark`, which moves on to now. */
+static double lap(FmDeadline *mark)
+{
+    double seconds = fm_seconds_since(*mark);
+    *mark = fm_deadline_in(0);
+    return seconds;
+}
+
+void fm_campaign_end_round(FmCampaign *campaign, FmSlot *slot, bool last)
+{
+    FmLane *lane = slot->lane;
+    FmTally tally = slot->tally;
+    slot->tally = (FmTally){0};
+    FmDeadline deadline = campaign->deadline, last_moment = fm_campaign_last_moment(campaign);
+    FmDeadline mark = fm_deadline_in(0);
+
+    g_mutex_unlock(&campaign->lock);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(FmCoverage) measured = fm_lane_measure(lane, last_moment, &error);
+    g_mutex_lock(&campaign->lock);
+
+    if (!measured && !fm_stop_requested())
+        fm_log_warn("the coverage of %s was not measured: %s", slot->progress->harness.name,
+                    error->message);
+    g_autoptr(GString) note = judge(campaign, slot, &tally, measured);
+    g_autoptr(FmRound) round = start_record(slot, &tally);
+    g_autoptr(FmCoverage) all = fm_coverage_copy(campaign->coverage);
+    g_autoptr(FmCoverage) own = fm_coverage_copy(slot->coverage);
+    FmStanding standing = slot->standing;
+
+    g_mutex_unlock(&campaign->lock);
+    fm_guide_update(campaign->guide, all);
+    steer(campaign->guide, lane, own, note);
+    double measuring = lap(&mark);
+    fm_lane_sweep(lane, MAX(SWEEP_SHARE * tally.seconds, SHORTEST_SWEEP_SECONDS), !last,
+                  last_moment);
+    double sweeping = lap(&mark);
+    if (tally.gain.kept > GROWTH_TO_MINIMISE * fm_lane_figures(lane).saved)
+        fm_lane_minimise(lane, deadline);
+    double merging = lap(&mark);
+    round->corpus = fm_lane_figures(lane).saved;
+    round->crashes = fm_lane_take_failure_count(lane);
+    round->note = g_strdup(note->str);
+    fm_lane_remember(lane, &standing);
+    publish(campaign, round);
+    g_mutex_lock(&campaign->lock);
+
+    slot->progress->saved = round->corpus;
+    slot->closing_seconds = measuring + MIN(sweeping, SHORTEST_SWEEP_SECONDS);
+    campaign->work_seconds[FM_WORK_MEASURING] += measuring;
+    campaign->work_seconds[FM_WORK_SWEEPING] += sweeping;
+    campaign->work_seconds[FM_WORK_MERGING] += merging;
+}

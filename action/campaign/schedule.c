@@ -1,0 +1,149 @@
+#include "campaign/schedule.h"
+
+#include <math.h>
+
+#include "base/text.h"
+
+#define FIRST_ROUND_SECONDS 30.0
+#define LONGEST_ROUND_SECONDS 960.0
+#define SHORTEST_SLICE_SECONDS 2.0
+#define LONGEST_SLICE_SECONDS 120.0
+
+/* Four doubling rounds fit any budget: 1 + 2 + 4 + 8. */
+#define FIRST_ROUNDS_PER_BUDGET 15
+
+#define FLAT_ROUNDS_TO_PLATEAU 2
+#define CHANGE_SHARE 0.8       /* of all time, for the harnesses that reach changed lines */
+#define LEAST_WEIGHT 0.05      /* of the heaviest harness's */
+#define OTHER_SHARD_WEIGHT 0.1 /* for a harness that is left to others */
+#define LEAST_ENGINE_SHARE 0.2
+#define YIELD_KEPT_PER_SLICE 0.7
+
+bool fm_schedule_on_plateau(const FmStanding *standing)
+{
+    return standing->flat_rounds >= FLAT_ROUNDS_TO_PLATEAU;
+}
+
+/* Every harness runs once in a run. Beside the best, those with the fewest rounds go first. */
+static FmStanding *next_newcomer(const GPtrArray *standings)
+{
+    FmStanding *next = NULL;
+    FM_EACH(FmStanding, standing, standings) {
+        if (!standing->ready || standing->seconds > 0)
+            continue;
+        if (standing == standings->pdata[0])
+            return standing;
+        if (!next || standing->left_to_others < next->left_to_others ||
+            (standing->left_to_others == next->left_to_others && standing->rounds < next->rounds))
+            next = standing;
+    }
+    return next;
+}
+
+static double weight(const FmStanding *standing, double largest_share)
+{
+    double part =
+        standing->rounds_here == 0 || largest_share == 0 ? 1 : standing->share / largest_share;
+    return MAX(part, LEAST_WEIGHT) * (standing->left_to_others ? OTHER_SHARD_WEIGHT : 1);
+}
+
+/* Among those that reach the change, or the others: the furthest behind its weight. */
+static FmStanding *next_of_group(const GPtrArray *standings, bool reaches_change,
+                                 bool stop_on_plateau)
+{
+    double largest_share = 0;
+    bool some_gain = false;
+    FM_EACH(const FmStanding, standing, standings) {
+        if (standing->ready && standing->reaches_change == reaches_change) {
+            largest_share = MAX(largest_share, standing->share);
+            some_gain |= !fm_schedule_on_plateau(standing);
+        }
+    }
+    FmStanding *next = NULL;
+    double least = INFINITY;
+    FM_EACH(FmStanding, standing, standings) {
+        if (!standing->ready || standing->reaches_change != reaches_change ||
+            (fm_schedule_on_plateau(standing) && (some_gain || stop_on_plateau)))
+            continue;
+        double served = standing->seconds / weight(standing, largest_share);
+        if (served < least) {
+            least = served;
+            next = standing;
+        }
+    }
+    return next;
+}
+
+FmStanding *fm_schedule_next(const GPtrArray *standings, bool stop_on_plateau)
+{
+    FmStanding *next = next_newcomer(standings);
+    if (next)
+        return next;
+    double all = 0, on_change = 0;
+    FM_EACH(const FmStanding, standing, standings) {
+        all += standing->seconds;
+        on_change += standing->reaches_change ? standing->seconds : 0;
+    }
+    bool change_first = on_change < CHANGE_SHARE * all;
+    next = next_of_group(standings, change_first, stop_on_plateau);
+    return next ? next : next_of_group(standings, !change_first, stop_on_plateau);
+}
+
+double fm_schedule_round_seconds(const FmStanding *standing, double budget)
+{
+    double full = MIN(ldexp(FIRST_ROUND_SECONDS, MIN(standing->rounds, 16)), LONGEST_ROUND_SECONDS);
+    double first = MAX(budget / FIRST_ROUNDS_PER_BUDGET, SHORTEST_SLICE_SECONDS);
+    return MIN(full, ldexp(first, MIN(standing->rounds_here, 16)));
+}
+
+double fm_schedule_slice_seconds(double round_seconds, double elapsed, double loading_seconds)
+{
+    /* Short at first, when coverage grows fast and the cores have most to tell each other. */
+    double seconds = MAX(MIN(round_seconds, elapsed) / 2, 20 * loading_seconds);
+    return CLAMP(seconds, SHORTEST_SLICE_SECONDS, LONGEST_SLICE_SECONDS);
+}
+
+void fm_schedule_end_round(FmStanding *standing, double percent, double plateau)
+{
+    standing->flat_rounds = percent - standing->percent < plateau ? standing->flat_rounds + 1 : 0;
+    standing->percent = percent;
+    standing->rounds++;
+    standing->rounds_here++;
+}
+
+FmEngineKind fm_schedule_engine(const FmStanding *standing)
+{
+    const FmYield *afl = &standing->yields[FM_ENGINE_AFL];
+    const FmYield *libfuzzer = &standing->yields[FM_ENGINE_LIBFUZZER];
+    /* libFuzzer starts sooner, so it makes more of the first and shortest slice. */
+    if (!libfuzzer->tried || !afl->tried)
+        return libfuzzer->tried ? FM_ENGINE_AFL : FM_ENGINE_LIBFUZZER;
+    /* A little is added to each, so that two engines that find nothing split evenly. */
+    double afl_rate = afl->gain / afl->seconds + 1e-3;
+    double libfuzzer_rate = libfuzzer->gain / libfuzzer->seconds + 1e-3;
+    double earned = afl_rate / (afl_rate + libfuzzer_rate);
+    double had = afl->seconds / (afl->seconds + libfuzzer->seconds);
+    return had <= CLAMP(earned, LEAST_ENGINE_SHARE, 1 - LEAST_ENGINE_SHARE) ? FM_ENGINE_AFL
+                                                                            : FM_ENGINE_LIBFUZZER;
+}
+
+void fm_schedule_charge(FmStanding *standing, FmEngineKind engine, double seconds)
+{
+    for (int kind = 0; kind < FM_ENGINE_COUNT; kind++) {
+        standing->yields[kind].gain *= YIELD_KEPT_PER_SLICE;
+        standing->yields[kind].seconds *= YIELD_KEPT_PER_SLICE;
+    }
+    standing->yields[engine].tried = true;
+    standing->yields[engine].seconds += seconds;
+    standing->seconds += seconds;
+}
+
+void fm_schedule_credit(FmStanding *standing, FmEngineKind engine, double gain)
+{
+    standing->yields[engine].gain += gain;
+}
+
+bool fm_schedule_left_to_others(guint rank, guint count, int shard, int shards)
+{
+    return shards > 1 && count >= (guint)shards && rank % (guint)shards != (guint)shard - 1;
+}

@@ -1,0 +1,48 @@
+/* Decides which harness and engine get a core next, and for how long. Pure arithmetic. */
+#pragma once
+
+#include "fuzz/engine.h"
+
+/* What an engine lately brought for its time. Both fade with every slice. */
+typedef struct {
+    double gain;
+    double seconds;
+    bool tried;
+} FmYield;
+
+/* All that the schedule knows of one harness. Seconds are those of a core, in this run. */
+typedef struct {
+    bool ready;          /* can take a core now */
+    double seconds;      /* given to it so far, slices under way included */
+    double share;        /* the lines that it adds to the union; 0 until measured */
+    bool reaches_change; /* runs a line that differs from the base */
+    bool left_to_others; /* another shard takes most care of it */
+    int rounds;          /* ended, in all runs */
+    int rounds_here;     /* and in this one */
+    int flat_rounds;     /* in a row, each with a gain under the plateau's */
+    double percent;      /* of lines, after the last round */
+    FmYield yields[FM_ENGINE_COUNT];
+} FmStanding;
+
+/* Of `standings` (FmStanding *), the one whose turn it is, or NULL where none should run now. */
+FmStanding *fm_schedule_next(const GPtrArray *standings, bool stop_on_plateau);
+
+/* `budget` is the time that each harness would get of an even split. */
+double fm_schedule_round_seconds(const FmStanding *standing, double budget);
+
+/* One run of an engine, `elapsed` seconds into the campaign. It loads the corpus first. */
+double fm_schedule_slice_seconds(double round_seconds, double elapsed, double loading_seconds);
+
+/* Ends a round at `percent` of lines. One that gains under `plateau` points is flat. */
+void fm_schedule_end_round(FmStanding *standing, double percent, double plateau);
+bool fm_schedule_on_plateau(const FmStanding *standing);
+
+/* Where both engines are at hand: the one that has had less time than its yield earns. */
+FmEngineKind fm_schedule_engine(const FmStanding *standing);
+
+/* When a slice starts, and when it has brought `gain`. */
+void fm_schedule_charge(FmStanding *standing, FmEngineKind engine, double seconds);
+void fm_schedule_credit(FmStanding *standing, FmEngineKind engine, double gain);
+
+/* Whether shard `shard` (from 1) leaves the harness at `rank` of `count` mostly to another. */
+bool fm_schedule_left_to_others(guint rank, guint count, int shard, int shards);
