@@ -11,5 +11,7 @@ static FmExit merge(FmOptions *options, GError **error)
 }
 
 const FmSubcommand fm_cmd_merge = {
-    "merge", "STATE...", "Fold the states of shards into --state, and write --out", FM_FOR_MERGE, 1, G_MAXUINT, merge,
+    "merge",      "STATE...", "Fold the states of shards into --state, and write --out",
+    FM_FOR_MERGE, 1,          G_MAXUINT,
+    merge,
 };

@@ -74,14 +74,15 @@ static FmExit reproduce(FmOptions *options, GError **error)
     FmExaminer *examiner = fm_examiners_get(examiners, today ? today : &finding->harness,
                                             fm_deadline_in(options->build_timeout), error);
     if (!examiner) {
-        g_prefix_error(error, "the harness that found %s does not build with these sources: ",
-                       finding->id);
+        g_prefix_error(
+            error, "the harness that found %s does not build with these sources: ", finding->id);
         return FM_EXIT_FAILED;
     }
     return replay(finding, examiner, error);
 }
 
 const FmSubcommand fm_cmd_reproduce = {
-    "reproduce", "[ID]", "Rebuild, replay a finding's input and print the report",
-    FM_FOR_REPRODUCE, 0, 1, reproduce,
+    "reproduce",      "[ID]", "Rebuild, replay a finding's input and print the report",
+    FM_FOR_REPRODUCE, 0,      1,
+    reproduce,
 };

@@ -35,6 +35,7 @@ struct FmChild {
     pid_t pid;
     int ours[CHANNELS];
     bool confined;
+    bool merges_output;
     FmScratch *temporary;
     gsize output_limit;
     FmDeadline started;
@@ -104,6 +105,8 @@ static GPtrArray *full_arguments(const FmCommand *command, const char *temporary
     g_ptr_array_add(argv, fm_asset_libexec("fuzzmend-init"));
     g_ptr_array_add(argv, g_strdup_printf("%d", command->memory_mb));
     g_ptr_array_add(argv, g_strdup_printf("%d", command->file_mb));
+    const char *writable = fm_sandbox_writable_folder(command->sandbox);
+    g_ptr_array_add(argv, g_strdup(writable ? writable : "/proc"));
     g_ptr_array_add(argv, g_strdup(command->directory ? command->directory : temporary));
     g_ptr_array_add(argv, g_strconcat("HOME=", temporary, NULL));
     g_ptr_array_add(argv, g_strconcat("TMPDIR=", temporary, NULL));
@@ -191,6 +194,7 @@ FmChild *fm_command_start(const FmCommand *command, GError **error)
     *child = (FmChild){
         .ours = {-1, -1, -1, -1},
         .confined = fm_sandbox_is_confined(command->sandbox),
+        .merges_output = command->merge_output,
         .output_limit = command->output_limit,
         .started = fm_deadline_in(0),
         .outcome = g_new(FmOutcome, 1),
@@ -262,7 +266,12 @@ FmOutcome *fm_child_finish(FmChild *child, FmDeadline deadline, GError **error)
     }
     int status = child->result.wait_status;
     outcome->cpu_seconds = child->result.cpu_seconds;
-    if (child->result.was_killed || child->result.was_too_large) {
+    if (child->result.filled_disk) {
+        outcome->end = FM_END_SIGNALLED;
+        outcome->status = SIGXFSZ;
+        g_string_append(child->merges_output ? outcome->out : outcome->err,
+                        "\nerror: ended by fuzzmend, since the disk was about to fill up\n");
+    } else if (child->result.was_killed || child->result.was_too_large) {
         outcome->end = child->result.was_killed ? FM_END_TIMED_OUT : FM_END_OUT_OF_MEMORY;
         outcome->status = SIGKILL;
     } else {

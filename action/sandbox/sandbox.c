@@ -178,3 +178,14 @@ GStrv fm_sandbox_environment(const FmSandbox *sandbox)
 {
     return g_strdupv(sandbox->environment);
 }
+
+const char *fm_sandbox_writable_folder(const FmSandbox *sandbox)
+{
+    for (GTreeNode *node = g_tree_node_first(sandbox->mounts); node;
+         node = g_tree_node_next(node)) {
+        const Mount *mount = g_tree_node_value(node);
+        if (mount->access == FM_MOUNT_WRITE)
+            return sandbox->confined ? g_tree_node_key(node) : mount->path;
+    }
+    return NULL;
+}

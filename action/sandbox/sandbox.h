@@ -34,3 +34,6 @@ bool fm_sandbox_is_confined(const FmSandbox *sandbox);
 /* For the runner: appends the words that start a program inside, and gives its environment. */
 void fm_sandbox_add_prefix(const FmSandbox *sandbox, GPtrArray *argv);
 GStrv fm_sandbox_environment(const FmSandbox *sandbox);
+
+/* One of the mounts that a child may write to, under the name that it sees, or NULL. */
+const char *fm_sandbox_writable_folder(const FmSandbox *sandbox);

@@ -44,3 +44,14 @@ def runs(pid, program):
         except OSError:
             continue
     return False
+
+
+def command_lines():
+    """{pid: arguments} of every process that runs."""
+    found = {}
+    for path in Path("/proc").glob("[0-9]*/cmdline"):
+        try:
+            found[int(path.parent.name)] = path.read_text(errors="replace").split("\0")[:-1]
+        except OSError:
+            continue
+    return found

@@ -13,6 +13,7 @@
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/statvfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -21,6 +22,7 @@
 #define MIB (1L << 20)
 #define MOST_PROCESSES 1024
 #define WATCH_MILLISECONDS 250
+#define SPARE_DISK (2048 * MIB)
 
 typedef struct {
     int count;
@@ -133,11 +135,25 @@ static bool reap(int signals, pid_t program, int *wait_status)
     return false;
 }
 
-static FmInitResult watch(pid_t program, int signals, long memory_mb)
+static long free_bytes(const char *folder)
+{
+    struct statvfs disk;
+    return statvfs(folder, &disk) == 0 ? (long)(disk.f_bavail * disk.f_frsize) : 0;
+}
+
+static bool was_ended(const FmInitResult *result)
+{
+    return result->was_killed || result->was_too_large || result->filled_disk;
+}
+
+static FmInitResult watch(pid_t program, int signals, long memory_mb, const char *disk)
 {
     FmInitResult result = {0};
+    /* The state may be on the same disk, and must still be saved. */
+    long half = free_bytes(disk) / 2;
+    long spare = half < SPARE_DISK ? half : SPARE_DISK;
     struct pollfd events[] = {{signals, POLLIN}, {FM_INIT_CONTROL, POLLIN}};
-    for (unsigned wakes = 1; !result.was_killed && !result.was_too_large; wakes++) {
+    for (unsigned wakes = 1; !was_ended(&result); wakes++) {
         int ready = poll(events, 2, WATCH_MILLISECONDS);
         if (events[0].revents && reap(signals, program, &result.wait_status))
             break;
@@ -151,6 +167,7 @@ static FmInitResult watch(pid_t program, int signals, long memory_mb)
             Usage usage = visit_descendants(0);
             result.was_too_large =
                 usage.count > MOST_PROCESSES || usage.resident_bytes > memory_mb * MIB;
+            result.filled_disk = free_bytes(disk) < spare;
         }
     }
     return result;
@@ -163,7 +180,7 @@ static double seconds_of(struct timeval time)
 
 int main(int count, char **words)
 {
-    if (count < 6)
+    if (count < 7)
         return 2;
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     prctl(PR_SET_DUMPABLE, 0); /* the program may neither trace us nor take our socket */
@@ -179,10 +196,10 @@ int main(int count, char **words)
         return 1;
     }
     if (program == 0)
-        become_program(words + 3, strtol(words[2], NULL, 10), &blocked);
+        become_program(words + 4, strtol(words[2], NULL, 10), &blocked);
 
-    FmInitResult result = watch(program, signals, strtol(words[1], NULL, 10));
-    end_descendants(program, result.was_killed || result.was_too_large);
+    FmInitResult result = watch(program, signals, strtol(words[1], NULL, 10), words[3]);
+    end_descendants(program, was_ended(&result));
     struct rusage usage;
     getrusage(RUSAGE_CHILDREN, &usage);
     result.cpu_seconds = seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime);
