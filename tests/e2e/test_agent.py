@@ -120,7 +120,8 @@ FAILURES = {
     "no quota": ("openai", Raw(429, {"error": {"code": "insufficient_quota", "message": "Pay"}}), "Pay", 1),
     "bad key": ("claude", Raw(401, {"error": {"message": f"{KEY} is wrong"}}), "Check the key", 1),
     "not json": ("compatible", Raw(200, "<html>"), "no JSON", 1),
-    "invalid arguments": ("compatible", [("record_analysis", '{"id": ')], "invalid", 5),
+    "invalid arguments": ("compatible", [("read_source", '{"path": ')], "invalid", 5),
+    "invalid results": ("compatible", [("record_analysis", '{"id": ')], "none of its tries", 4),
     "endless loop": ("claude", [("list_findings", {})], "limit of turns", 14),
 }
 
