@@ -24,7 +24,7 @@ static const struct {
     {fm_rule_index, BOUNDS, offsetof(FmCrash, stack), 1, 1},
     {fm_rule_cursor, BOUNDS, offsetof(FmCrash, stack), 1, 1},
     {fm_rule_null, "null", offsetof(FmCrash, stack), 1, 0},
-    {fm_rule_null_argument, "null|assert", offsetof(FmCrash, stack), 3, 0},
+    {fm_rule_null_argument, "null-(d|p)|assert", offsetof(FmCrash, stack), 3, 0},
     {fm_rule_zero, "by-zero", offsetof(FmCrash, stack), 1, 0},
     {fm_rule_early_release, "double-free|use-after-free", offsetof(FmCrash, release), 2, 0},
     {fm_rule_second_release, "double-free", offsetof(FmCrash, stack), 2, 2},

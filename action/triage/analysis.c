@@ -71,9 +71,10 @@ static char *describe_buffer(const FmCrash *crash)
     g_autofree char *origin = origin_of(crash->allocation, " allocated");
     bool is_callers = !fm_stack_first(crash->allocation, FM_OWNER_PROJECT) &&
                       fm_stack_first(crash->stack, FM_OWNER_PROJECT);
-    return g_strdup_printf(is_callers ? "the caller's %" G_GINT64_FORMAT "-byte buffer%.0s"
-                                      : "a %" G_GINT64_FORMAT "-byte heap block%s",
-                           crash->region_size, origin);
+    if (is_callers)
+        return g_strdup_printf("the caller's %" G_GINT64_FORMAT "-byte buffer", crash->region_size);
+    return g_strdup_printf("the %" G_GINT64_FORMAT "-byte heap block%s", crash->region_size,
+                           origin);
 }
 
 static char *describe_cycle(const FmCrash *crash)

@@ -4,6 +4,7 @@
 
 #define SAMPLE "fuzzmend-replay: sample"
 #define UNDEFINED ": runtime error: "
+#define ASKED "requested allocation size "
 #define THROWN "terminate called after throwing an instance of '"
 
 enum {
@@ -118,6 +119,13 @@ static void set_variable(FmCrash *crash, const char *quoted)
     crash->variable = fm_text_clip(name, MESSAGE_BYTES);
 }
 
+/* How far the access lies outside its buffer. */
+static gint64 miss_of(const FmCrash *crash)
+{
+    return crash->region_offset < 0 ? -crash->region_offset
+                                    : MAX(crash->region_offset - crash->region_size, 0);
+}
+
 /* "0x… is located 3 bytes after 16-byte region […)", or the same of a global variable. */
 static void read_region(FmCrash *crash, const char *rest)
 {
@@ -127,8 +135,8 @@ static void read_region(FmCrash *crash, const char *rest)
         while (size > rest && g_ascii_isdigit(size[-1]))
             size--;
     } else if ((size = after(rest, " of size ")) && strstr(rest, "variable '")) {
-        if (crash->variable)
-            return; /* the neighbour on the other side */
+        if (crash->variable && distance >= miss_of(crash))
+            return; /* the neighbour on the other side, which is further off */
         set_variable(crash, after(rest, "variable '"));
     } else {
         return;
@@ -258,7 +266,16 @@ static void refine_fatal(const Parser *parser, const FmReplay *replay)
     FmFault *fault = parser->fatal;
     FmCrash *crash = fault->crash;
     if (strcmp(crash->type, "segv") == 0 && parser->null_page) {
-        fm_text_set(&crash->type, "null-dereference");
+        bool called = fault->stack->len == 0 || *(const char *)fault->stack->pdata[0] == '\0';
+        fm_text_set(&crash->type, called ? "null-call" : "null-dereference");
+    } else if (strcmp(crash->type, "out-of-memory") == 0 && crash->message &&
+               g_str_has_prefix(crash->message, ASKED)) {
+        g_autofree char *message =
+            g_strdup_printf("it asks for %" G_GUINT64_FORMAT " bytes at once",
+                            g_ascii_strtoull(crash->message + strlen(ASKED), NULL, 16));
+        set_message(crash, message, NULL);
+    } else if (g_str_has_suffix(crash->type, "-mismatch")) {
+        set_message(crash, crash->message, " on 0x");
     } else if (strcmp(crash->type, "abort") == 0) {
         g_autofree char *words = g_strndup(replay->log, replay->reports - replay->log);
         explain_abort(crash, words);

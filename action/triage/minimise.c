@@ -5,6 +5,7 @@
 enum {
     BATCH = 12, /* candidates for one start of the target */
     MOST_REPLAYS = 1200,
+    MOST_DIRECTIVES = 8,
 };
 
 typedef struct {
@@ -85,6 +86,29 @@ static void drop_pieces(Search *search, gsize length)
     }
 }
 
+/* The fewest directives crash only by what this build left on the stack. More crash any build. */
+static void repeat_directive(Search *search)
+{
+    gsize size;
+    const char *data = g_bytes_get_data(search->best, &size);
+    const char *first = size > 0 ? memchr(data, '%', size) : NULL;
+    g_autoptr(GPtrArray) candidates = fm_inputs_new();
+    for (int count = MOST_DIRECTIVES; first && count > 0; count /= 2) {
+        GString *text = g_string_new_len(data, (gssize)size);
+        for (int i = 0; i < count; i++)
+            g_string_insert(text, first - data, i % 2 ? "%s" : "%n");
+        g_ptr_array_add(candidates, g_string_free_to_bytes(text));
+    }
+    g_autoptr(GPtrArray) results = replay(search, candidates);
+    for (guint i = 0; results && i < results->len; i++) {
+        if (shows_bug(search, results->pdata[i])) {
+            g_bytes_unref(search->best);
+            search->best = g_bytes_ref(candidates->pdata[i]);
+            return;
+        }
+    }
+}
+
 GBytes *fm_examiner_minimise(FmExaminer *examiner, const FmCrash *crash, GBytes *input,
                              FmDeadline deadline)
 {
@@ -104,6 +128,8 @@ GBytes *fm_examiner_minimise(FmExaminer *examiner, const FmCrash *crash, GBytes 
             drop_pieces(&search, length);
     }
     search.deadline = deadline;
+    if (strcmp(crash->type, "format-string") == 0)
+        repeat_directive(&search);
     if (search.best == input || is_reliable(&search))
         return search.best;
     g_bytes_unref(search.best);
