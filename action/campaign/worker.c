@@ -135,17 +135,7 @@ static void open_slot(FmCampaign *campaign, FmSlot *slot)
 typedef struct {
     FmCampaign *campaign;
     FmSlot *slot;
-    FmEngineKind engine;
 } Running;
-
-/* In a short run, AFL++ would never get its turn behind a slice that began before it was built. */
-static bool gives_way_to_afl(const Running *running)
-{
-    const FmSlot *slot = running->slot;
-    return running->engine != FM_ENGINE_AFL && !slot->standing.yields[FM_ENGINE_AFL].tried &&
-           slot == running->campaign->slots->pdata[0] &&
-           can_use_now(running->campaign, slot, FM_ENGINE_AFL);
-}
 
 static bool tick(gint64 executions, void *data)
 {
@@ -159,7 +149,7 @@ static bool tick(gint64 executions, void *data)
         return false;
     if (slot->progress->executions == 0)
         return !fm_deadline_passed(fm_campaign_last_moment(campaign));
-    return fuzzing_seconds_left(campaign) > 0 && !gives_way_to_afl(running);
+    return fuzzing_seconds_left(campaign) > 0;
 }
 
 static FmSlice plan_slice(FmCampaign *campaign, FmSlot *slot)
@@ -195,7 +185,7 @@ static void give_up_on(FmCampaign *campaign, FmSlot *slot, FmEngineKind engine,
 static void fuzz_slot(FmCampaign *campaign, FmSlot *slot)
 {
     FmSlice slice = plan_slice(campaign, slot);
-    Running running = {campaign, slot, slice.engine};
+    Running running = {campaign, slot};
     slice.data = &running;
     fm_schedule_charge(&slot->standing, slice.engine, slice.seconds);
     slot->running[slice.engine]++;

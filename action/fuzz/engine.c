@@ -40,7 +40,6 @@ static const char *const afl_variables[] = {
     "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES",
     "AFL_IGNORE_UNKNOWN_ENVS",
     "AFL_IGNORE_PROBLEMS",
-    "AFL_IGNORE_SEED_PROBLEMS",
     "AFL_NO_CRASH_README",
     /* It runs for seconds or minutes at a time, on a corpus that is minimised already. */
     "AFL_FAST_CAL",
@@ -48,21 +47,17 @@ static const char *const afl_variables[] = {
     "AFL_EXPAND_HAVOC_NOW",
 };
 
-/* Newer versions run a deterministic stage unless told not to, which short runs cannot afford. */
-static bool afl_takes_z(const FmSandbox *sandbox)
+/* Whether the installed AFL++ has an option or variable. It sleeps on a variable that it lacks. */
+static bool afl_knows(const FmSandbox *sandbox, const char *words)
 {
-    enum {
-        WITHOUT = 1,
-        WITH
-    };
-    static gsize answer;
-    if (g_once_init_enter(&answer)) {
-        g_autoptr(FmCommand) command = fm_command_new(sandbox, "afl-fuzz", "-h", NULL);
+    static char *help;
+    if (g_once_init_enter(&help)) {
+        g_autoptr(FmCommand) command = fm_command_new(sandbox, "afl-fuzz", "-hh", NULL);
         command->merge_output = true;
-        g_autoptr(FmOutcome) help = fm_command_run(command, fm_deadline_in(10), NULL);
-        g_once_init_leave(&answer, help && strstr(help->out->str, "\n  -z ") ? WITH : WITHOUT);
+        g_autoptr(FmOutcome) outcome = fm_command_run(command, fm_deadline_in(10), NULL);
+        g_once_init_leave(&help, g_strdup(outcome ? outcome->out->str : ""));
     }
-    return answer == WITH;
+    return strstr(help, words) != NULL;
 }
 
 static FmCommand *afl_command(const FmEngine *engine, const FmTarget *target,
@@ -72,6 +67,8 @@ static FmCommand *afl_command(const FmEngine *engine, const FmTarget *target,
     FmSandbox *sandbox = command->sandbox;
     for (size_t i = 0; i < G_N_ELEMENTS(afl_variables); i++)
         fm_sandbox_setenv(sandbox, afl_variables[i], "1");
+    if (afl_knows(target->sandbox, "AFL_IGNORE_SEED_PROBLEMS"))
+        fm_sandbox_setenv(sandbox, "AFL_IGNORE_SEED_PROBLEMS", "1");
     fm_sandbox_setenv(sandbox, "AFL_FORKSRV_INIT_TMOUT", "60000");
     /* A second try at a slow input lasts until the runtime's own timer has saved it. */
     g_autofree char *hang_ms = g_strdup_printf("%d", 2 * options->allowance.timeout_ms);
@@ -89,7 +86,9 @@ static FmCommand *afl_command(const FmEngine *engine, const FmTarget *target,
     fm_command_addf(command, "-t%d",
                     MIN(100 + 5 * options->usual_ms, options->allowance.timeout_ms));
     fm_command_addf(command, "-G%d", options->max_length);
-    if (afl_takes_z(target->sandbox))
+    /* Newer versions run a deterministic stage unless told not to, which short runs cannot afford.
+     */
+    if (afl_knows(target->sandbox, "\n  -z "))
         fm_command_add(command, "-z", NULL);
     if (engine->dictionary)
         fm_command_add(command, "-x", engine->dictionary, NULL);
