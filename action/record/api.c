@@ -32,10 +32,11 @@ FM_DEFINE_RECORD(
     FM_FIELD_OF(FmApiFunction, ownership, ENUM, result_names),
     FM_FIELD(FmApiFunction, success, STRING),
     FM_FIELD_OF(FmApiFunction, parameters, RECORDS, &fm_parameter_type),
-    FM_FIELD(FmApiFunction, is_variadic, BOOL), FM_FIELD(FmApiFunction, is_const, BOOL),
-    FM_FIELD(FmApiFunction, is_deprecated, BOOL), FM_FIELD(FmApiFunction, is_linkable, BOOL),
-    FM_FIELD(FmApiFunction, is_analysed, BOOL), FM_FIELD(FmApiFunction, reaches_outside, BOOL),
-    FM_FIELD(FmApiFunction, callers, INT), FM_FIELD(FmApiFunction, consumers, STRINGS));
+    FM_FIELD(FmApiFunction, may_throw, BOOL), FM_FIELD(FmApiFunction, is_variadic, BOOL),
+    FM_FIELD(FmApiFunction, is_const, BOOL), FM_FIELD(FmApiFunction, is_deprecated, BOOL),
+    FM_FIELD(FmApiFunction, is_linkable, BOOL), FM_FIELD(FmApiFunction, is_analysed, BOOL),
+    FM_FIELD(FmApiFunction, reaches_outside, BOOL), FM_FIELD(FmApiFunction, callers, INT),
+    FM_FIELD(FmApiFunction, consumers, STRINGS));
 
 FM_DEFINE_RECORD(FmDefinition, fm_definition, FM_FIELD(FmDefinition, name, STRING),
                  FM_FIELD_OF(FmDefinition, fields, RECORDS, &fm_parameter_type),

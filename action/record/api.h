@@ -98,6 +98,7 @@ typedef struct {
     FmResult ownership;
     char *success;         /* the test of a good integer result, such as "== 0", or NULL */
     GPtrArray *parameters; /* FmParameter */
+    bool may_throw;        /* has C++ linkage */
     bool is_variadic;
     bool is_const;
     bool is_deprecated;

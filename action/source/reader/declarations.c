@@ -30,6 +30,12 @@ FmParameter *fm_declaration_parameter(CXCursor declaration, FmLanguage language)
     return describe_parameter(declaration, language == FM_LANGUAGE_CXX);
 }
 
+static bool has_cxx_linkage(CXCursor function)
+{
+    g_autofree char *symbol = fm_clang_string(clang_Cursor_getMangling(function));
+    return g_str_has_prefix(symbol, "_Z");
+}
+
 static char *signature_of(CXCursor declaration, const FmApiFunction *function)
 {
     GString *text = g_string_new(NULL);
@@ -57,6 +63,7 @@ static FmApiFunction *describe_function(CXCursor declaration, FmLanguage languag
         function->owner = fm_type_name_of(clang_getCursorSemanticParent(declaration));
     function->name = fm_cursor_qualified_name(declaration);
     function->language = language;
+    function->may_throw = has_cxx_linkage(declaration);
     function->path = fm_cursor_file(declaration, &function->line);
     function->comment = fm_declaration_comment(declaration);
     function->is_const = clang_CXXMethod_isConst(declaration);
@@ -73,7 +80,7 @@ static FmApiFunction *describe_function(CXCursor declaration, FmLanguage languag
 
 FmApiFunction *fm_declaration_function(CXCursor declaration, FmLanguage language)
 {
-    return describe_function(declaration, language, language == FM_LANGUAGE_CXX);
+    return describe_function(declaration, language, has_cxx_linkage(declaration));
 }
 
 /* Respells a type whose definition a harness cannot see. Returns false where it cannot. */
@@ -129,9 +136,8 @@ FmApiFunction *fm_declaration_without_header(CXCursor definition, FmLanguage lan
         clang_Cursor_isFunctionInlined(definition))
         return NULL;
     g_autoptr(FmApiFunction) function = describe_function(definition, language, true);
-    g_autofree char *symbol = fm_clang_string(clang_Cursor_getMangling(definition));
     function->prototype =
-        prototype_of(function, language == FM_LANGUAGE_CXX && !g_str_has_prefix(symbol, "_Z"));
+        prototype_of(function, language == FM_LANGUAGE_CXX && !function->may_throw);
     function->is_linkable = true;
     if (!function->prototype || g_str_equal(function->name, "main") ||
         g_str_has_prefix(function->name, "LLVMFuzzer"))

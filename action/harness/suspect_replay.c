@@ -1,0 +1,210 @@
+/* What replays with one thing changed say against the harness. */
+#include <string.h>
+
+#include "fuzz/sieve.h"
+#include "harness/suspect.h"
+#include "harness/words.h"
+
+enum {
+    MOST_SAMPLES = 12
+};
+
+static GByteArray *options_of(const FmSuspect *suspect)
+{
+    return fm_input_options(suspect->experiment->input, suspect->plan ? suspect->plan->options : 0);
+}
+
+static bool passes(const FmSuspect *suspect, const char *variable)
+{
+    return suspect->plan && fm_source_mentions(suspect->experiment->harness->source, variable);
+}
+
+static bool reads_past_input(const FmSuspect *suspect)
+{
+    return suspect->allocated.is_direct && !suspect->allocated.step &&
+           suspect->crash->access != FM_ACCESS_WRITE &&
+           fm_suspect_is(suspect, "heap-buffer-overflow");
+}
+
+/* Unrelated inputs, under the options of the crash. The first three are no samples of any format.
+ */
+static GPtrArray *other_inputs(const FmSuspect *suspect)
+{
+    g_autoptr(GPtrArray) plain = fm_inputs_new();
+    fm_sieve_add_starters(plain);
+    guint count = MIN(suspect->samples->len, MOST_SAMPLES);
+    for (guint i = 0; i < count; i++)
+        g_ptr_array_add(plain,
+                        g_bytes_ref(suspect->samples->pdata[i * suspect->samples->len / count]));
+    if (!suspect->plan)
+        return g_steal_pointer(&plain);
+    g_autoptr(GByteArray) options = options_of(suspect);
+    GPtrArray *inputs = fm_inputs_new();
+    FM_EACH(GBytes, input, plain)
+        g_ptr_array_add(inputs, fm_input_with_options(input, options));
+    return inputs;
+}
+
+FmBlame fm_suspect_input(const FmSuspect *suspect)
+{
+    const FmStep *step = suspect->at.step;
+    g_autoptr(GPtrArray) inputs = other_inputs(suspect);
+    g_autofree bool *same = g_new0(bool, inputs->len);
+    FmOutcomes outcomes = fm_experiment_run(suspect->experiment, NULL, inputs, same);
+    if (outcomes.same == 0)
+        return (FmBlame){0};
+    bool is_usual = outcomes.same * 2 > outcomes.ran;
+    if (is_usual && reads_past_input(suspect) && passes(suspect, "input_bytes") && same[1] &&
+        !same[2])
+        return (FmBlame){FM_FAULT_OURS,
+                         "The call reads past every input that has no NUL, so it expects one.",
+                         FM_REPAIR_TERMINATE};
+    if (outcomes.clean == 0 && outcomes.same + 1 >= outcomes.ran) {
+        bool is_padded = reads_past_input(suspect) && passes(suspect, "input_bytes");
+        return (FmBlame){FM_FAULT_OURS,
+                         "It happens whatever the input is, so the way of calling causes it.",
+                         is_padded ? FM_REPAIR_TERMINATE : FM_REPAIR_FIX_OPTIONS, step};
+    }
+    if (step && step->stage == FM_STAGE_FOLLOW && is_usual)
+        return (FmBlame){
+            FM_FAULT_OURS,
+            "A call on the result fails for most inputs, so the harness should not make it.",
+            FM_REPAIR_DROP_CALL, step};
+    if (same[0] && !same[1] && reads_past_input(suspect) && passes(suspect, "input_text"))
+        return (FmBlame){
+            FM_FAULT_UNCLEAR,
+            "The call reads past any short string, so it may expect a buffer of a fixed size.",
+            FM_REPAIR_LENGTHEN};
+    if (step && step->stage == FM_STAGE_DRIVE && same[0] && same[1] && same[2])
+        return (FmBlame){
+            FM_FAULT_UNCLEAR,
+            "It happens for any input that the library refuses, so the harness may miss an error."};
+    return (FmBlame){0};
+}
+
+static bool persists_with(const FmSuspect *suspect, const GByteArray *options)
+{
+    g_autoptr(GPtrArray) inputs = fm_inputs_new();
+    g_ptr_array_add(inputs, fm_input_with_options(suspect->experiment->input, options));
+    return fm_experiment_run(suspect->experiment, NULL, inputs, NULL).same > 0;
+}
+
+/* Whether the crash goes away when one option, counted from 1, is back at its usual value. */
+static bool needs_option(const FmSuspect *suspect, int option)
+{
+    g_autoptr(GByteArray) options = options_of(suspect);
+    if (option < 1 || option > (int)options->len || options->data[option - 1] == 0)
+        return false;
+    options->data[option - 1] = 0;
+    return !persists_with(suspect, options);
+}
+
+FmBlame fm_suspect_options(const FmSuspect *suspect)
+{
+    g_autoptr(GByteArray) none = g_byte_array_new();
+    g_autoptr(GBytes) bare = fm_input_with_options(suspect->experiment->input, none);
+    if (g_bytes_equal(bare, suspect->experiment->input) || persists_with(suspect, none))
+        return (FmBlame){0};
+    /* A combination of settings that the library stops at is one that it does not support. */
+    bool is_refusal = fm_suspect_is(
+        suspect, "assertion-failure abort illegal-instruction null-dereference division-by-zero");
+    FM_EACH(const FmStep, step, suspect->earlier) {
+        bool is_needed = is_refusal && (needs_option(suspect, step->choice) ||
+                                        needs_option(suspect, step->toggle));
+        FM_EACH(const FmArgument, argument, step->arguments) {
+            bool is_guess = argument->doubt == FM_DOUBT_CHOICE ||
+                            argument->doubt == FM_DOUBT_INDEX ||
+                            (argument->doubt == FM_DOUBT_NUMBER && step->stage != FM_STAGE_CREATE);
+            is_needed =
+                is_needed || ((is_guess || is_refusal) && needs_option(suspect, argument->option));
+        }
+        if (is_needed)
+            return (FmBlame){
+                FM_FAULT_UNCLEAR,
+                "It needs an unusual argument or setting, which the API may not allow."};
+    }
+    if (is_refusal && needs_option(suspect, FM_OPTION_PROCEED))
+        return (FmBlame){FM_FAULT_UNCLEAR,
+                         "It needs an answer from a callback that the API may not allow."};
+    return (FmBlame){0};
+}
+
+/* A bug that the input causes is there for small amounts and for large ones. */
+FmBlame fm_suspect_amounts(const FmSuspect *suspect)
+{
+    static const guint8 values[] = {8, 255};
+    guint persisted = 0, amounts = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(values) && persisted == 0; i++) {
+        g_autoptr(GByteArray) options = options_of(suspect);
+        bool differs = false;
+        FM_EACH(const FmStep, step, suspect->earlier) {
+            FM_EACH(const FmArgument, argument, step->arguments) {
+                if (argument->doubt != FM_DOUBT_NUMBER || argument->option == 0)
+                    continue;
+                amounts++;
+                differs |= options->data[argument->option - 1] != values[i];
+                options->data[argument->option - 1] = values[i];
+            }
+        }
+        persisted += differs && persists_with(suspect, options);
+    }
+    if (amounts > 0 && persisted == 0)
+        return (FmBlame){
+            FM_FAULT_UNCLEAR,
+            "It depends on a number that the harness chose, which the API may not allow."};
+    return (FmBlame){0};
+}
+
+/* Points each NULL that the harness guessed at zeros instead. */
+FmBlame fm_suspect_nulls(const FmSuspect *suspect)
+{
+    if (!fm_suspect_is(suspect, "null-dereference segv assertion-failure abort division-by-zero"))
+        return (FmBlame){0};
+    g_autoptr(FmCallPlan) changed = fm_call_plan_copy(suspect->plan);
+    const FmStep *first = NULL;
+    FM_EACH(const FmStep, step, suspect->earlier) {
+        FmStep *twin = fm_repair_find(changed, step);
+        const FmCallable *callable = fm_catalog_find(suspect->catalog, step->signature);
+        for (guint i = 0;
+             twin && callable && i < MIN(twin->arguments->len, callable->function->parameters->len);
+             i++) {
+            FmArgument *argument = twin->arguments->pdata[i];
+            const FmParameter *parameter = callable->function->parameters->pdata[i];
+            if (argument->doubt != FM_DOUBT_NULL)
+                continue;
+            if (!g_str_equal(argument->text, "NULL") || strchr(parameter->type.spelling, '['))
+                return (FmBlame){
+                    FM_FAULT_UNCLEAR,
+                    "The harness passes a struct of zeros, which may need to be set up."};
+            g_free(argument->text);
+            argument->text = g_strdup_printf("(%s)(void *)fuzz_space", parameter->type.spelling);
+            first = first ? first : step;
+        }
+    }
+    if (!first || fm_experiment_persists(suspect->experiment, changed))
+        return (FmBlame){0};
+    return (FmBlame){FM_FAULT_UNCLEAR,
+                     "It goes away when the harness passes something else than NULL."};
+}
+
+/* Leaves out the calls on the result that came before the one that fails. */
+FmBlame fm_suspect_follow_up(const FmSuspect *suspect)
+{
+    const FmStep *at = suspect->at.step;
+    g_autoptr(FmCallPlan) changed = fm_call_plan_copy(suspect->plan);
+    const FmStep *last = NULL;
+    FM_EACH(const FmStep, step, suspect->earlier) {
+        bool is_needed = at && fm_step_contains(step, at);
+        FmStep *twin =
+            step->stage == FM_STAGE_FOLLOW && !is_needed ? fm_repair_find(changed, step) : NULL;
+        if (twin && (at || step->edits)) {
+            fm_call_plan_remove(changed, twin);
+            last = step->edits || !last ? step : last;
+        }
+    }
+    if (!last || fm_experiment_persists(suspect->experiment, changed))
+        return (FmBlame){0};
+    return (FmBlame){
+        FM_FAULT_UNCLEAR,
+        "It needs the harness's earlier calls on the result, which may not go together."};
+}

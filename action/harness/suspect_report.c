@@ -1,0 +1,232 @@
+/* What a sanitizer's report alone says against the harness. */
+#include <string.h>
+
+#include "harness/suspect.h"
+#include "harness/words.h"
+
+static const FmCallable *callable_of(const FmSuspect *suspect, const FmStep *step)
+{
+    return step ? fm_catalog_find(suspect->catalog, step->signature) : NULL;
+}
+
+static bool is_optional(const FmStep *step)
+{
+    return step && (step->stage == FM_STAGE_FOLLOW || step->stage == FM_STAGE_CONFIGURE);
+}
+
+FmBlame fm_suspect_lifetime(const FmSuspect *suspect)
+{
+    FmPlace at = suspect->at, freed = suspect->freed, allocated = suspect->allocated;
+    if (fm_suspect_is(suspect, "bad-free alloc-dealloc-mismatch new-delete-type-mismatch")) {
+        if (at.releases && at.depth <= 2)
+            return (FmBlame){
+                FM_FAULT_OURS,
+                "The harness frees something in a way that the library did not allocate it.",
+                FM_REPAIR_DROP_RELEASE, at.step};
+        if (!allocated.step || allocated.is_direct)
+            return (FmBlame){
+                FM_FAULT_UNCLEAR,
+                "The library may have taken over memory that the harness only lent it.",
+                is_optional(at.step) ? FM_REPAIR_DROP_CALL : 0, at.step};
+    }
+    if (fm_suspect_is(suspect, "stack-use-after-scope stack-use-after-return") &&
+        suspect->crash->variable &&
+        fm_source_mentions(suspect->experiment->harness->source, suspect->crash->variable))
+        return (FmBlame){
+            FM_FAULT_OURS,
+            "The library keeps a pointer to a variable of the harness for longer than that lasts.",
+            FM_REPAIR_DROP_CALL, at.step};
+    if (!fm_suspect_is(suspect, "heap-use-after-free double-free"))
+        return (FmBlame){0};
+    if (allocated.is_direct)
+        return (FmBlame){FM_FAULT_OURS,
+                         "The library keeps or frees memory that the harness only lent it.",
+                         FM_REPAIR_DROP_CALL, allocated.step ? allocated.step : freed.step};
+    if (freed.step == at.step && freed.releases == at.releases)
+        return (FmBlame){0};
+    if (freed.releases)
+        return (FmBlame){FM_FAULT_OURS, "The harness frees something that the library still owns.",
+                         FM_REPAIR_DROP_RELEASE, freed.step};
+    if (is_optional(freed.step))
+        return (FmBlame){FM_FAULT_OURS,
+                         "The harness goes on with an object after a call that frees it.",
+                         FM_REPAIR_DROP_CALL, freed.step};
+    /* A parser that frees what it allocated itself, and leaves a pointer to it, has a bug. */
+    if (allocated.step && allocated.step == freed.step && allocated.depth > 1 && at.depth > 0)
+        return (FmBlame){0};
+    return (FmBlame){
+        FM_FAULT_UNCLEAR,
+        "One call frees what a later one uses, and the harness may be meant to know that."};
+}
+
+static FmBlame judge_variable(const FmSuspect *suspect, const char *variable)
+{
+    FM_EACH(const FmStep, step, suspect->earlier) {
+        FM_EACH(const FmArgument, argument, step->arguments) {
+            if (!fm_source_mentions(argument->text, variable))
+                continue;
+            if (argument->doubt == FM_DOUBT_ROOM || *argument->text == '&')
+                return (FmBlame){
+                    FM_FAULT_OURS,
+                    "The harness guessed how much room the call needs, and guessed too little.",
+                    FM_REPAIR_DROP_CALL, step};
+            if (argument->doubt != FM_DOUBT_NONE)
+                return (FmBlame){
+                    FM_FAULT_UNCLEAR,
+                    "The size that the harness gives for its buffer may be in another unit."};
+        }
+    }
+    return (FmBlame){0};
+}
+
+static bool comment_matches(const FmCallable *callable, const char *pattern)
+{
+    return callable && callable->function->comment &&
+           g_regex_match_simple(pattern, callable->function->comment,
+                                G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+FmBlame fm_suspect_memory(const FmSuspect *suspect)
+{
+    const FmCrash *crash = suspect->crash;
+    if (suspect->at.is_direct && suspect->at.step)
+        return (FmBlame){FM_FAULT_OURS, "The harness fails in its own code.", FM_REPAIR_DROP_CALL,
+                         suspect->at.step};
+    if (crash->variable && fm_suspect_is(suspect, "global-buffer-overflow stack-buffer-*")) {
+        bool is_ours =
+            fm_suspect_is(suspect, "global-*") ||
+            (crash->report && g_regex_match_simple("in frame\\n[^\\n]*LLVMFuzzerTestOneInput",
+                                                   crash->report, G_REGEX_RAW, 0));
+        return is_ours || !crash->report || !strstr(crash->report, "in frame")
+                   ? judge_variable(suspect, crash->variable)
+                   : (FmBlame){0};
+    }
+    if (!suspect->allocated.is_direct || !fm_suspect_is(suspect, "heap-buffer-overflow"))
+        return (FmBlame){0};
+    if (suspect->allocated.step)
+        return (FmBlame){0};
+    const FmCallable *entry = fm_catalog_find(suspect->catalog, suspect->plan->entry);
+    if (crash->access == FM_ACCESS_WRITE)
+        return (FmBlame){FM_FAULT_UNCLEAR,
+                         "The call writes past its input, and may expect spare room there."};
+    if (comment_matches(
+            entry,
+            "padd(ed|ing)|at least \\w+ bytes|bytes? (past|beyond)|trusted|must be (a )?valid"))
+        return (FmBlame){
+            FM_FAULT_UNCLEAR,
+            "The call reads past its input, and its documentation sets conditions on that input."};
+    return (FmBlame){0};
+}
+
+static bool asserts_argument(const FmSuspect *suspect)
+{
+    const FmCrash *crash = suspect->crash;
+    FM_EACH(const FmArgument, argument, suspect->at.step->arguments) {
+        g_autofree char *name = g_regex_escape_string(argument->parameter, -1);
+        /* What the input holds, as in data[0], is no matter of how the call was made. */
+        g_autofree char *pattern = g_strdup_printf("(?<![\\w*>.])%s\\b(?!\\[)", name);
+        if (*name && crash->statement &&
+            g_regex_match_simple(pattern, crash->statement, G_REGEX_RAW, 0))
+            return true;
+    }
+    return false;
+}
+
+/* Whether the library stops on purpose, because its caller has set no handler for errors. */
+static bool gives_up(const FmCrash *crash)
+{
+    enum {
+        INNERMOST = 2
+    };
+    int seen = 0;
+    FM_EACH(const FmFrame, frame, crash->stack) {
+        if (frame->owner == FM_OWNER_PROJECT && seen++ < INNERMOST && frame->function &&
+            fm_name_has(frame->function, "longjmp error err throw exception"))
+            return true;
+    }
+    return false;
+}
+
+FmBlame fm_suspect_precondition(const FmSuspect *suspect)
+{
+    enum {
+        SHALLOW = 2,
+        SHORT_INPUT = 16
+    };
+    const FmStep *step = suspect->at.step;
+    bool stops =
+        fm_suspect_is(suspect, "assertion-failure abort illegal-instruction uncaught-exception");
+    if (!step)
+        return (FmBlame){0};
+    if (step->stage == FM_STAGE_CREATE && !suspect->at.releases)
+        return (FmBlame){FM_FAULT_OURS,
+                         "It happens while the harness sets things up, before any input is passed.",
+                         FM_REPAIR_FIX_OPTIONS, step};
+    if (step->stage == FM_STAGE_CONFIGURE)
+        return (FmBlame){
+            FM_FAULT_OURS,
+            "It happens in a setting that the harness makes, before any input is passed.",
+            FM_REPAIR_DROP_CALL, step};
+    if (stops && step->stage == FM_STAGE_FOLLOW)
+        return (FmBlame){suspect->at.depth <= SHALLOW ? FM_FAULT_OURS : FM_FAULT_UNCLEAR,
+                         "The harness makes a call on the result whose precondition may not hold.",
+                         FM_REPAIR_DROP_CALL, step};
+    if (stops && suspect->at.depth <= SHALLOW && !suspect->at.releases &&
+        asserts_argument(suspect)) {
+        g_autoptr(GByteArray) none = g_byte_array_new();
+        g_autoptr(GBytes) bare = fm_input_with_options(suspect->experiment->input, none);
+        return (FmBlame){
+            FM_FAULT_UNCLEAR,
+            "The assertion is about an argument, so it may be a precondition of the call.",
+            g_bytes_get_size(bare) < SHORT_INPUT ? FM_REPAIR_LENGTHEN : FM_REPAIR_NONE};
+    }
+    if (stops && step->stage == FM_STAGE_DRIVE && suspect->at.depth <= SHALLOW)
+        return (FmBlame){
+            FM_FAULT_UNCLEAR,
+            "The assertion may be about the order in which the harness makes its calls."};
+    if (fm_suspect_is(suspect, "abort") && gives_up(suspect->crash))
+        return (FmBlame){FM_FAULT_UNCLEAR,
+                         "The library may expect its caller to install a handler for errors."};
+    if (step->stage == FM_STAGE_FOLLOW && step->presumes && !suspect->at.releases)
+        return (FmBlame){
+            FM_FAULT_UNCLEAR,
+            "The harness makes a call on the result that may be meant for another kind of value.",
+            FM_REPAIR_DROP_CALL, step};
+    if (step->stage != FM_STAGE_FEED && suspect->at.depth <= SHALLOW &&
+        fm_suspect_is(suspect, "null-dereference"))
+        return (FmBlame){FM_FAULT_UNCLEAR,
+                         "The call finds a part of its object missing, which the harness may be "
+                         "meant to check first.",
+                         is_optional(step) ? FM_REPAIR_DROP_CALL : FM_REPAIR_NONE, step};
+    const FmCallable *entry = fm_catalog_find(suspect->catalog, suspect->plan->entry);
+    if (comment_matches(
+            entry,
+            "\\b(un)?trusted (input|data|source)s? only|only .{0,30}\\btrusted|assumes? "
+            ".{0,40}valid|no (error|bounds?|validity) check|undefined behaviou?r|internal use") ||
+        comment_matches(callable_of(suspect, step),
+                        "internal use|no (error|bounds?|validity) check"))
+        return (FmBlame){FM_FAULT_UNCLEAR,
+                         "The documentation of the function leaves checks to its caller."};
+    return (FmBlame){0};
+}
+
+FmBlame fm_suspect_leak(const FmSuspect *suspect)
+{
+    const FmStep *step = suspect->at.step ? suspect->at.step : suspect->allocated.step;
+    g_autoptr(GPtrArray) steps = fm_call_plan_steps(suspect->plan);
+    FM_EACH(const FmStep, outer, steps) {
+        if (step && outer->may_leak && fm_step_contains(outer, step))
+            return (FmBlame){FM_FAULT_OURS,
+                             "The harness knows no way to free what the call gives it.",
+                             is_optional(step) ? FM_REPAIR_DROP_CALL : FM_REPAIR_NONE, step};
+    }
+    if (is_optional(step))
+        return (FmBlame){FM_FAULT_OURS,
+                         "The harness does not free what a call on the result gives it.",
+                         FM_REPAIR_DROP_CALL, step};
+    FmBlame blame = fm_suspect_input(suspect);
+    return blame.fault
+               ? (FmBlame){FM_FAULT_OURS,
+                           "Ordinary inputs leak too, so the harness misses a call that frees."}
+               : blame;
+}

@@ -1,0 +1,281 @@
+#include "harness/trial.h"
+
+#include "base/log.h"
+#include "base/parallel.h"
+#include "fuzz/burst.h"
+#include "fuzz/sieve.h"
+
+enum {
+    MOST_SEEDS = 600,
+    LARGEST_SEED = 64 * 1024,
+    BURST_EXECUTIONS = 2500,
+    OPTION_CARRIERS = 6,
+    RANDOM_OPTIONS = 8,
+    FEWEST_EDGES = 2,     /* that depend on the input */
+    FEWEST_NEW_EDGES = 6, /* beside the winners so far */
+    SMALLEST_GAIN_PERCENT = 2,
+    MOST_WINNERS = 6,
+    INPUT_MS = 200,
+    ALLOCATION_MB = 256,
+};
+
+static const double LONGEST_BURST_SECONDS = 1.5, LONGEST_SIFT_SECONDS = 2, BURSTS_SHARE = 0.55;
+
+typedef struct {
+    const FmTrialsOptions *options;
+    const FmHarness *harness;
+    GPtrArray *seeds;
+    GPtrArray *pool; /* what any candidate found, so that all are measured on the same inputs */
+    double burst_seconds;
+    FmDeadline deadline;
+} Trial;
+
+typedef struct {
+    int edges;
+    int first_edges; /* of the first input that ran */
+    guint failed;
+    guint clean;
+} Tally;
+
+static FmTarget *target_for(const Trial *trial, const FmCandidate *candidate, GError **error)
+{
+    FmTarget *target = fm_build_target(trial->options->build, trial->harness, FM_VARIANT_LIBFUZZER,
+                                       trial->deadline, error);
+    if (target)
+        fm_batch_select(target, candidate);
+    return target;
+}
+
+/* `useful` and `crashes` may be NULL. */
+static Tally sift(FmSieve *sieve, const GPtrArray *inputs, GPtrArray *useful, GPtrArray *crashes,
+                  FmDeadline deadline)
+{
+    g_autoptr(GPtrArray) failures = fm_failure_list_new();
+    FmAllowance allowance = {INPUT_MS, ALLOCATION_MB};
+    g_autoptr(GArray) results = fm_sieve_run(sieve, inputs, allowance, failures, deadline, NULL);
+    Tally tally = {0};
+    for (guint i = 0; results && i < results->len; i++) {
+        const FmSifted *result = &g_array_index(results, FmSifted, i);
+        tally.edges += (int)MIN(result->new_edges, G_MAXUINT16);
+        if (tally.clean == 0)
+            tally.first_edges = tally.edges;
+        tally.failed += result->verdict == FM_SIFT_FAILED;
+        tally.clean += result->verdict > FM_SIFT_FAILED;
+        if (useful && result->verdict == FM_SIFT_USEFUL)
+            g_ptr_array_add(useful, g_bytes_ref(inputs->pdata[i]));
+    }
+    FM_EACH(const FmFailure, failure, failures) {
+        if (crashes && g_str_has_prefix(failure->name, FM_FAILURE_CRASH))
+            g_ptr_array_add(crashes, g_bytes_ref(failure->input));
+    }
+    return tally;
+}
+
+/* Samples have no options, so copies of some get them: each option alone, and a few at random. */
+static void add_option_variants(GPtrArray *inputs, const GPtrArray *samples, const FmCallPlan *plan)
+{
+    enum {
+        VALUES = 8
+    };
+    guint count = plan ? (guint)plan->options : 0;
+    g_autoptr(GRand) random = g_rand_new_with_seed(count);
+    for (guint i = 0; count > 0 && i < MIN(samples->len, OPTION_CARRIERS); i++) {
+        GBytes *sample = samples->pdata[i * samples->len / MIN(samples->len, OPTION_CARRIERS)];
+        for (guint turn = 0; turn < count + RANDOM_OPTIONS; turn++) {
+            g_autoptr(GByteArray) options = g_byte_array_new_take(g_malloc0(count), count);
+            for (guint at = 0; at < count; at++) {
+                if (at == turn)
+                    options->data[at] = (guint8)(1 + i % VALUES + (i % 2) * 127);
+                else if (turn >= count && g_rand_int_range(random, 0, 3) == 0)
+                    options->data[at] = (guint8)g_rand_int(random);
+            }
+            g_ptr_array_add(inputs, fm_input_with_options(sample, options));
+        }
+    }
+}
+
+static void explore(void *item, void *data)
+{
+    FmCandidate *candidate = item;
+    const Trial *trial = data;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(FmTarget) target = target_for(trial, candidate, &error);
+    const FmBurstOptions options = {trial->seeds, trial->options->dictionary, BURST_EXECUTIONS, 1};
+    FmDeadline deadline = MIN(trial->deadline, fm_deadline_in(trial->burst_seconds));
+    g_autoptr(FmBurst) burst = target ? fm_burst_run(target, &options, deadline, &error) : NULL;
+    if (!burst) {
+        fm_log_debug("trial of %s: %s",
+                     candidate->plan ? candidate->plan->name : trial->harness->name,
+                     error->message);
+        return;
+    }
+    fm_inputs_add_all(candidate->corpus, burst->corpus);
+    fm_inputs_add_all(candidate->crashes, burst->crashes);
+}
+
+/* Its own finds come first, since a slow candidate does not get through the pool. */
+static void measure(void *item, void *data)
+{
+    FmCandidate *candidate = item;
+    const Trial *trial = data;
+    g_autoptr(FmTarget) target = target_for(trial, candidate, NULL);
+    g_autoptr(FmSieve) sieve = target ? fm_sieve_new(target, NULL) : NULL;
+    if (!sieve)
+        return;
+    g_autoptr(GPtrArray) inputs = fm_inputs_new();
+    fm_sieve_add_starters(inputs);
+    fm_inputs_add_all(inputs, candidate->corpus);
+    /* Of the burst's failures, this keeps the crashes and forgets the slow inputs. */
+    fm_inputs_add_all(inputs, candidate->crashes);
+    g_ptr_array_set_size(candidate->crashes, 0);
+    fm_inputs_add_all(inputs, trial->pool);
+    FmDeadline deadline =
+        MIN(trial->deadline, fm_deadline_in(MIN(trial->burst_seconds, LONGEST_SIFT_SECONDS)));
+    g_autoptr(GPtrArray) useful = fm_inputs_new();
+    Tally tally = sift(sieve, inputs, useful, candidate->crashes, deadline);
+    if (tally.clean + tally.failed == 0)
+        return;
+    candidate->is_tried = true;
+    if (tally.failed > tally.clean)
+        return;
+    g_ptr_array_set_size(inputs, 0);
+    add_option_variants(inputs, useful, candidate->plan);
+    deadline = MIN(trial->deadline, fm_deadline_in(trial->burst_seconds / 2));
+    candidate->edges =
+        tally.edges + sift(sieve, inputs, useful, candidate->crashes, deadline).edges;
+    g_ptr_array_set_size(candidate->corpus, 0);
+    fm_inputs_add_all(candidate->corpus, useful);
+    if (candidate->edges - tally.first_edges < FEWEST_EDGES && candidate->crashes->len == 0 &&
+        !candidate->is_pinned)
+        candidate->problem = g_strdup("The code that it reaches does not depend on the input.");
+}
+
+static int by_merit(const void *left, const void *right)
+{
+    const FmCandidate *a = *(FmCandidate *const *)left, *b = *(FmCandidate *const *)right;
+    double first = a->edges * (1 + a->preference), second = b->edges * (1 + b->preference);
+    return (first < second) - (first > second);
+}
+
+static GPtrArray *unique_inputs(const GPtrArray *candidates)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_bytes_hash, g_bytes_equal);
+    GPtrArray *inputs = fm_inputs_new();
+    FM_EACH(const FmCandidate, candidate, candidates) {
+        FM_EACH(GBytes, input, candidate->corpus) {
+            if (g_hash_table_add(seen, input))
+                g_ptr_array_add(inputs, g_bytes_ref(input));
+        }
+    }
+    return inputs;
+}
+
+/* Whether some winner fails on the inputs that a loser does, so that dropping it hides no bug. */
+static bool crashes_elsewhere(FmTarget *target, FmSieve *sieve, const GPtrArray *winners,
+                              const FmCandidate *loser, FmDeadline deadline)
+{
+    FM_EACH(const FmCandidate, winner, winners) {
+        fm_batch_select(target, winner);
+        if (sift(sieve, loser->crashes, NULL, NULL, deadline).clean < loser->crashes->len)
+            return true;
+    }
+    return false;
+}
+
+static void pick_winners(const Trial *trial, const GPtrArray *candidates, GPtrArray *entrants)
+{
+    g_autoptr(FmTarget) target = fm_build_target(trial->options->build, trial->harness,
+                                                 FM_VARIANT_LIBFUZZER, trial->deadline, NULL);
+    g_autoptr(FmSieve) sieve = target ? fm_sieve_new(target, NULL) : NULL;
+    g_autoptr(GPtrArray) winners = g_ptr_array_new();
+    int known = 0, won = 0;
+    FM_EACH(FmCandidate, incumbent, candidates) {
+        if (!sieve || incumbent->key || incumbent->problem)
+            continue;
+        fm_inputs_add_all(incumbent->corpus, trial->pool);
+        fm_batch_select(target, incumbent);
+        known += sift(sieve, incumbent->corpus, NULL, NULL, fm_deadline_share(trial->deadline, 0.3))
+                     .edges;
+        g_ptr_array_add(winners, incumbent);
+    }
+    g_ptr_array_sort(entrants, by_merit);
+    FM_EACH(FmCandidate, candidate, entrants) {
+        if (candidate->problem || candidate->edges == 0)
+            continue;
+        Tally gain = {0};
+        if (sieve) {
+            fm_batch_select(target, candidate);
+            gain = sift(sieve, candidate->corpus, NULL, NULL, trial->deadline);
+        }
+        bool is_needed = candidate->is_pinned || winners->len == 0;
+        candidate->is_tried = is_needed || (gain.clean > 0 && won < MOST_WINNERS);
+        /* In a small library, each function that has code of its own is worth a harness. */
+        int least = MAX(MIN(FEWEST_NEW_EDGES, candidate->edges * 2 / 3),
+                        known * SMALLEST_GAIN_PERCENT / 100);
+        candidate->has_won =
+            is_needed ||
+            (candidate->is_tried &&
+             (gain.edges >= MAX(least, 1) ||
+              (candidate->crashes->len > 0 &&
+               !crashes_elsewhere(target, sieve, winners, candidate, trial->deadline))));
+        fm_log_debug("trial of %s: %d edges, %d new, %u crashes%s", candidate->plan->name,
+                     candidate->edges, gain.edges, candidate->crashes->len,
+                     candidate->has_won ? ", kept" : "");
+        known += gain.edges;
+        if (candidate->has_won) {
+            g_ptr_array_add(winners, candidate);
+            won++;
+        } else if (candidate->is_tried) {
+            candidate->problem = g_strdup("It reaches little that other harnesses do not.");
+        }
+    }
+}
+
+static void run_entrants(Trial *trial, const GPtrArray *entrants)
+{
+    const FmTrialsOptions *options = trial->options;
+    g_autoptr(GPtrArray) seeds = trial->seeds = fm_inputs_new();
+    FM_EACH(GBytes, seed, options->seeds) {
+        if (seeds->len < MOST_SEEDS && g_bytes_get_size(seed) <= LARGEST_SEED)
+            g_ptr_array_add(seeds, g_bytes_ref(seed));
+    }
+    guint turns = (entrants->len + options->jobs - 1) / options->jobs;
+    trial->burst_seconds =
+        MIN(LONGEST_BURST_SECONDS, fm_deadline_left(trial->deadline) * BURSTS_SHARE / turns);
+    fm_parallel_each(entrants, options->jobs, explore, trial);
+    trial->pool = unique_inputs(entrants);
+    fm_parallel_each(entrants, options->jobs, measure, trial);
+}
+
+void fm_trials_hold(const FmTrialsOptions *options, const GPtrArray *candidates,
+                    FmDeadline deadline)
+{
+    g_autoptr(FmHarness) batch = fm_batch_compile(options->build, candidates, deadline);
+    g_autoptr(GPtrArray) entrants = g_ptr_array_new();
+    FM_EACH(FmCandidate, candidate, candidates) {
+        if (candidate->key && !candidate->problem)
+            g_ptr_array_add(entrants, candidate);
+    }
+    if (!batch || entrants->len == 0)
+        return;
+    fm_log_debug("trials: %u candidates compiled", entrants->len);
+    Trial trial = {options, batch, .deadline = deadline};
+    run_entrants(&trial, entrants);
+    pick_winners(&trial, candidates, entrants);
+    g_ptr_array_unref(trial.pool);
+}
+
+bool fm_trials_hold_alone(const FmTrialsOptions *options, const FmHarness *harness,
+                          FmCandidate *result, FmDeadline deadline, GError **error)
+{
+    Trial trial = {options, harness, .deadline = deadline};
+    g_autoptr(FmTarget) target = target_for(&trial, result, error);
+    if (!target)
+        return false;
+    g_autoptr(GPtrArray) entrants = g_ptr_array_new();
+    g_ptr_array_add(entrants, result);
+    run_entrants(&trial, entrants);
+    g_ptr_array_unref(trial.pool);
+    return result->is_tried ||
+           fm_fail(error, FM_ERROR_TIMEOUT, "the harness ran no input in its trial");
+}

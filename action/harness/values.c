@@ -1,0 +1,221 @@
+#include "harness/values.h"
+
+#include <string.h>
+
+#include "harness/words.h"
+
+enum {
+    MOST_CHOICES = 8,
+    USUAL_NUMBER = 16
+};
+
+/* Constants that end a list, or that change who owns memory, where it is or what a call touches. */
+static const char unfit_constants[] =
+    "max count last num invalid unknown undefined end sentinel force mask all own* free static "
+    "borrow* nocopy insitu inplace situ place alloc* unsafe unchecked trust* check valid* posix "
+    "mmap write create append trunc* exec* debug trace verbose abort fatal";
+
+void fm_values_choose(FmDraft *draft, const GPtrArray *choices, FmArgument *argument)
+{
+    guint count = MIN(choices->len, MOST_CHOICES);
+    GString *text = g_string_new(NULL);
+    int option = count > 1 ? fm_draft_option(draft) : -1;
+    for (guint i = 1; i < count; i++)
+        g_string_append_printf(text, "fuzz_option(%d) %% %u == %u ? %s :%s", option, count, i,
+                               (const char *)choices->pdata[i], count > 2 ? "\n        " : " ");
+    argument->text = g_string_free(g_string_append(text, choices->pdata[0]), FALSE);
+    argument->option = option + 1;
+}
+
+const char *fm_values_success(const FmCatalog *catalog, const FmType *type)
+{
+    const FmDefinition *definition = fm_catalog_definition(catalog, type->name);
+    for (guint i = 0; definition && i < definition->enumerators->len; i++) {
+        const char *name = definition->enumerators->pdata[i];
+        g_autofree char *words = fm_words_split(name);
+        if (fm_words_any(words, "ok okay success* noerr* continue") || strstr(words, " no err") ||
+            strstr(words, " error none ") || strstr(words, " err none "))
+            return name;
+    }
+    return NULL;
+}
+
+char *fm_values_test(const FmCatalog *catalog, const FmApiFunction *function)
+{
+    const FmType *result = &function->result;
+    if (result->depth > 0 || result->kind == FM_TYPE_BOOL ||
+        (fm_type_is_number(result) && fm_name_has(result->spelling, "*bool boolean")))
+        return g_strdup("");
+    const char *success = result->kind == FM_TYPE_ENUM ? fm_values_success(catalog, result) : NULL;
+    if (success)
+        return g_strconcat("== ", success, NULL);
+    bool is_integer = result->kind == FM_TYPE_INTEGER || result->kind == FM_TYPE_BYTE;
+    return is_integer ? g_strdup(function->success) : NULL;
+}
+
+static bool is_name(const char *constant)
+{
+    return g_ascii_isalpha(*constant) || *constant == '_';
+}
+
+static void add_fit(GPtrArray *choices, const GPtrArray *constants)
+{
+    FM_EACH(const char, constant, constants) {
+        if (is_name(constant) && !fm_name_has(constant, unfit_constants))
+            fm_strings_add_once(choices, constant);
+    }
+}
+
+static const char *usual_example(const FmParameter *parameter)
+{
+    FM_EACH(const char, example, parameter->examples) {
+        if (*example != '-' && !g_str_equal(example, "0"))
+            return example;
+    }
+    return NULL;
+}
+
+static bool fill_enum(FmDraft *draft, const FmParameter *parameter, FmArgument *argument)
+{
+    const FmDefinition *definition = fm_catalog_definition(draft->catalog, parameter->type.name);
+    g_autoptr(GPtrArray) choices = fm_strings_new();
+    FM_EACH(const char, example, parameter->examples) {
+        if (definition && fm_strings_contain(definition->enumerators, example) &&
+            !fm_name_has(example, unfit_constants))
+            fm_strings_add_once(choices, example);
+    }
+    if (definition && (choices->len == 0 || !(parameter->uses & FM_USE_ASSERTED)))
+        add_fit(choices, definition->enumerators);
+    if (choices->len == 0 && definition && definition->enumerators->len > 0)
+        fm_strings_add_once(choices, definition->enumerators->pdata[0]);
+    if (choices->len == 0)
+        return fm_draft_fail(draft, "No value of the enum %s is known to fit.",
+                             parameter->type.name);
+    fm_values_choose(draft, choices, argument);
+    return true;
+}
+
+static void fill_flags(FmDraft *draft, const FmParameter *parameter, FmArgument *argument)
+{
+    g_autoptr(GPtrArray) flags = fm_strings_new();
+    add_fit(flags, parameter->examples);
+    add_fit(flags, parameter->constants);
+    if (flags->len == 0 || parameter->uses & FM_USE_ASSERTED) {
+        argument->text = g_strdup(flags->len && is_name(flags->pdata[0]) &&
+                                          fm_strings_contain(parameter->examples, flags->pdata[0])
+                                      ? flags->pdata[0]
+                                      : "0");
+        return;
+    }
+    GString *text = g_string_new(NULL);
+    int option = fm_draft_option(draft);
+    for (guint i = 0; i < MIN(flags->len, MOST_CHOICES); i++)
+        g_string_append_printf(text, "%s(fuzz_option(%d) & %u ? %s : 0)", i ? " |\n        " : "",
+                               option, 1U << i, (const char *)flags->pdata[i]);
+    argument->text = g_string_free(text, FALSE);
+    argument->option = option + 1;
+}
+
+static void fill_switch(FmDraft *draft, const FmParameter *parameter, FmArgument *argument)
+{
+    if (fm_name_has(parameter->name, "copy dup* check* validate safe")) {
+        argument->text = g_strdup(fm_name_has(parameter->name, "no skip") ? "0" : "1");
+    } else if (fm_name_has(parameter->name, unfit_constants) ||
+               fm_name_has(parameter->name, "take close") || parameter->uses & FM_USE_ASSERTED) {
+        argument->text = g_strdup("0");
+    } else {
+        argument->option = fm_draft_option(draft) + 1;
+        argument->text = g_strdup_printf("fuzz_flag(%d)", argument->option - 1);
+    }
+}
+
+static bool fill_index(FmDraft *draft, const FmCallable *callable, const FmParameter *parameter,
+                       FmStage stage, FmArgument *argument)
+{
+    if (stage != FM_STAGE_FOLLOW) {
+        const char *example = parameter->examples->len ? parameter->examples->pdata[0] : "0";
+        argument->text = g_strdup(is_name(example) ? example : "0");
+        argument->doubt = FM_DOUBT_INDEX;
+        return true;
+    }
+    if (!callable->function->is_analysed || !(parameter->uses & FM_USE_CHECKED) ||
+        parameter->uses & (FM_USE_UNCHECKED | FM_USE_ASSERTED))
+        return fm_draft_fail(draft, "It trusts its caller with the index `%s`.", parameter->name);
+    argument->option = fm_draft_option(draft) + 1;
+    argument->text = g_strdup_printf("fuzz_option(%d)", argument->option - 1);
+    argument->doubt = FM_DOUBT_INDEX;
+    return true;
+}
+
+static void fill_limit(const FmParameter *parameter, FmArgument *argument)
+{
+    const char *example = usual_example(parameter);
+    if (fm_name_has(parameter->name, "mem*") && parameter->type.size >= 4)
+        argument->text = g_strdup("1 << 26");
+    else
+        argument->text = g_strdup(example && strlen(example) < 5 ? example : "64");
+    argument->doubt = FM_DOUBT_NUMBER;
+}
+
+static bool fill_number(FmDraft *draft, const FmCallable *callable, const FmParameter *parameter,
+                        FmStage stage, FmArgument *argument)
+{
+    const char *example = usual_example(parameter);
+    bool is_checked = parameter->uses & FM_USE_CHECKED;
+    bool is_amount = fm_name_has(parameter->name, fm_words_length) ||
+                     parameter->uses & FM_USE_SIZE ||
+                     fm_name_has(parameter->name, "width height stride pitch w h rows cols");
+    bool takes_memory = fm_callable_find(callable, FM_PART_SPACE) >= 0;
+    if (parameter->type.kind == FM_TYPE_FLOAT) {
+        argument->text = g_strdup("1");
+        return true;
+    }
+    g_autoptr(GPtrArray) choices = fm_strings_new();
+    if (parameter->examples->len && is_name(parameter->examples->pdata[0]) && !is_amount)
+        fm_strings_add_once(choices, parameter->examples->pdata[0]);
+    else if (example &&
+             (parameter->uses & FM_USE_ASSERTED ||
+              (stage == FM_STAGE_CREATE && fm_name_has(parameter->name, "version *size"))))
+        fm_strings_add_once(choices, example);
+    if (!is_amount && !(parameter->uses & FM_USE_ASSERTED) && stage != FM_STAGE_DRIVE)
+        add_fit(choices, parameter->constants);
+    if (choices->len > 0) {
+        fm_values_choose(draft, choices, argument);
+        argument->doubt = FM_DOUBT_CHOICE;
+        return true;
+    }
+    /* An amount with no memory beside it describes memory that the object holds. */
+    bool describes_state = is_amount && stage != FM_STAGE_CREATE && !takes_memory &&
+                           (stage == FM_STAGE_DRIVE || !is_checked);
+    if (describes_state || (stage == FM_STAGE_FOLLOW && parameter->uses & FM_USE_ASSERTED))
+        return fm_draft_fail(draft, "No value of `%s` is known to be safe.", parameter->name);
+    bool fits = example && !is_name(example) && strlen(example) < 5;
+    argument->option = fm_draft_option(draft) + 1;
+    argument->text = g_strdup_printf("fuzz_number(%d, %d)", argument->option - 1,
+                                     fits ? (int)g_ascii_strtoll(example, NULL, 10) : USUAL_NUMBER);
+    argument->doubt = FM_DOUBT_NUMBER;
+    return true;
+}
+
+bool fm_values_fill(FmDraft *draft, const FmCallable *callable, guint position, FmStage stage,
+                    FmArgument *argument)
+{
+    const FmParameter *parameter = callable->function->parameters->pdata[position];
+    switch (callable->parts[position].kind) {
+    case FM_PART_ENUM:
+        return fill_enum(draft, parameter, argument);
+    case FM_PART_FLAGS:
+        fill_flags(draft, parameter, argument);
+        return true;
+    case FM_PART_SWITCH:
+        fill_switch(draft, parameter, argument);
+        return true;
+    case FM_PART_INDEX:
+        return fill_index(draft, callable, parameter, stage, argument);
+    case FM_PART_LIMIT:
+        fill_limit(parameter, argument);
+        return true;
+    default:
+        return fill_number(draft, callable, parameter, stage, argument);
+    }
+}
