@@ -8,19 +8,6 @@
 #include "cmd/command.h"
 #include "config/table.h"
 
-#pragma weak fm_cmd_run
-#pragma weak fm_cmd_findings
-#pragma weak fm_cmd_reproduce
-#pragma weak fm_cmd_dismiss
-#pragma weak fm_cmd_verify_patch
-#pragma weak fm_cmd_publish
-#pragma weak fm_cmd_merge
-#pragma weak fm_cmd_state
-#pragma weak fm_cmd_serve
-#pragma weak fm_cmd_mcp
-#pragma weak fm_cmd_init
-#pragma weak fm_cmd_doctor
-
 static const FmSubcommand *const subcommands[] = {
     &fm_cmd_run,          &fm_cmd_findings, &fm_cmd_reproduce, &fm_cmd_dismiss,
     &fm_cmd_verify_patch, &fm_cmd_publish,  &fm_cmd_merge,     &fm_cmd_state,
@@ -33,8 +20,7 @@ static void print_overview(FILE *stream)
           "Fuzzes a C or C++ project, remembers its crashes and proposes patches.\n\nCommands:\n",
           stream);
     for (gsize i = 0; i < G_N_ELEMENTS(subcommands); i++)
-        if (subcommands[i])
-            fprintf(stream, "  %-14s%s\n", subcommands[i]->name, subcommands[i]->summary);
+        fprintf(stream, "  %-14s%s\n", subcommands[i]->name, subcommands[i]->summary);
     fputs("\n\"fuzzmend COMMAND --help\" lists a command's options; --version prints the version.\n"
           "Exit status: 0 passed, 1 findings, 2 wrong usage, 3 could not do the job.\n",
           stream);
@@ -57,7 +43,7 @@ static const FmSubcommand *find_subcommand(const char *name, GError **error)
 {
     const char *names[G_N_ELEMENTS(subcommands) + 1] = {NULL};
     for (gsize i = 0; i < G_N_ELEMENTS(subcommands); i++) {
-        names[i] = subcommands[i] ? subcommands[i]->name : "?";
+        names[i] = subcommands[i]->name;
         if (g_str_equal(names[i], name))
             return subcommands[i];
     }
