@@ -1,9 +1,11 @@
 #include "builder/objects.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/limits.h"
@@ -168,7 +170,9 @@ bool fm_objects_make_file(FmCommand *command, const char *file, FmDeadline deadl
     fm_command_add(command, output, NULL);
     command->merge_output = true;
     g_autoptr(FmOutcome) outcome = fm_objects_run_tool(command, deadline, error);
-    return outcome && (rename(output, file) == 0 || fm_fail_errno(error, "cannot make %s", file));
+    /* Where two threads made it the first wins: a program that runs must not be replaced. */
+    return outcome && (link(output, file) == 0 || errno == EEXIST ||
+                       fm_fail_errno(error, "cannot make %s", file));
 }
 
 static FmCommand *compile_command(const FmObjects *objects, const FmUnit *unit, FmFlavour flavour)
