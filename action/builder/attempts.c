@@ -34,7 +34,9 @@ static Result run_command(const Try *try, const FmCommand *command, GError **err
     g_autoptr(FmOutcome) outcome = fm_command_run(command, try->deadline, error);
     if (!outcome)
         return RESULT_ERROR;
-    g_string_append(try->log, outcome->out->str);
+    /* A NUL in the output must not cut the log short. */
+    g_autofree char *output = g_utf8_make_valid(outcome->out->str, (gssize)outcome->out->len);
+    g_string_append(try->log, output);
     if (outcome->end == FM_END_OUT_OF_MEMORY)
         g_string_append(try->log, "error: the build ran out of memory\n");
     if (outcome->end != FM_END_TIMED_OUT)

@@ -14,11 +14,11 @@ static bool follows(const char *line, const char *at, const char *word)
     return (gsize)(at - line) >= length && g_ascii_strncasecmp(at - length, word, length) == 0;
 }
 
-/* Whether GitHub would link from this character: @user, #1, GH-1, https://x or www.x. */
+/* Whether a break must follow, lest GitHub link @user, #1, GH-1, https://x or www.x. */
 static bool starts_link(const char *line, const char *at)
 {
     return *at == '@' || *at == '#' || g_str_has_prefix(at, "://") ||
-           (*at == '.' && follows(line, at, "www")) ||
+           (at[1] == '.' && follows(line, at + 1, "www")) ||
            (*at == '-' && follows(line, at, "gh") && g_ascii_isdigit(at[1]));
 }
 

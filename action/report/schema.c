@@ -217,8 +217,9 @@ static cJSON *write_patch(const FmFinding *finding)
     cJSON *results = cJSON_AddObjectToObject(json, "checks");
     cJSON *evidence = cJSON_AddObjectToObject(json, "evidence");
     FM_EACH(const FmCheck, check, patch->checks) {
-        fm_json_add_string(results, check->name, fm_check_result_names[check->result]);
-        fm_json_add_string(evidence, check->name, check->evidence);
+        g_autofree char *name = fm_phrase_clean(check->name);
+        fm_json_add_string(results, name, fm_check_result_names[check->result]);
+        fm_json_add_string(evidence, name, check->evidence);
     }
     return json;
 }

@@ -1,6 +1,7 @@
 """Fixtures that drive the real binary, and the closing line of the test run."""
 
 import pytest
+from browser import Browser
 from driver import Driver
 
 
@@ -14,6 +15,19 @@ def fuzzmend(tmp_path):
 def module_fuzzmend(tmp_path_factory):
     """The same, shared by a module, so that several tests can read one run."""
     return Driver(tmp_path_factory.mktemp("module"))
+
+
+@pytest.fixture(scope="module")
+def module_browser():
+    with Browser() as chromium:
+        yield chromium
+
+
+@pytest.fixture
+def browser(module_browser):
+    """Headless Chromium on a blank page, with empty logs."""
+    module_browser.reset()
+    return module_browser
 
 
 def pytest_unconfigure(config):

@@ -1,10 +1,10 @@
 """Each kind of project builds with our instrumentation, and each failed build says why."""
 
 import socket
-import subprocess
 
 import pytest
 from driver import snapshot
+from reports import run_bundle
 
 QUICK = ("--generate", "never", "--no-patch")
 CRASH = b"too long for four bytes"
@@ -123,10 +123,7 @@ def test_a_lone_program_is_a_target_and_its_bundle_reproduces(fuzzmend, name, op
     project = fuzzmend.project({name: source})
     report = fuzzmend.triage(project, [CRASH, b"ok"], *QUICK)
     assert found(report) == [("stack-buffer-overflow", "main")]
-    script = fuzzmend.out / "findings" / report["findings"][0]["id"] / "reproduce.sh"
-    result = subprocess.run(
-        ["setarch", "-R", "sh", script, project], capture_output=True, text=True, timeout=200
-    )
+    result = run_bundle(fuzzmend, report["findings"][0], project, fuzzmend.folder / "empty")
     assert result.returncode == 1, result.stderr
     assert "stack-buffer-overflow" in result.stderr
 
@@ -222,12 +219,12 @@ def test_a_build_script_reaches_nothing_outside_its_copy(fuzzmend):
     assert not list(fuzzmend.folder.rglob("escaped"))
 
 
-@pytest.mark.parametrize("name", ["{secret}", "../../home/secret", "link.h"])
+@pytest.mark.parametrize("name", ["{secret}", "../../home/secret", "symlink.h"])
 def test_an_include_of_an_outside_file_leaks_nothing(fuzzmend, name):
     secret = fuzzmend.home / "secret"
     secret.write_text("from-the-home-folder")
     project = fuzzmend.project({"src/parse.c": f'#include "{name.format(secret=secret)}"\n'})
-    (project / "src" / "link.h").symlink_to(secret)
+    (project / "src" / "symlink.h").symlink_to(secret)
     result = fuzzmend("run", project, "--work", fuzzmend.folder / "work", *QUICK, status=3)
     assert "could not find" in result.stderr
     assert b"from-the-home-folder" not in everything_written(fuzzmend, result)

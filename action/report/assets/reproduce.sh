@@ -23,11 +23,14 @@ if ! sh -e "$bundle/build.sh"; then
     exit 3
 fi
 
+# Sanitizers before LLVM 18 cannot start under wide address randomisation. A container may refuse this.
+launch() { if setarch -R true 2>/dev/null; then setarch -R "$@"; else "$@"; fi; }
+
 # Later options win, so those of the caller stay in force.
-ASAN_OPTIONS="handle_abort=1:handle_sigill=1:detect_stack_use_after_return=1:\
-max_allocation_size_mb={{MEGABYTES}}:hard_rss_limit_mb={{MEGABYTES}}:${ASAN_OPTIONS:-}" \
-    UBSAN_OPTIONS="print_stacktrace=1:${UBSAN_OPTIONS:-}" \
-    ./reproducer "$bundle/input" '{{SECONDS}}' 2>report
+export ASAN_OPTIONS="handle_abort=1:handle_sigill=1:detect_stack_use_after_return=1:\
+max_allocation_size_mb={{MEGABYTES}}:hard_rss_limit_mb={{MEGABYTES}}:${ASAN_OPTIONS:-}"
+export UBSAN_OPTIONS="print_stacktrace=1:${UBSAN_OPTIONS:-}"
+launch ./reproducer "$bundle/input" '{{SECONDS}}' 2>report
 status=$?
 cat report >&2
 
