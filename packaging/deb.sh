@@ -11,10 +11,10 @@ mapfile -t programs < <(find "$tree/usr/lib" -type f -executable)
 strip "${programs[@]}"
 gzip -9n "$tree/usr/share/man/man1/fuzzmend.1"
 mv "$tree/usr/share/doc/fuzzmend/LICENSE" "$tree/usr/share/doc/fuzzmend/copyright"
+mkdir -p "$tree/DEBIAN"
 touch debian/control
 libraries=$(dpkg-shlibdeps -O "${programs[@]}" | sed 's/^shlibs:Depends=//')
 
-mkdir -p "$tree/DEBIAN"
 cat >"$tree/DEBIAN/control" <<CONTROL
 Package: fuzzmend
 Version: $version

@@ -47,9 +47,8 @@ def try_provider(folder: Path, provider: str, model: str) -> bool:
         "http://{}:{}".format(*ADDRESS),
     ]
     keys = {"ANTHROPIC_API_KEY": "not-a-real-key", "OPENAI_API_KEY": "not-a-real-key"}
-    report = driver.triage(
-        DEMO, [b"name: " + b"A" * 60], *words, "--llm-context", "4096", "--no-patch", env=keys
-    )
+    words += ["--llm-context", "4096", "--no-patch", "--entry-point", "contact_parse", "--time", "90"]
+    report = driver.triage(DEMO, [b"name: " + b"A" * 60], *words, env=keys)
     lines = (driver.out / "transcript.jsonl").read_text().splitlines()
     calls = [entry["from"] for entry in map(json.loads, lines) if entry["from"] not in ("model", "fuzzmend")]
     usage, warnings = report["usage"], report["run"]["warnings"]
@@ -58,8 +57,11 @@ def try_provider(folder: Path, provider: str, model: str) -> bool:
     )
     for warning in warnings:
         print(f"  {warning}")
-    spoke_the_format = usage["requests"] > 0 and not any("provider" in warning for warning in warnings)
-    return spoke_the_format and any(finding["verdict"] == "vulnerability" for finding in report["findings"])
+    # The second reply shows that the server took the call's result.
+    spoke_the_format = calls and usage["requests"] > 1 and not any("provider" in text for text in warnings)
+    return bool(spoke_the_format) and any(
+        finding["verdict"] == "vulnerability" for finding in report["findings"]
+    )
 
 
 def main() -> int:
