@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "harness/repair.h"
 #include "harness/write.h"
 
 enum {
@@ -67,7 +68,8 @@ static bool heed(const GPtrArray *members, const char *complaints)
             continue;
         g_autofree char *complaint = g_match_info_fetch(match, 0);
         g_autofree char *line = g_match_info_fetch(match, 1);
-        if (!drop_call(candidate, (int)g_ascii_strtoll(line, NULL, 10)))
+        if (!drop_call(candidate, (int)g_ascii_strtoll(line, NULL, 10)) &&
+            !fm_repair_fix_all_options(candidate->plan))
             refuse(candidate, strstr(complaint, "error: ") ? complaint : complaints);
         is_heeded = true;
     }

@@ -53,7 +53,9 @@ static bool wants_maker(const Planning *planning, guint position)
         return false;
     if (call->stage == FM_STAGE_FOLLOW || call->stage == FM_STAGE_CONFIGURE)
         return !fm_draft_find_object(planning->draft, parameter->type.name) &&
-               !(parameter->uses & (FM_USE_STORED | FM_USE_FREED)) && parameter->type.size > 0 &&
+               !(parameter->uses & (FM_USE_ADOPTED | FM_USE_FREED)) && parameter->type.size > 0 &&
+               (!(parameter->uses & FM_USE_STORED) ||
+                fm_words_any(call->callable->words, "search match exec find")) &&
                !fm_roles_usually_null(parameter);
     return !fm_roles_usually_null(parameter) ||
            (is_context(call, position) && position == 0 && call->stage == FM_STAGE_FEED);
@@ -173,8 +175,7 @@ static bool fill_object(Planning *planning, guint position, FmArgument *argument
     }
     bool is_optional = fm_roles_accepts_null(call->callable->function, parameter);
     if (has_named_examples(parameter)) {
-        fm_values_choose(draft, parameter->examples, argument);
-        argument->doubt = FM_DOUBT_CHOICE;
+        fm_values_choose_named(draft, parameter, argument);
         return true;
     }
     if (is_optional && is_allocator(parameter))
@@ -199,14 +200,27 @@ static bool fill_object(Planning *planning, guint position, FmArgument *argument
     return fill_null(planning, position, argument);
 }
 
+/* Whether it returns a copy of the one object that it takes. */
+static bool duplicates(const FmCallable *callable)
+{
+    int objects = callable->function->kind == FM_CALL_METHOD;
+    FM_EACH(const FmParameter, parameter, callable->function->parameters)
+        objects += parameter->type.depth > 0 || parameter->type.is_reference;
+    return objects == 1 && callable->function->result.kind == FM_TYPE_RECORD &&
+           fm_words_any(callable->words, "dup duplicate copy clone");
+}
+
 /* Whether what the call gives is the caller's to free. */
 static bool gives_ownership(const FmCall *call, bool is_result)
 {
     const FmCallable *callable = call->callable;
     const FmApiFunction *function = callable->function;
     bool is_fresh = is_result && function->ownership == FM_RESULT_FRESH;
+    if (is_result && call->subject && duplicates(callable))
+        return true;
     if (is_result && function->ownership == FM_RESULT_BORROWED)
-        return false;
+        return call->stage == FM_STAGE_FEED && !call->subject &&
+               fm_objects_callers_release(callable);
     if (call->stage == FM_STAGE_CREATE || (call->stage == FM_STAGE_FEED && !call->subject))
         return true;
     if (fm_words_any(callable->words, "add append insert set peek find lookup"))

@@ -76,8 +76,7 @@ const char *fm_callbacks_handler(FmDraft *draft, const FmType *callback, const c
         body = g_strdup_printf("return !fuzz_flag(%d);", FM_OPTION_PROCEED - 1);
     else
         return NULL;
-    g_autofree char *name = g_strconcat(fm_name_has(wish, "on") ? "" : "on_", wish, NULL);
-    return define(draft, callback, name, body);
+    return define(draft, callback, *body ? "accept_event" : "ignore_event", body);
 }
 
 const char *fm_callbacks_reader(FmDraft *draft, const FmType *callback)

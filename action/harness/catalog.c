@@ -19,6 +19,7 @@ struct FmCatalog {
     GHashTable *definitions;
     GHashTable *identifiers;
     FmGraph *graph;
+    FmReached *readers; /* made on first use */
 };
 
 bool fm_function_matches(const char *name, const GPtrArray *globs)
@@ -129,6 +130,23 @@ static GHashTable *table_new(GDestroyNotify free_value)
     return g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_value);
 }
 
+/* The names of the functions that one calls which does more than pass its arguments on. */
+static GHashTable *find_parts(const FmApi *api)
+{
+    enum {
+        FORWARDER_LINES = 25
+    };
+    GHashTable *parts = table_new(NULL);
+    FM_EACH(const FmFunction, function, api->graph) {
+        FM_EACH(char, callee, function->calls) {
+            if (function->end_line - function->line > FORWARDER_LINES &&
+                !g_str_equal(callee, function->name))
+                g_hash_table_add(parts, callee);
+        }
+    }
+    return parts;
+}
+
 FmCatalog *fm_catalog_new(const FmApi *api, const GPtrArray *exclude_names,
                           const GPtrArray *exclude_paths)
 {
@@ -142,6 +160,7 @@ FmCatalog *fm_catalog_new(const FmApi *api, const GPtrArray *exclude_names,
                            .definitions = table_new(NULL),
                            .identifiers = table_new(NULL),
                            .graph = fm_graph_new(api->graph)};
+    g_autoptr(GHashTable) parts = find_parts(api);
     FM_EACH(const FmApiFunction, function, api->functions) {
         FmCallable *callable = g_new0(FmCallable, 1);
         callable->function = function;
@@ -153,6 +172,7 @@ FmCatalog *fm_catalog_new(const FmApi *api, const GPtrArray *exclude_names,
         callable->parts = fm_roles_classify(function);
         callable->input = fm_roles_find_input(function, callable->parts);
         callable->refusal = find_refusal(callable);
+        callable->is_inner = function->callers == 0 && g_hash_table_contains(parts, function->name);
         if (fm_function_matches(function->name, exclude_names) ||
             (exclude_paths && function->path && fm_path_matches(function->path, exclude_paths)))
             callable->refusal = "The configuration excludes it.";
@@ -173,6 +193,7 @@ FmCatalog *fm_catalog_new(const FmApi *api, const GPtrArray *exclude_names,
 
 void fm_catalog_free(FmCatalog *catalog)
 {
+    g_clear_pointer(&catalog->readers, g_byte_array_unref);
     g_ptr_array_unref(catalog->callables);
     g_ptr_array_unref(catalog->none);
     g_hash_table_unref(catalog->by_signature);
@@ -237,6 +258,20 @@ int fm_catalog_reach(const FmCatalog *catalog, FmCallable *callable)
     if (callable->reach == 0)
         callable->reach = UNREAD_LINES;
     return callable->reach;
+}
+
+static bool is_reader(const char *function)
+{
+    return fm_name_has(function, "read fread recv getc fill refill");
+}
+
+bool fm_catalog_consumes(FmCatalog *catalog, FmCallable *callable)
+{
+    if (!catalog->readers)
+        catalog->readers = fm_graph_named(catalog->graph, is_reader);
+    const char *name = callable->function->name;
+    return fm_graph_lines(catalog->graph, name, catalog->readers) <
+           fm_graph_lines(catalog->graph, name, NULL);
 }
 
 static bool derives(const FmCatalog *catalog, const char *type, const char *base, int depth)

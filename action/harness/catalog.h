@@ -11,7 +11,8 @@ typedef struct {
     FmType own_type; /* the class of a method or constructor: only its name, which is borrowed */
     int input;       /* the position of its way in, or -1 */
     const char *refusal; /* why no harness may call it, or NULL */
-    int reach;           /* read it with fm_catalog_reach */
+    bool is_inner; /* the library uses it as a part of something larger, and no test calls it */
+    int reach;     /* read it with fm_catalog_reach */
 } FmCallable;
 
 typedef struct FmCatalog FmCatalog;
@@ -44,6 +45,9 @@ bool fm_catalog_declares(const FmCatalog *catalog, const char *identifier);
 /* The call graph, and the lines that a function reaches in it. For one thread at a time. */
 FmGraph *fm_catalog_graph(const FmCatalog *catalog);
 int fm_catalog_reach(const FmCatalog *catalog, FmCallable *callable);
+
+/* Whether a function may read on in a stream. */
+bool fm_catalog_consumes(FmCatalog *catalog, FmCallable *callable);
 
 /* Whether objects of `type` are also of type `base`. */
 bool fm_catalog_is_a(const FmCatalog *catalog, const char *type, const char *base);

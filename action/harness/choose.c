@@ -16,13 +16,16 @@
 enum {
     LARGEST_BATCH = 10,
     SMALLEST_BATCH = 3,
+    FEW_CANDIDATES = 6,
+    SMALLEST_PROMISE_RATIO = 40,
     TWINS = 3,
     INCUMBENT_INPUTS = 1500,
     MOST_REPAIR_ROUNDS = 3,
+    MOST_MENDED = 2,
     MOST_HARNESSES = 24
 };
 
-static const double SECONDS_PER_CANDIDATE = 0.8, CAPTURE_SHARE = 0.25, LONGEST_CAPTURE = 5,
+static const double SECONDS_PER_CANDIDATE = 0.8, CAPTURE_SHARE = 0.25, LONGEST_CAPTURE = 4,
                     CHANGE_FACTOR = 4;
 
 typedef struct {
@@ -138,15 +141,22 @@ static GPtrArray *draw_candidates(Round *round, const GPtrArray *fuzzed)
     const GPtrArray *lines = generator->options->changed;
     g_autoptr(FmReached) changed = lines && lines->len > 0 ? fm_graph_changed(graph, lines) : NULL;
     GPtrArray *candidates = fm_candidate_list_new();
-
+    double greatest = 0;
     while (candidates->len < size && round->waiting->len > 0 &&
            !fm_deadline_passed(round->deadline)) {
         bool is_twin = candidates->len % TWINS == 1;
         FmLead *lead = take_best(round, is_twin ? round->known : known, changed);
+        /* Far smaller ones can wait for a later batch. */
+        if (lead->promise * SMALLEST_PROMISE_RATIO < greatest && !is_pinned(generator, lead) &&
+            candidates->len >= FEW_CANDIDATES) {
+            g_ptr_array_add(round->waiting, lead);
+            break;
+        }
         FmCandidate *candidate = plan_lead(generator, candidates, lead);
         if (!candidate)
             continue;
         candidate->is_pinned &= !has_entry(fuzzed, lead);
+        greatest = MAX(greatest, lead->promise);
         g_ptr_array_add(candidates, candidate);
         fm_lead_add_reach(generator->catalog, lead, known);
     }
@@ -223,10 +233,17 @@ static bool hold_trial(Round *round, GPtrArray *entrants, GPtrArray *again, GErr
     fm_trials_hold(&options, batch, round->deadline);
 
     g_ptr_array_sort(entrants, by_edges);
+    int mended = 0;
     FM_EACH(FmCandidate, candidate, entrants) {
         bool is_broken = candidate->is_tried && !candidate->problem && candidate->edges == 0 &&
                          candidate->crashes->len > 0;
         bool waits = candidate->problem && !candidate->is_tried;
+        /* Mending is slow, and what is broken can wait where something else works. */
+        bool can_wait =
+            fuzzed->len + round->winners->len > 0 && !candidate->is_pinned && mended >= MOST_MENDED;
+        if (is_broken && can_wait)
+            continue;
+        mended += is_broken;
         if ((is_broken && mend(round, candidate)) || waits) {
             FmCandidate *next =
                 fm_candidate_new(fm_call_plan_copy(candidate->plan), candidate->key);

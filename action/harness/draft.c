@@ -99,8 +99,10 @@ const char *fm_draft_name(FmDraft *draft, const char *wish)
     char *name = g_strdup(stem);
     for (int number = 1; is_taken(draft, name); number++) {
         g_free(name);
-        name = number == 1 ? g_strconcat("the_", stem, NULL)
-                           : g_strdup_printf("the_%s%d", stem, number);
+        name = number == 1 && !fm_strings_contain(draft->names, stem) &&
+                       !g_str_has_suffix(stem, "_event")
+                   ? g_strconcat("the_", stem, NULL)
+                   : g_strdup_printf("%s%d", stem, MAX(number, 2));
     }
     g_ptr_array_add(draft->names, name);
     return name;
@@ -127,7 +129,10 @@ static char *noun_of(const FmType *type)
 FmObject *fm_draft_add_object(FmDraft *draft, const FmType *type, bool is_pointer,
                               const FmCallable *maker)
 {
-    g_autofree char *noun = noun_of(type);
+    bool is_second = maker && fm_draft_find_object(draft, type->name);
+    g_autofree char *noun =
+        !is_second ? noun_of(type)
+                   : g_strdup(fm_words_any(maker->words, "dup* copy clone") ? "copy" : "item");
     FmObject *object = g_new0(FmObject, 1);
     *object = (FmObject){g_strdup(fm_draft_name(draft, noun)), type, is_pointer, .maker = maker};
     g_ptr_array_add(draft->objects, object);

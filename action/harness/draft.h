@@ -19,9 +19,10 @@ typedef struct {
     GPtrArray *into;    /* the list of FmStep that grows next */
     GPtrArray *objects; /* FmObject, the innermost last */
     GPtrArray *names;
-    GPtrArray *used; /* FmCallable, for their declarations */
-    int nesting;     /* of objects that are made for the making of others */
-    char *problem;   /* why the last call could not be planned */
+    GPtrArray *used;        /* FmCallable, for their declarations */
+    bool is_in_alternative; /* a choice within a choice would be hard to read */
+    int nesting;            /* of objects that are made for the making of others */
+    char *problem;          /* why the last call could not be planned */
 } FmDraft;
 
 /* A place in a draft to come back to. */

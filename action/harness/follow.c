@@ -25,9 +25,10 @@ static const char reader_words[] =
     "get is has count size length find lookup search match* to as "
     "dup* copy clone equal* compar* check validate verify walk visit "
     "foreach iter* first last root child* at exec eval* query hash";
-static const char editor_words[] = "add append insert set remove delete erase replace sort merge "
-                                   "normali* minify compact reverse resize update push pop clear "
-                                   "optimi* simplify convert transform rotate flip scale trim";
+static const char editor_words[] =
+    "add append insert set remove del delete erase replace sort merge "
+    "normali* minify compact reverse resize update push pop clear "
+    "optimi* simplify convert transform rotate flip scale trim";
 /* These change the rules, or the life of an object, more than its content. */
 static const char unsafe_words[] =
     "init* *init reset reuse ref incref retain detach steal take attach link swap move lock unlock "
@@ -54,6 +55,14 @@ static bool only_reads(const FmCallable *callable, const char *type)
     const FmParameter *subject = fm_callable_subject(callable, type);
     return callable->function->kind == FM_CALL_METHOD ? callable->function->is_const
                                                       : subject && subject->type.is_const;
+}
+
+static bool is_first_object(const FmCallable *callable, const char *type)
+{
+    const FmParameter *subject = fm_callable_subject(callable, type);
+    return subject &&
+           subject ==
+               callable->function->parameters->pdata[fm_callable_find(callable, FM_PART_OBJECT)];
 }
 
 static bool takes_stream(const FmCallable *callable)
@@ -127,28 +136,71 @@ static void shorten_timeout(FmDraft *draft, FmCallable *setter, const FmObject *
     fm_draft_leave(draft, mark);
 }
 
-void fm_follow_configure(FmDraft *draft, const FmObject *context, bool on_socket)
+/* Whether another setter does this one's work and more, as set_handlers does that of
+ * set_start_handler. */
+static bool is_half(const GPtrArray *users, const FmCallable *setter)
 {
-    g_autofree char *other_kinds = fm_objects_other_kinds(draft, context);
+    g_autoptr(GString) whole = g_string_new(setter->words);
+    if (g_string_replace(whole, " start ", " ", 1) + g_string_replace(whole, " end ", " ", 1) == 0)
+        return false;
+    FM_EACH(const FmCallable, other, users) {
+        if (g_str_equal(other->words, whole->str))
+            return true;
+    }
+    return false;
+}
+
+static void set_toggle(FmDraft *draft, FmStep *step, bool is_usual)
+{
+    step->toggle = fm_draft_option(draft) + 1;
+    step->condition = g_strdup_printf("%sfuzz_flag(%d)", is_usual ? "!" : "", step->toggle - 1);
+}
+
+/* Handlers come all together, but for one that takes what the others leave. */
+static void add_setters(FmDraft *draft, const FmObject *context, const GPtrArray *setters,
+                        bool as_group)
+{
     int count = 0;
-    FM_EACH(FmCallable, setter, fm_catalog_users(draft->catalog, context->type->name)) {
+    FM_EACH(FmCallable, setter, setters) {
         bool sets_handler = false;
-        if (count >= MOST_SETTERS || !is_fit(draft, setter, context) ||
-            fm_words_any(setter->words, other_kinds) ||
-            subject_uses(setter, context->type->name) & FM_USE_ASSERTED)
-            continue;
-        if (on_socket && strstr(setter->words, " set ") && strstr(setter->words, " timeout "))
-            shorten_timeout(draft, setter, context);
         FmCall call = {setter, FM_STAGE_CONFIGURE, context};
         FmMark mark = fm_draft_mark(draft);
-        if (on_socket || !is_setter(draft, setter, &sets_handler) || !try_call(draft, &call))
+        if (count >= MOST_SETTERS || !is_setter(draft, setter, &sets_handler) ||
+            as_group != (sets_handler && !fm_words_any(setter->words, "default")) ||
+            !try_call(draft, &call))
             continue;
-        call.step->toggle = fm_draft_option(draft) + 1;
-        call.step->condition =
-            g_strdup_printf("%sfuzz_flag(%d)", sets_handler ? "!" : "", call.step->toggle - 1);
+        if (!as_group)
+            set_toggle(draft, call.step, false);
         fm_draft_leave(draft, mark);
         count++;
     }
+}
+
+void fm_follow_configure(FmDraft *draft, const FmObject *context, bool on_socket)
+{
+    g_autofree char *other_kinds = fm_objects_other_kinds(draft, context);
+    const GPtrArray *users = fm_catalog_users(draft->catalog, context->type->name);
+    g_autoptr(GPtrArray) setters = g_ptr_array_new();
+    FM_EACH(FmCallable, setter, users) {
+        if (!is_fit(draft, setter, context) || fm_words_any(setter->words, other_kinds) ||
+            subject_uses(setter, context->type->name) & FM_USE_ASSERTED || is_half(users, setter))
+            continue;
+        if (!on_socket)
+            g_ptr_array_add(setters, setter);
+        else if (strstr(setter->words, " set ") && strstr(setter->words, " timeout "))
+            shorten_timeout(draft, setter, context);
+    }
+    add_setters(draft, context, setters, false);
+    FmMark mark = fm_draft_mark(draft);
+    FmStep *handlers = fm_step_new();
+    handlers->stage = FM_STAGE_CONFIGURE;
+    set_toggle(draft, handlers, true);
+    fm_draft_enter(draft, handlers);
+    add_setters(draft, context, setters, true);
+    if (handlers->children->len > 0)
+        fm_draft_leave(draft, mark);
+    else
+        fm_draft_rewind(draft, mark);
 }
 
 FmCallable *fm_follow_finisher(FmDraft *draft, const FmObject *context, const FmCallable *feeder)
@@ -174,7 +226,7 @@ bool fm_follow_is_driver(const FmCallable *callable, const char *type)
 {
     const FmApiFunction *function = callable->function;
     bool is_on_type = function->kind == FM_CALL_METHOD ||
-                      (function->kind == FM_CALL_FUNCTION && fm_callable_subject(callable, type));
+                      (function->kind == FM_CALL_FUNCTION && is_first_object(callable, type));
     bool gets_piece = fm_words_any(callable->words, "get") &&
                       fm_words_any(callable->words, "line row record event");
     return is_on_type && callable->input < 0 && !function->is_deprecated &&
@@ -319,12 +371,19 @@ typedef struct {
 /* A function that says whether the object is of the kind that `callable` is for, or NULL. */
 static const FmCallable *find_predicate(const Use *use, const FmCallable *callable)
 {
+    /* In add_number_to_object, the subject is the object. */
+    const char *subject = callable->words;
+    for (const char *const *link = (const char *[]){" to ", " from ", " in ", NULL}; *link;
+         link++) {
+        if (strstr(subject, *link) && fm_words_any(callable->words, editor_words))
+            subject = strstr(subject, *link);
+    }
     FM_EACH(const FmCallable, predicate,
             fm_catalog_users(use->draft->catalog, use->object->type->name)) {
         const char *is = strstr(predicate->words, " is ") ? strstr(predicate->words, " is ")
                                                           : strstr(predicate->words, " isa ");
         const char *kind = is ? strchr(is + 1, ' ') : NULL;
-        if (kind && kind[1] && predicate != callable && strstr(callable->words, kind) &&
+        if (kind && kind[1] && predicate != callable && strstr(subject, kind) &&
             predicate->function->parameters->len ==
                 (predicate->function->kind == FM_CALL_FUNCTION) &&
             fm_type_is_number(&predicate->function->result) &&
@@ -365,6 +424,15 @@ static bool is_reader(const FmCallable *callable, const char *type)
            fm_words_any(callable->words, fm_words_print) ||
            (is_function && callable->function->is_analysed &&
             !(subject_uses(callable, type) & (FM_USE_WRITTEN | FM_USE_STORED)));
+}
+
+/* A parser's other functions are for certain moments, such as during a callback. */
+static bool is_getter(const FmCallable *callable, const char *type)
+{
+    bool takes_more =
+        callable->function->parameters->len > (callable->function->kind == FM_CALL_FUNCTION);
+    return only_reads(callable, type) ||
+           (!takes_more && fm_words_any(callable->words, "get") && is_reader(callable, type));
 }
 
 static void use_object(FmDraft *draft, const FmObject *object, FmReached *reached, int depth,
@@ -414,7 +482,10 @@ static bool add_use(Use *use, FmCallable *callable)
     FmCall call = {callable, FM_STAGE_FOLLOW, use->object};
     if (!try_call(draft, &call))
         return false;
-    if (call.step->may_leak && callable->function->ownership == FM_RESULT_FRESH &&
+    bool may_be_fresh =
+        callable->function->ownership == FM_RESULT_FRESH ||
+        (!callable->function->result.is_const && fm_words_any(callable->words, fm_words_print));
+    if (call.step->may_leak && may_be_fresh &&
         !fm_words_any(callable->words, "add append insert get")) {
         fm_draft_rewind(draft, mark);
         return false;
@@ -428,13 +499,45 @@ static bool add_use(Use *use, FmCallable *callable)
         g_ptr_array_add(draft->used, (FmCallable *)predicate);
     }
     fm_graph_add(fm_catalog_graph(draft->catalog), callable->function->name, use->reached);
-    if (call.product && fm_objects_is_plain(draft->catalog, call.product->type))
+    if (call.product && !call.product->is_pointer &&
+        fm_objects_is_plain(draft->catalog, call.product->type)) {
+        /* Where the call fails, the zeros that it leaves are as valid as anything. */
+        g_clear_pointer(&call.step->test, g_free);
         write_back(use, call.product);
-    else if (call.product && use->depth + 1 < DEEPEST_WALK &&
-             (call.product->is_pointer || call.step->result))
+    } else if (call.product && !call.step->edits && use->depth + 1 < DEEPEST_WALK &&
+               (call.product->is_pointer || call.step->result)) {
         use_object(draft, call.product, use->reached, use->depth + 1, false);
+    }
     fm_draft_leave(draft, mark);
     return true;
+}
+
+/* Reading on is a driver's job, and saving with no stream to write to would pick a file. */
+static bool acts_on_files(const Use *use, FmCallable *callable)
+{
+    if (fm_words_any(callable->words, "file save*") &&
+        fm_words_any(callable->words, fm_words_print) && !fm_words_any(callable->words, "saved"))
+        return fm_callable_find(callable, FM_PART_SINK) < 0;
+    return !only_reads(callable, use->object->type->name) && fm_words_any(callable->words, "get") &&
+           fm_catalog_consumes(use->draft->catalog, callable);
+}
+
+/* Whether it is called already, or two others that start with the same verb and do the like. */
+static bool is_repetition(const Use *use, const FmCallable *callable)
+{
+    enum {
+        MOST_EDITS_OF_A_KIND = 2
+    };
+    int alike = 0;
+    const char *name = fm_name_unqualified(callable->function->name);
+    FM_EACH(const FmCallable, used, use->draft->used) {
+        if (g_str_equal(fm_name_unqualified(used->function->name), name) &&
+            (used == callable || !callable->function->is_analysed || !used->function->is_analysed))
+            return true;
+        alike += fm_words_any(used->words, "add append insert") &&
+                 fm_words_any(callable->words, "add append insert");
+    }
+    return alike >= MOST_EDITS_OF_A_KIND;
 }
 
 static int by_reach(const void *left, const void *right, void *catalog)
@@ -452,23 +555,28 @@ static FmCallable *add_uses(Use *use, bool (*is_wanted)(const FmCallable *, cons
     FM_EACH(FmCallable, callable, fm_catalog_users(catalog, type)) {
         bool feeds = callable->input >= 0 &&
                      fm_words_any(callable->words, "parse *parse load* feed input read* decode*");
-        if (wanted->len < MOST_CONSIDERED && is_wanted(callable, type) && !feeds &&
+        /* What takes the object in second place, and may change it, may as well take it over. */
+        bool is_own = callable->function->kind == FM_CALL_METHOD ||
+                      is_first_object(callable, type) || only_reads(callable, type);
+        if (wanted->len < MOST_CONSIDERED && is_wanted(callable, type) && is_own && !feeds &&
             is_fit(use->draft, callable, use->object) &&
-            !fm_words_any(callable->words, unsafe_words) && !fm_follow_filler(catalog, callable))
+            !fm_words_any(callable->words, unsafe_words) && !fm_follow_filler(catalog, callable) &&
+            !acts_on_files(use, callable))
             g_ptr_array_add(wanted, callable);
     }
     g_ptr_array_sort_with_data(wanted, by_reach, catalog);
     FmCallable *first = NULL;
     FM_EACH(FmCallable, callable, wanted) {
         enum {
-            FEWEST_NEW_LINES = 5
+            FEW_USES = 3,
+            FEWEST_NEW_LINES = 14
         };
         int gain =
             fm_graph_lines(fm_catalog_graph(catalog), callable->function->name, use->reached);
-        int least = MAX(wanted->len > (guint)most ? FEWEST_NEW_LINES : 1,
+        int least = MAX(wanted->len > FEW_USES ? FEWEST_NEW_LINES : 1,
                         fm_catalog_reach(catalog, callable) / 100);
         if (most > 0 && (gain >= least || !callable->function->is_analysed) &&
-            add_use(use, callable)) {
+            !is_repetition(use, callable) && add_use(use, callable)) {
             first = first ? first : callable;
             most--;
         }
@@ -481,9 +589,12 @@ static void use_object(FmDraft *draft, const FmObject *object, FmReached *reache
 {
     g_autofree char *other_kinds = fm_objects_other_kinds(draft, object);
     Use use = {draft, object, other_kinds, reached, depth};
-    FmCallable *largest = add_uses(&use, is_reader, depth ? MOST_INNER_CALLS : MOST_READERS);
+    bool is_machine = fm_name_has(object->type->name,
+                                  "parser reader decoder scanner lexer tokenizer tokener stream");
+    FmCallable *largest =
+        add_uses(&use, is_machine ? is_getter : is_reader, depth ? MOST_INNER_CALLS : MOST_READERS);
     /* What an edit breaks shows when the object is read again. */
-    if (edits && add_uses(&use, is_editor, MOST_EDITORS) && largest)
+    if (edits && !is_machine && add_uses(&use, is_editor, MOST_EDITORS) && largest)
         add_use(&use, largest);
 }
 

@@ -70,7 +70,8 @@ char *fm_leads_refusal(const FmCatalog *catalog, const FmCallable *callable)
         !fm_words_any(callable->words, fm_words_parse))
         return g_strdup("It writes to the file that it is given.");
     const FmParameter *input = callable->function->parameters->pdata[callable->input];
-    if (input->uses & FM_USE_FREED && fm_words_any(callable->words, fm_words_release))
+    if (fm_words_any(callable->words, "realloc") ||
+        (input->uses & FM_USE_FREED && fm_words_any(callable->words, fm_words_release)))
         return g_strdup("It frees what it is given.");
     const FmCallable *filler = fm_follow_filler(catalog, callable);
     return filler ? g_strdup_printf("It takes bytes that %s has received and checked.",
@@ -119,10 +120,16 @@ static int weigh(const FmCatalog *catalog, const FmCallable *entry, bool is_driv
         entry->input < 0 ? STRUCT_WEIGHT : channel_weights[entry->parts[entry->input].kind];
     bool parses = is_driven || fm_words_any(entry->words, fm_words_parse) ||
                   fm_callable_pumps(catalog, entry);
+    if (entry->input >= 0)
+        parses |=
+            fm_name_has(((const FmParameter *)function->parameters->pdata[entry->input])->name,
+                        "pattern regex* expr* json xml");
     bool needs_object = function->kind == FM_CALL_METHOD || entry->parts[0].kind == FM_PART_OBJECT;
     if (!parses)
         weight /= needs_object ? 8 : 3;
-    if (fm_words_any(entry->words, "encode* compress deflate"))
+    if (entry->is_inner)
+        weight = weight * 2 / 3;
+    if (fm_words_any(entry->words, "encode* compress deflate write"))
         weight /= 3;
     /* Between twins, the one with fewer arguments to get wrong. */
     weight = weight * 10 - MIN((int)function->parameters->len, 9);

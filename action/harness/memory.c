@@ -26,7 +26,9 @@ char *fm_memory_cast(const FmType *type, const char *name)
 {
     bool is_same = type->kind == FM_TYPE_VOID || g_str_equal(type->target, "uint8_t") ||
                    g_str_equal(type->target, "unsigned char");
-    return is_same ? g_strdup(name) : g_strdup_printf("(%s *)%s", type->target, name);
+    return is_same
+               ? g_strdup(name)
+               : g_strdup_printf("(%s%s *)%s", type->is_const ? "const " : "", type->target, name);
 }
 
 static bool takes_input(const FmCall *call, int position)
@@ -126,11 +128,24 @@ static char *fill_string(FmDraft *draft, FmCall *call, int position)
     return g_strdup_printf(strstr(type->spelling, "&&") ? "std::move(%s)" : "%s", name);
 }
 
+/* Without those that name a file, a device or another machine. */
+static GPtrArray *harmless_examples(const FmParameter *parameter)
+{
+    GPtrArray *examples = g_ptr_array_new();
+    FM_EACH(char, example, parameter->examples) {
+        if (g_str_equal(example, "\"127.0.0.1\"") ||
+            !g_regex_match_simple("[/:]|\\w\\.[\\w.]*[a-z.]", example, G_REGEX_RAW, 0))
+            g_ptr_array_add(examples, example);
+    }
+    return examples;
+}
+
 /* A string that steers the call: what the project's callers pass, or else nothing. */
 static bool fill_setting(FmDraft *draft, FmCall *call, int position, FmArgument *argument)
 {
     const FmParameter *parameter = parameter_at(call, position);
     bool is_text = part_at(call, position).kind == FM_PART_TEXT;
+    g_autoptr(GPtrArray) examples = harmless_examples(parameter);
     bool is_free_text = call->stage == FM_STAGE_FOLLOW ||
                         (call->stage == FM_STAGE_FEED && !fm_roles_usually_null(parameter) &&
                          !fm_name_has(parameter->name, "mode enc* charset version locale"));
@@ -140,9 +155,9 @@ static bool fill_setting(FmDraft *draft, FmCall *call, int position, FmArgument 
         argument->text = parameter->type.kind == FM_TYPE_CHAR
                              ? g_strdup("subject_text")
                              : fm_memory_cast(&parameter->type, "(uint8_t *)subject_text");
-    } else if (is_text && parameter->type.is_const && parameter->examples->len > 0 &&
+    } else if (is_text && parameter->type.is_const && examples->len > 0 &&
                parameter->type.kind == FM_TYPE_CHAR) {
-        fm_values_choose(draft, parameter->examples, argument);
+        fm_values_choose(draft, parameter, examples, argument);
         argument->doubt = FM_DOUBT_CHOICE;
     } else if (fm_roles_accepts_null(call->callable->function, parameter)) {
         argument->text = g_strdup("NULL");

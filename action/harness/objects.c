@@ -110,8 +110,10 @@ static void add_alternatives(FmDraft *draft, const FmCall *made, const GArray *r
             !is_interchangeable(made->callable, call.callable, user))
             continue;
         FmMark mark = fm_draft_mark(draft);
+        draft->is_in_alternative = !initialises;
         bool fits =
             fm_call_add(draft, &call) && call.step->releases->len == made->step->releases->len;
+        draft->is_in_alternative = false;
         if (fits) {
             FmStep *alternative = fm_step_copy(call.step);
             g_ptr_array_set_size(alternative->releases, 0);
@@ -282,6 +284,12 @@ bool fm_objects_is_plain(const FmCatalog *catalog, const FmType *type)
     const FmDefinition *definition = fm_catalog_definition(catalog, type->name);
     if (!definition || definition->is_class)
         return false;
+    /* One that the library hands out by pointer may be the head of something larger. */
+    FM_EACH(const FmCallable, maker, fm_catalog_makers(catalog, type->name)) {
+        if (maker->function->result.depth > 0 && maker->function->ownership != FM_RESULT_BORROWED &&
+            g_strcmp0(maker->function->result.name, type->name) == 0)
+            return false;
+    }
     FM_EACH(const FmParameter, field, definition->fields) {
         if (!fm_type_is_number(&field->type) || field->type.depth > (field->type.length > 0))
             return false;

@@ -7,7 +7,7 @@ static const char *const doubt_names[] = {"none",   "null", "number", "index",
 static const char *const stage_names[] = {"create", "configure", "feed", "drive", "follow", NULL};
 
 FM_DEFINE_RECORD(FmArgument, fm_argument, FM_FIELD(FmArgument, text, STRING),
-                 FM_FIELD(FmArgument, parameter, STRING),
+                 FM_FIELD(FmArgument, usual, STRING), FM_FIELD(FmArgument, parameter, STRING),
                  FM_FIELD_OF(FmArgument, doubt, ENUM, doubt_names),
                  FM_FIELD(FmArgument, option, INT));
 
@@ -31,7 +31,8 @@ FM_DEFINE_RECORD(FmSnippet, fm_snippet, FM_FIELD(FmSnippet, name, STRING),
 FM_DEFINE_RECORD(FmCallPlan, fm_call_plan, FM_FIELD(FmCallPlan, name, STRING),
                  FM_FIELD(FmCallPlan, entry, STRING),
                  FM_FIELD_OF(FmCallPlan, language, ENUM, fm_language_names),
-                 FM_FIELD(FmCallPlan, catches, BOOL), FM_FIELD(FmCallPlan, preamble, STRINGS),
+                 FM_FIELD(FmCallPlan, catches, BOOL), FM_FIELD(FmCallPlan, expects_throws, BOOL),
+                 FM_FIELD(FmCallPlan, preamble, STRINGS),
                  FM_FIELD_OF(FmCallPlan, snippets, RECORDS, &fm_snippet_type),
                  FM_FIELD_OF(FmCallPlan, steps, RECORDS, &fm_step_type),
                  FM_FIELD(FmCallPlan, options, INT), FM_FIELD(FmCallPlan, min_size, INT),

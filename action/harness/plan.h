@@ -27,6 +27,7 @@ typedef enum {
 
 typedef struct {
     char *text;
+    char *usual; /* for a choice, what it is without options */
     char *parameter;
     FmDoubt doubt;
     int option; /* the option byte that it reads, counted from 1; 0 for none */
@@ -82,7 +83,8 @@ typedef struct {
     char *name;
     char *entry; /* the signature of the function that takes the input */
     FmLanguage language;
-    bool catches;        /* the library may throw */
+    bool catches;        /* the library is C++, whose own library may throw */
+    bool expects_throws; /* it reports errors that way */
     GPtrArray *preamble; /* its #include lines and prototypes */
     GPtrArray *snippets; /* FmSnippet, each after those that it mentions */
     GPtrArray *steps;    /* FmStep */

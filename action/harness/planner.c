@@ -251,6 +251,8 @@ FmCallPlan *fm_planner_plan(FmCatalog *catalog, const FmProject *project, const 
     plan->catches =
         entry->function->may_throw && !fm_strings_contain(project->flags, "-fno-exceptions");
 
+    plan->expects_throws = plan->catches && fm_catalog_api(catalog)->throws;
+
     initialise_library(draft, entry);
     const FmObject *context = make_context(draft, entry);
     if (context)

@@ -60,14 +60,18 @@ static bool terminate(FmCallPlan *plan)
     return differs;
 }
 
-/* With every option at zero, a choice is its last operand and flags are none. */
 static bool fix_options(FmStep *step)
 {
     bool differs = step->alternatives->len > 0;
     g_ptr_array_set_size(step->alternatives, 0);
     differs |= replace_in_step(step, "fuzz_number\\(\\d+, (\\d+)\\)", "\\1");
-    differs |= replace_in_step(step, "(?s)^\\(fuzz_option\\(\\d+\\) & .*", "0");
-    differs |= replace_in_step(step, "fuzz_option\\(\\d+\\) % \\d+ == \\d+ \\? .*? :\\s+", "");
+    differs |= replace_in_step(step, "^fuzz_bits\\(.*", "0");
+    FM_EACH(FmArgument, argument, step->arguments) {
+        differs |= argument->usual != NULL;
+        if (argument->usual)
+            fm_text_set(&argument->text, argument->usual);
+        g_clear_pointer(&argument->usual, g_free);
+    }
     differs |= replace_in_step(step, "^fuzz_(option|flag)\\(\\d+\\)$", "0");
     return differs;
 }
@@ -102,4 +106,14 @@ bool fm_repair_apply(FmCallPlan *plan, FmRepair repair, const FmStep *step)
         return true;
     }
     return drop_call(plan, own);
+}
+
+bool fm_repair_fix_all_options(FmCallPlan *plan)
+{
+    bool differs = false;
+    g_autoptr(GPtrArray) steps = fm_call_plan_steps(plan);
+    /* Backwards, since a step frees its alternatives, which follow it. */
+    for (guint i = steps->len; i-- > 0;)
+        differs |= fix_options(steps->pdata[i]);
+    return differs;
 }

@@ -17,3 +17,6 @@ FmStep *fm_repair_find(const FmCallPlan *plan, const FmStep *step);
 
 /* Repairs the call that `step` stands for. Returns false where the harness is beyond repair. */
 bool fm_repair_apply(FmCallPlan *plan, FmRepair repair, const FmStep *step);
+
+/* Gives every call its usual arguments alone. Returns whether that changed any. */
+bool fm_repair_fix_all_options(FmCallPlan *plan);

@@ -288,7 +288,9 @@ static FmPartKind integer_kind(const Signature *signature, const FmParameter *pa
     const char *name = parameter->name;
     if (parameter->type.kind == FM_TYPE_INTEGER && parameter->type.size == sizeof(int) &&
         (fm_name_has(name, "fd fildes filedes sock socket sockfd") ||
-         (parameter->uses & FM_USE_DESCRIPTOR && !fm_name_has(name, "flag* mode port"))))
+         ((parameter->uses & FM_USE_DESCRIPTOR ||
+           (fm_words_any(signature->words, "*fd") && !has_part(signature, FM_PART_DESCRIPTOR))) &&
+          !fm_name_has(name, "*flag* mode port opt*"))))
         return FM_PART_DESCRIPTOR;
     if (has_part(signature, FM_PART_BYTES) &&
         fm_name_has(name, "final last done eof finish* terminate"))
@@ -374,7 +376,9 @@ static void claim_cursor(Signature *signature, int position)
 {
     const FmParameter *cursor = unclaimed(signature, position);
     const FmParameter *length = unclaimed(signature, position + 1);
-    if (has_part(signature, FM_PART_BYTES) || !is_length(length, cursor) ||
+    bool is_moved = cursor->uses & FM_USE_WRITTEN ||
+                    (!signature->function->is_analysed && !strstr(cursor->type.target, "*const"));
+    if (!is_moved || has_part(signature, FM_PART_BYTES) || !is_length(length, cursor) ||
         (length->type.depth > 0 && !(cursor->uses & FM_USE_READ)))
         return;
     claim(signature, position, FM_PART_BYTES, position + 1);

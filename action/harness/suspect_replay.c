@@ -6,7 +6,8 @@
 #include "harness/words.h"
 
 enum {
-    MOST_SAMPLES = 12
+    MOST_SAMPLES = 12,
+    SMALL_AMOUNT = 8
 };
 
 static GByteArray *options_of(const FmSuspect *suspect)
@@ -99,6 +100,19 @@ static bool needs_option(const FmSuspect *suspect, int option)
     return !persists_with(suspect, options);
 }
 
+/* Whether the library checks an index itself, so that any index is a fair one. */
+static bool refuses_far_index(const FmSuspect *suspect, int option)
+{
+    g_autoptr(GByteArray) options = options_of(suspect);
+    if (option < 1 || options->data[option - 1] == 0 || options->data[option - 1] == G_MAXUINT8 ||
+        suspect->at.depth < 2)
+        return false;
+    options->data[option - 1] = G_MAXUINT8;
+    g_autoptr(GPtrArray) inputs = fm_inputs_new();
+    g_ptr_array_add(inputs, fm_input_with_options(suspect->experiment->input, options));
+    return fm_experiment_run(suspect->experiment, NULL, inputs, NULL).clean > 0;
+}
+
 FmBlame fm_suspect_options(const FmSuspect *suspect)
 {
     g_autoptr(GByteArray) none = g_byte_array_new();
@@ -113,7 +127,8 @@ FmBlame fm_suspect_options(const FmSuspect *suspect)
                                         needs_option(suspect, step->toggle));
         FM_EACH(const FmArgument, argument, step->arguments) {
             bool is_guess = argument->doubt == FM_DOUBT_CHOICE ||
-                            argument->doubt == FM_DOUBT_INDEX ||
+                            (argument->doubt == FM_DOUBT_INDEX &&
+                             !refuses_far_index(suspect, argument->option)) ||
                             (argument->doubt == FM_DOUBT_NUMBER && step->stage != FM_STAGE_CREATE);
             is_needed =
                 is_needed || ((is_guess || is_refusal) && needs_option(suspect, argument->option));
@@ -129,26 +144,23 @@ FmBlame fm_suspect_options(const FmSuspect *suspect)
     return (FmBlame){0};
 }
 
-/* A bug that the input causes is there for small amounts and for large ones. */
+/* A bug that the input causes is still there with roomier objects and more modest requests. */
 FmBlame fm_suspect_amounts(const FmSuspect *suspect)
 {
-    static const guint8 values[] = {8, 255};
-    guint persisted = 0, amounts = 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(values) && persisted == 0; i++) {
-        g_autoptr(GByteArray) options = options_of(suspect);
-        bool differs = false;
-        FM_EACH(const FmStep, step, suspect->earlier) {
-            FM_EACH(const FmArgument, argument, step->arguments) {
-                if (argument->doubt != FM_DOUBT_NUMBER || argument->option == 0)
-                    continue;
-                amounts++;
-                differs |= options->data[argument->option - 1] != values[i];
-                options->data[argument->option - 1] = values[i];
-            }
+    g_autoptr(GByteArray) options = options_of(suspect);
+    bool has_amounts = false;
+    FM_EACH(const FmStep, step, suspect->earlier) {
+        FM_EACH(const FmArgument, argument, step->arguments) {
+            if (argument->doubt != FM_DOUBT_NUMBER || argument->option == 0)
+                continue;
+            guint8 *option = &options->data[argument->option - 1];
+            *option = *option == G_MAXUINT8 || step->stage != FM_STAGE_CREATE
+                          ? SMALL_AMOUNT + (*option == SMALL_AMOUNT)
+                          : G_MAXUINT8;
+            has_amounts = true;
         }
-        persisted += differs && persists_with(suspect, options);
     }
-    if (amounts > 0 && persisted == 0)
+    if (has_amounts && !persists_with(suspect, options))
         return (FmBlame){
             FM_FAULT_UNCLEAR,
             "It depends on a number that the harness chose, which the API may not allow."};

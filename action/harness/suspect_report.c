@@ -199,6 +199,13 @@ FmBlame fm_suspect_precondition(const FmSuspect *suspect)
                          "meant to check first.",
                          is_optional(step) ? FM_REPAIR_DROP_CALL : FM_REPAIR_NONE, step};
     const FmCallable *entry = fm_catalog_find(suspect->catalog, suspect->plan->entry);
+    bool has_length = entry && entry->input >= 0 && entry->parts[entry->input].kind != FM_PART_TEXT;
+    if (entry && entry->is_inner && suspect->at.depth <= 2 * SHALLOW &&
+        (stops || fm_suspect_is(suspect, "null-dereference") ||
+         (!has_length && suspect->allocated.is_direct)) &&
+        entry->function->header)
+        return (FmBlame){FM_FAULT_UNCLEAR, "The library calls this function itself and its tests "
+                                           "never do, so it may expect checks to have been made."};
     if (comment_matches(
             entry,
             "\\b(un)?trusted (input|data|source)s? only|only .{0,30}\\btrusted|assumes? "

@@ -13,20 +13,22 @@ enum {
     RANDOM_OPTIONS = 8,
     FEWEST_EDGES = 2,     /* that depend on the input */
     FEWEST_NEW_EDGES = 6, /* beside the winners so far */
-    SMALLEST_GAIN_PERCENT = 2,
+    SMALLEST_GAIN_PERCENT = 3,
     MOST_WINNERS = 6,
     INPUT_MS = 200,
     ALLOCATION_MB = 256,
 };
 
-static const double LONGEST_BURST_SECONDS = 1.5, LONGEST_SIFT_SECONDS = 2, BURSTS_SHARE = 0.55;
+/* Each share is of the time that is left when its phase starts. */
+static const double SHORTEST_TURN_SECONDS = 0.15, LONGEST_TURN_SECONDS = 1.2, EXPLORE_SHARE = 0.45,
+                    MEASURE_SHARE = 0.55;
 
 typedef struct {
     const FmTrialsOptions *options;
     const FmHarness *harness;
     GPtrArray *seeds;
-    GPtrArray *pool; /* what any candidate found, so that all are measured on the same inputs */
-    double burst_seconds;
+    GPtrArray *pool;     /* what any candidate found, so that all are measured on the same inputs */
+    double turn_seconds; /* for one candidate in one phase */
     FmDeadline deadline;
 } Trial;
 
@@ -101,7 +103,7 @@ static void explore(void *item, void *data)
     g_autoptr(GError) error = NULL;
     g_autoptr(FmTarget) target = target_for(trial, candidate, &error);
     const FmBurstOptions options = {trial->seeds, trial->options->dictionary, BURST_EXECUTIONS, 1};
-    FmDeadline deadline = MIN(trial->deadline, fm_deadline_in(trial->burst_seconds));
+    FmDeadline deadline = MIN(trial->deadline, fm_deadline_in(trial->turn_seconds));
     g_autoptr(FmBurst) burst = target ? fm_burst_run(target, &options, deadline, &error) : NULL;
     if (!burst) {
         fm_log_debug("trial of %s: %s",
@@ -129,8 +131,7 @@ static void measure(void *item, void *data)
     fm_inputs_add_all(inputs, candidate->crashes);
     g_ptr_array_set_size(candidate->crashes, 0);
     fm_inputs_add_all(inputs, trial->pool);
-    FmDeadline deadline =
-        MIN(trial->deadline, fm_deadline_in(MIN(trial->burst_seconds, LONGEST_SIFT_SECONDS)));
+    FmDeadline deadline = MIN(trial->deadline, fm_deadline_in(trial->turn_seconds * 0.7));
     g_autoptr(GPtrArray) useful = fm_inputs_new();
     Tally tally = sift(sieve, inputs, useful, candidate->crashes, deadline);
     if (tally.clean + tally.failed == 0)
@@ -140,7 +141,7 @@ static void measure(void *item, void *data)
         return;
     g_ptr_array_set_size(inputs, 0);
     add_option_variants(inputs, useful, candidate->plan);
-    deadline = MIN(trial->deadline, fm_deadline_in(trial->burst_seconds / 2));
+    deadline = MIN(trial->deadline, fm_deadline_in(trial->turn_seconds * 0.3));
     candidate->edges =
         tally.edges + sift(sieve, inputs, useful, candidate->crashes, deadline).edges;
     g_ptr_array_set_size(candidate->corpus, 0);
@@ -210,12 +211,12 @@ static void pick_winners(const Trial *trial, const GPtrArray *candidates, GPtrAr
         bool is_needed = candidate->is_pinned || winners->len == 0;
         candidate->is_tried = is_needed || (gain.clean > 0 && won < MOST_WINNERS);
         /* In a small library, each function that has code of its own is worth a harness. */
-        int least = MAX(MIN(FEWEST_NEW_EDGES, candidate->edges * 2 / 3),
-                        known * SMALLEST_GAIN_PERCENT / 100);
+        int least =
+            MAX(MIN(FEWEST_NEW_EDGES, candidate->edges / 3), known * SMALLEST_GAIN_PERCENT / 100);
         candidate->has_won =
             is_needed ||
             (candidate->is_tried &&
-             (gain.edges >= MAX(least, 1) ||
+             (gain.edges - gain.first_edges >= MAX(least, 1) ||
               (candidate->crashes->len > 0 &&
                !crashes_elsewhere(target, sieve, winners, candidate, trial->deadline))));
         fm_log_debug("trial of %s: %d edges, %d new, %u crashes%s", candidate->plan->name,
@@ -231,6 +232,15 @@ static void pick_winners(const Trial *trial, const GPtrArray *candidates, GPtrAr
     }
 }
 
+static void run_phase(Trial *trial, const GPtrArray *entrants, GFunc work, double share)
+{
+    int jobs = trial->options->jobs;
+    guint turns = (entrants->len + jobs - 1) / jobs;
+    trial->turn_seconds = CLAMP(fm_deadline_left(trial->deadline) * share / turns,
+                                SHORTEST_TURN_SECONDS, LONGEST_TURN_SECONDS);
+    fm_parallel_each(entrants, jobs, work, trial);
+}
+
 static void run_entrants(Trial *trial, const GPtrArray *entrants)
 {
     const FmTrialsOptions *options = trial->options;
@@ -239,12 +249,9 @@ static void run_entrants(Trial *trial, const GPtrArray *entrants)
         if (seeds->len < MOST_SEEDS && g_bytes_get_size(seed) <= LARGEST_SEED)
             g_ptr_array_add(seeds, g_bytes_ref(seed));
     }
-    guint turns = (entrants->len + options->jobs - 1) / options->jobs;
-    trial->burst_seconds =
-        MIN(LONGEST_BURST_SECONDS, fm_deadline_left(trial->deadline) * BURSTS_SHARE / turns);
-    fm_parallel_each(entrants, options->jobs, explore, trial);
+    run_phase(trial, entrants, explore, EXPLORE_SHARE);
     trial->pool = unique_inputs(entrants);
-    fm_parallel_each(entrants, options->jobs, measure, trial);
+    run_phase(trial, entrants, measure, MEASURE_SHARE);
 }
 
 void fm_trials_hold(const FmTrialsOptions *options, const GPtrArray *candidates,

@@ -5,26 +5,77 @@
 #include "harness/words.h"
 
 enum {
-    MOST_CHOICES = 8,
+    MOST_CHOICES = 48,
+    MOST_FLAGS = 8,
+    TABLE_WIDTH = 98,
     USUAL_NUMBER = 16
 };
 
 /* Constants that end a list, or that change who owns memory, where it is or what a call touches. */
 static const char unfit_constants[] =
-    "max count last num invalid unknown undefined end sentinel force mask all own* free static "
+    "max count last num invalid unknown undef* end sentinel force mask all own* free static "
     "borrow* nocopy insitu inplace situ place alloc* unsafe unchecked trust* check valid* posix "
     "mmap write create append trunc* exec* debug trace verbose abort fatal";
 
-void fm_values_choose(FmDraft *draft, const GPtrArray *choices, FmArgument *argument)
+static bool is_name(const char *constant)
 {
-    guint count = MIN(choices->len, MOST_CHOICES);
-    GString *text = g_string_new(NULL);
-    int option = count > 1 ? fm_draft_option(draft) : -1;
-    for (guint i = 1; i < count; i++)
-        g_string_append_printf(text, "fuzz_option(%d) %% %u == %u ? %s :%s", option, count, i,
-                               (const char *)choices->pdata[i], count > 2 ? "\n        " : " ");
-    argument->text = g_string_free(g_string_append(text, choices->pdata[0]), FALSE);
+    return g_ascii_isalpha(*constant) || *constant == '_';
+}
+
+static void add_fit(GPtrArray *choices, const GPtrArray *constants)
+{
+    FM_EACH(const char, constant, constants) {
+        if (is_name(constant) && !fm_name_has(constant, unfit_constants))
+            fm_strings_add_once(choices, constant);
+    }
+}
+
+static char *define_table(FmDraft *draft, const FmParameter *parameter, const GPtrArray *choices,
+                          int option)
+{
+    g_autoptr(GString) list = g_string_new("\n       ");
+    for (guint i = 0; i < MIN(choices->len, MOST_CHOICES); i++) {
+        const char *choice = choices->pdata[i];
+        if (strlen(strrchr(list->str, '\n')) + strlen(choice) > TABLE_WIDTH)
+            g_string_append(list, "\n       ");
+        g_string_append_printf(list, " %s,", choice);
+    }
+    g_autofree char *wish =
+        g_strconcat("pick_", *parameter->name ? parameter->name : "value", NULL);
+    FmSnippet *snippet = fm_snippet_new();
+    snippet->name = g_strdup(fm_draft_name(draft, wish));
+    g_autofree char *function = fm_declare(parameter->type.spelling, snippet->name);
+    g_autofree char *table = fm_declare(parameter->type.spelling, "choices");
+    snippet->text = g_strdup_printf(
+        "static %s(void)\n{\n    %s[] = {%s\n    };\n    return choices[fuzz_option(%d) %% %u];\n}",
+        function, table, list->str, option, MIN(choices->len, MOST_CHOICES));
+    g_ptr_array_add(draft->plan->snippets, snippet);
+    return g_strconcat(snippet->name, "()", NULL);
+}
+
+void fm_values_choose(FmDraft *draft, const FmParameter *parameter, const GPtrArray *choices,
+                      FmArgument *argument)
+{
+    const char *usual = choices->pdata[0];
+    if (choices->len == 1 || draft->is_in_alternative || parameter->type.is_reference) {
+        argument->text = g_strdup(usual);
+        return;
+    }
+    int option = fm_draft_option(draft);
     argument->option = option + 1;
+    argument->usual = g_strdup(usual);
+    argument->text = choices->len == 2 ? g_strdup_printf("fuzz_flag(%d) ? %s : %s", option,
+                                                         (const char *)choices->pdata[1], usual)
+                                       : define_table(draft, parameter, choices, option);
+}
+
+void fm_values_choose_named(FmDraft *draft, const FmParameter *parameter, FmArgument *argument)
+{
+    g_autoptr(GPtrArray) choices = fm_strings_new();
+    fm_strings_add_all(choices, parameter->examples);
+    add_fit(choices, parameter->constants);
+    fm_values_choose(draft, parameter, choices, argument);
+    argument->doubt = FM_DOUBT_CHOICE;
 }
 
 const char *fm_values_success(const FmCatalog *catalog, const FmType *type)
@@ -53,19 +104,6 @@ char *fm_values_test(const FmCatalog *catalog, const FmApiFunction *function)
     return is_integer ? g_strdup(function->success) : NULL;
 }
 
-static bool is_name(const char *constant)
-{
-    return g_ascii_isalpha(*constant) || *constant == '_';
-}
-
-static void add_fit(GPtrArray *choices, const GPtrArray *constants)
-{
-    FM_EACH(const char, constant, constants) {
-        if (is_name(constant) && !fm_name_has(constant, unfit_constants))
-            fm_strings_add_once(choices, constant);
-    }
-}
-
 static const char *usual_example(const FmParameter *parameter)
 {
     FM_EACH(const char, example, parameter->examples) {
@@ -84,6 +122,10 @@ static bool fill_enum(FmDraft *draft, const FmParameter *parameter, FmArgument *
             !fm_name_has(example, unfit_constants))
             fm_strings_add_once(choices, example);
     }
+    /* A default is seldom anything but the first, whatever that is called. */
+    if (definition && parameter->has_default && definition->enumerators->len > 0 &&
+        !fm_strings_contain(choices, definition->enumerators->pdata[0]))
+        g_ptr_array_insert(choices, 0, g_strdup(definition->enumerators->pdata[0]));
     if (definition && (choices->len == 0 || !(parameter->uses & FM_USE_ASSERTED)))
         add_fit(choices, definition->enumerators);
     if (choices->len == 0 && definition && definition->enumerators->len > 0)
@@ -91,7 +133,7 @@ static bool fill_enum(FmDraft *draft, const FmParameter *parameter, FmArgument *
     if (choices->len == 0)
         return fm_draft_fail(draft, "No value of the enum %s is known to fit.",
                              parameter->type.name);
-    fm_values_choose(draft, choices, argument);
+    fm_values_choose(draft, parameter, choices, argument);
     return true;
 }
 
@@ -100,20 +142,25 @@ static void fill_flags(FmDraft *draft, const FmParameter *parameter, FmArgument 
     g_autoptr(GPtrArray) flags = fm_strings_new();
     add_fit(flags, parameter->examples);
     add_fit(flags, parameter->constants);
-    if (flags->len == 0 || parameter->uses & FM_USE_ASSERTED) {
+    for (guint i = flags->len; i-- > 0 && flags->len > 1;) {
+        if (fm_name_has(flags->pdata[i], "none default maxbit"))
+            g_ptr_array_remove_index(flags, i);
+    }
+    if (flags->len == 0 || fm_name_has(flags->pdata[0], "none default") ||
+        parameter->uses & FM_USE_ASSERTED) {
         argument->text = g_strdup(flags->len && is_name(flags->pdata[0]) &&
                                           fm_strings_contain(parameter->examples, flags->pdata[0])
                                       ? flags->pdata[0]
                                       : "0");
         return;
     }
-    GString *text = g_string_new(NULL);
-    int option = fm_draft_option(draft);
-    for (guint i = 0; i < MIN(flags->len, MOST_CHOICES); i++)
-        g_string_append_printf(text, "%s(fuzz_option(%d) & %u ? %s : 0)", i ? " |\n        " : "",
-                               option, 1U << i, (const char *)flags->pdata[i]);
-    argument->text = g_string_free(text, FALSE);
-    argument->option = option + 1;
+    g_ptr_array_set_size(flags, MIN(flags->len, MOST_FLAGS));
+    g_autofree char *all = fm_strings_join(flags, " | ");
+    argument->option = fm_draft_option(draft) + 1;
+    argument->text = g_strdup_printf("fuzz_bits(%d, %s)", argument->option - 1, all);
+    /* Flags that the function itself is not seen to test may be meant for another. */
+    if (!(parameter->uses & FM_USE_MASK) || parameter->uses & FM_USE_STORED)
+        argument->doubt = FM_DOUBT_CHOICE;
 }
 
 static void fill_switch(FmDraft *draft, const FmParameter *parameter, FmArgument *argument)
@@ -139,6 +186,7 @@ static bool fill_index(FmDraft *draft, const FmCallable *callable, const FmParam
         return true;
     }
     if (!callable->function->is_analysed || !(parameter->uses & FM_USE_CHECKED) ||
+        fm_callable_find(callable, FM_PART_BYTES) >= 0 ||
         parameter->uses & (FM_USE_UNCHECKED | FM_USE_ASSERTED))
         return fm_draft_fail(draft, "It trusts its caller with the index `%s`.", parameter->name);
     argument->option = fm_draft_option(draft) + 1;
@@ -180,7 +228,7 @@ static bool fill_number(FmDraft *draft, const FmCallable *callable, const FmPara
     if (!is_amount && !(parameter->uses & FM_USE_ASSERTED) && stage != FM_STAGE_DRIVE)
         add_fit(choices, parameter->constants);
     if (choices->len > 0) {
-        fm_values_choose(draft, choices, argument);
+        fm_values_choose(draft, parameter, choices, argument);
         argument->doubt = FM_DOUBT_CHOICE;
         return true;
     }
@@ -193,7 +241,8 @@ static bool fill_number(FmDraft *draft, const FmCallable *callable, const FmPara
     argument->option = fm_draft_option(draft) + 1;
     argument->text = g_strdup_printf("fuzz_number(%d, %d)", argument->option - 1,
                                      fits ? (int)g_ascii_strtoll(example, NULL, 10) : USUAL_NUMBER);
-    argument->doubt = FM_DOUBT_NUMBER;
+    /* A maker that accepts a number which is no size has no excuse later. */
+    argument->doubt = stage == FM_STAGE_CREATE && !is_amount ? FM_DOUBT_NONE : FM_DOUBT_NUMBER;
     return true;
 }
 

@@ -8,7 +8,11 @@ bool fm_values_fill(FmDraft *draft, const FmCallable *callable, guint position, 
                     FmArgument *argument);
 
 /* Makes `argument` one of `choices` by an option, and the first where that is zero. */
-void fm_values_choose(FmDraft *draft, const GPtrArray *choices, FmArgument *argument);
+void fm_values_choose(FmDraft *draft, const FmParameter *parameter, const GPtrArray *choices,
+                      FmArgument *argument);
+
+/* The same among the constants that callers pass for it, and the others of their family. */
+void fm_values_choose_named(FmDraft *draft, const FmParameter *parameter, FmArgument *argument);
 
 /* The enumerator of an enum that means success, or NULL. */
 const char *fm_values_success(const FmCatalog *catalog, const FmType *type);

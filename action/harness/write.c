@@ -39,9 +39,9 @@ static const struct {
 
 /* Each is the asset harness/NAME.c, and may use those before it. */
 static const char *const helpers[] = {
-    "fuzz_option",     "fuzz_flag",   "fuzz_number",       "fuzz_subject", "fuzz_copy",
-    "fuzz_terminated", "fuzz_string", "fuzz_file",         "fuzz_socket",  "fuzz_read",
-    "fuzz_space",      "fuzz_sink",   "fuzz_is_first_run",
+    "fuzz_option", "fuzz_flag",       "fuzz_bits",   "fuzz_number",       "fuzz_subject",
+    "fuzz_copy",   "fuzz_terminated", "fuzz_string", "fuzz_file",         "fuzz_socket",
+    "fuzz_read",   "fuzz_space",      "fuzz_sink",   "fuzz_is_first_run",
 };
 
 typedef struct {
@@ -55,6 +55,7 @@ typedef struct {
     GArray *origins; /* Origin, for each line */
     Origin origin;
     int depth;
+    bool is_in_follow_up;
 } Writer;
 
 static void writer_clear(Writer *writer)
@@ -75,9 +76,15 @@ static size_t find_break(const char *line, size_t room)
 {
     size_t found = 0;
     bool is_quoted = false;
+    int depth = 0;
     for (size_t i = 0; strlen(line) > room && line[i] && (i < room || !found); i++) {
         is_quoted ^= line[i] == '"' && (i == 0 || line[i - 1] != '\\');
-        if (!is_quoted && line[i] == ',' && line[i + 1] == ' ')
+        depth += is_quoted ? 0 : (line[i] == '(') - (line[i] == ')');
+        bool splits_helper = i + 2 < strlen(line) && g_ascii_isdigit(line[i - (i > 0)]) &&
+                             g_ascii_isdigit(line[i + 2]) && depth > 1;
+        if (!is_quoted && line[i] == ',' && line[i + 1] == ' ' && !splits_helper)
+            found = i + 1;
+        else if (!is_quoted && line[i] == '|' && line[i + 1] == ' ' && line[i - (i > 0)] == ' ')
             found = i + 1;
     }
     return found;
@@ -182,7 +189,7 @@ static void put_step(Writer *writer, const FmStep *step);
 
 static void put_inside(Writer *writer, const FmStep *step)
 {
-    bool protects = writer->plan->catches && step->children->len > 0 &&
+    bool protects = writer->plan->expects_throws && step->children->len > 0 &&
                     step->releases->len + step->cleanup->len > 0;
     if (protects)
         open_block(writer, "try", NULL);
@@ -194,6 +201,20 @@ static void put_inside(Writer *writer, const FmStep *step)
     put_all(writer, step->releases);
 }
 
+static char *negate(const char *test)
+{
+    static const char *const opposites[][2] = {{" == ", " != "}, {" >= ", " < "}, {" > ", " <= "}};
+    bool is_simple = !strstr(test, "&&") && !strstr(test, "||");
+    const char *tail = strrchr(test, ')') ? strrchr(test, ')') : test;
+    for (size_t i = 0; is_simple && i < G_N_ELEMENTS(opposites); i++) {
+        const char *sign = strstr(tail, opposites[i][0]);
+        if (sign)
+            return g_strdup_printf("%.*s%s%s", (int)(sign - test), test, opposites[i][1],
+                                   sign + strlen(opposites[i][0]));
+    }
+    return g_strdup_printf(is_simple && !strchr(tail, ' ') ? "!%s" : "!(%s)", test);
+}
+
 static void put_round(Writer *writer, const FmStep *step)
 {
     put_all(writer, step->setup);
@@ -202,8 +223,16 @@ static void put_round(Writer *writer, const FmStep *step)
     bool has_inside = step->children->len + step->releases->len > 0;
     g_autofree char *test = put_call(writer, step, has_inside || step->rounds > 0);
     bool leaves_loop = test && step->rounds > 0;
+    if (test && !leaves_loop && step->children->len == 0 && step->releases->len == 1) {
+        put(writer, "if (%s)", test);
+        writer->depth++;
+        put_inside(writer, step);
+        writer->depth--;
+        return;
+    }
+    g_autofree char *failure = leaves_loop ? negate(test) : NULL;
     if (leaves_loop)
-        put(writer, "if (!(%s))\n    break;", test);
+        put(writer, "if (%s)\n    break;", failure);
     else if (test)
         open_block(writer, "if", test);
     put_inside(writer, step);
@@ -217,7 +246,8 @@ static void put_step(Writer *writer, const FmStep *step)
     bool is_one_line = step->callee && !step->rounds && step->alternatives->len == 0 &&
                        step->setup->len + step->children->len + step->releases->len == 0;
     /* One follow-up that throws must not cost us the others. */
-    bool is_tried = writer->plan->catches && step->stage == FM_STAGE_FOLLOW;
+    bool is_tried =
+        writer->plan->expects_throws && step->stage == FM_STAGE_FOLLOW && !writer->is_in_follow_up;
     if (is_one_line && (step->condition || is_tried)) {
         g_autofree char *call = call_of(step);
         if (step->condition)
@@ -235,7 +265,10 @@ static void put_step(Writer *writer, const FmStep *step)
             g_strdup_printf("size_t turn = 0; turn <= size && turn < %d; turn++", step->rounds);
         open_block(writer, "for", loop);
     }
+    bool was_in_follow_up = writer->is_in_follow_up;
+    writer->is_in_follow_up |= is_tried;
     put_round(writer, step);
+    writer->is_in_follow_up = was_in_follow_up;
     if (step->rounds)
         close_block(writer);
     put_all(writer, step->cleanup);
@@ -281,7 +314,8 @@ static void put_opening(Writer *writer, const char *code)
 {
     const FmCallPlan *plan = writer->plan;
     bool is_cut = uses_any(code, (const char *[]){"input_head", "input_tail", NULL});
-    if (is_cut || uses_any(code, (const char *[]){"fuzz_option", "fuzz_flag", "fuzz_number", NULL}))
+    if (is_cut || uses_any(code, (const char *[]){"fuzz_option", "fuzz_flag", "fuzz_bits",
+                                                  "fuzz_number", NULL}))
         put(writer, "size = fuzz_take_options(data, size);");
     if (uses_any(code, (const char *[]){"subject_bytes", "subject_text", "fuzz_subject", NULL}))
         put(writer, "size = fuzz_take_subject(data, size);");

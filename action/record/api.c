@@ -51,4 +51,4 @@ FM_DEFINE_RECORD(FmApi, fm_api, FM_FIELD_OF(FmApi, functions, RECORDS, &fm_api_f
                  FM_FIELD_OF(FmApi, types, RECORDS, &fm_definition_type),
                  FM_FIELD_OF(FmApi, header_sets, RECORDS, &fm_header_set_type),
                  FM_FIELD_OF(FmApi, graph, RECORDS, &fm_function_type),
-                 FM_FIELD(FmApi, is_partial, BOOL));
+                 FM_FIELD(FmApi, throws, BOOL), FM_FIELD(FmApi, is_partial, BOOL));

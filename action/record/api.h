@@ -65,8 +65,9 @@ typedef struct {
     FmType type;
     int uses; /* FmUse bits */
     bool has_default;
-    GPtrArray *constants; /* the public constants that the library compares or masks it with */
-    GPtrArray *examples;  /* constants that the project's callers pass, the most usual first */
+    GPtrArray
+        *constants; /* public ones that it is compared or masked with, or of its examples' family */
+    GPtrArray *examples; /* constants that the project's callers pass, the most usual first */
 } FmParameter;
 FM_DECLARE_RECORD(FmParameter, fm_parameter)
 
@@ -133,6 +134,7 @@ typedef struct {
     GPtrArray *types;       /* FmDefinition */
     GPtrArray *header_sets; /* FmHeaderSet */
     GPtrArray *graph;       /* FmFunction, for every function of the library */
+    bool throws;            /* the library has a throw expression of its own, or may have */
     bool is_partial;        /* time ran out before every file was read */
 } FmApi;
 FM_DECLARE_RECORD(FmApi, fm_api)

@@ -1,5 +1,6 @@
 /* An ordinary amount: neither tiny nor huge. */
 static int fuzz_number(size_t index, int usual)
 {
-    return fuzz_option(index) < 8 ? usual : fuzz_option(index);
+    int option = fuzz_option(index);
+    return option < 8 ? usual : option < 255 ? option : 4096;
 }

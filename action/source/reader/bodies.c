@@ -122,6 +122,15 @@ static void note_returned_call(Reading *reading, CXCursor call)
             fm_facts_dispatch(reading->facts, clang_getCursorType(fm_cursor_child(call, 0))));
 }
 
+/* What such a struct points to outlives it, so returning a member tells nothing of who owns that.
+ */
+static bool is_local_struct(CXCursor expression)
+{
+    CXCursor variable = fm_cursor_variable(fm_cursor_unwrap(expression));
+    return clang_getCursorKind(variable) == CXCursor_VarDecl && !fm_cursor_is_pointer(variable) &&
+           clang_Cursor_hasVarDeclGlobalStorage(variable) != 1;
+}
+
 static void note_returned_value(Reading *reading, CXCursor expression)
 {
     CXCursor value = fm_cursor_unwrap(expression);
@@ -141,6 +150,8 @@ static void note_returned_value(Reading *reading, CXCursor expression)
         local->is_returned = true;
         for (guint i = 0; i < local->values->len; i++)
             note_returned_value(reading, g_array_index(local->values, CXCursor, i));
+    } else if (kind == CXCursor_MemberRefExpr && is_local_struct(fm_cursor_child(value, 0))) {
+        return;
     } else if (kind == CXCursor_MemberRefExpr || kind == CXCursor_ArraySubscriptExpr ||
                kind == CXCursor_StringLiteral || kind == CXCursor_DeclRefExpr) {
         reading->body->ownership = MAX(reading->body->ownership, FM_RESULT_BORROWED);
@@ -161,7 +172,10 @@ static void note_return(Reading *reading, const FmNode *node)
         fm_text_set(&returns->named, name);
     bool on_main_path =
         node->parent->kind == CXCursor_CompoundStmt && !node->parent->parent->parent;
-    if (on_main_path && !returns->has_main && number >= 0) {
+    bool is_failure =
+        name && g_regex_match_simple("(^|_)(ERR(OR)?|FAIL\\w*)$", name, G_REGEX_CASELESS, 0) &&
+        !returns->named;
+    if (on_main_path && !returns->has_main && number >= 0 && !is_failure) {
         returns->has_main = true;
         returns->main = number;
     } else {
@@ -192,6 +206,8 @@ static bool read_node(const FmNode *node, void *data)
         note_call(reading, node->cursor);
     else if (node->kind == CXCursor_ReturnStmt && reading->body)
         note_return(reading, node);
+    else if (node->kind == CXCursor_CXXThrowExpr)
+        reading->facts->throws = true;
     else if (node->kind == CXCursor_VarDecl)
         note_value(reading, node->cursor, fm_cursor_child(node->cursor, -1));
     else if (node->kind == CXCursor_BinaryOperator && fm_uses_is_assignment(node->cursor))

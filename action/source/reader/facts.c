@@ -6,6 +6,7 @@ enum {
     MOST_CONSTANTS = 32,
     MOST_PASSES = 24,
     MOST_CALLS = 400,
+    DISPATCHED_CASES = 4,
     /* A field is shared by all objects of its type, so only what it stands for carries over. */
     FIELD_USES = FM_USE_PATH | FM_USE_COMMAND | FM_USE_DESCRIPTOR | FM_USE_SOCKET | FM_USE_MASK,
 };
@@ -156,7 +157,10 @@ static char *success_of(const FmBody *body, GHashTable *constants, int depth)
     const FmReturns *returns = &body->returns;
     if (returns->named && g_hash_table_contains(constants, returns->named))
         return g_strconcat("== ", returns->named, NULL);
-    if (returns->has_main && returns->main == 0)
+    /* The end of a switch that hands each case to another function says little. */
+    bool dispatches = body->forwards->len >= DISPATCHED_CASES && !returns->early_negative &&
+                      !returns->early_positive;
+    if (returns->has_main && returns->main == 0 && !dispatches)
         return g_strdup(returns->early_negative ? ">= 0" : "== 0");
     if (returns->has_main && returns->main > 0)
         return g_strdup("> 0");

@@ -47,6 +47,7 @@ typedef struct {
     GPtrArray *ordered_bodies;
     GHashTable *fields;
     GPtrArray *slots;
+    bool throws; /* some body has a throw expression */
 } FmFacts;
 
 FmFacts *fm_facts_new(const FmProject *project);

@@ -14,6 +14,7 @@
 #include "source/reader/headers.h"
 
 enum {
+    MOST_SIBLINGS = 48,
     MOST_CALLER_UNITS = 24,
     MOST_CXX_CALLER_UNITS = 4
 };
@@ -72,6 +73,26 @@ static GPtrArray *units_to_read(const FmProject *project)
     return units;
 }
 
+/* Beside LIB_ENCODING_ASCII, which callers pass, stand the other LIB_ENCODING_ constants. */
+static void add_siblings(FmParameter *parameter, GHashTable *constants)
+{
+    const char *example = parameter->examples->len ? parameter->examples->pdata[0] : "";
+    const char *first = strchr(example, '_'), *second = first ? strchr(first + 1, '_') : NULL;
+    bool is_setting = parameter->type.kind == FM_TYPE_RECORD || parameter->uses & FM_USE_MASK;
+    if (!second || !g_ascii_isupper(*example) || !is_setting)
+        return;
+    g_autoptr(GPtrArray) siblings = fm_strings_new();
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, constants);
+    for (void *name; g_hash_table_iter_next(&each, &name, NULL);) {
+        if (strncmp(name, example, second + 1 - example) == 0)
+            fm_strings_add(siblings, name, NULL);
+    }
+    fm_strings_sort(siblings);
+    for (guint i = 0; i < siblings->len && siblings->len <= MOST_SIBLINGS; i++)
+        fm_strings_add_once(parameter->constants, siblings->pdata[i]);
+}
+
 static void complete_parameter(FmParameter *parameter, const FmSlot *slot, GHashTable *constants)
 {
     parameter->uses = slot->uses;
@@ -83,6 +104,21 @@ static void complete_parameter(FmParameter *parameter, const FmSlot *slot, GHash
     }
     fm_strings_sort(parameter->constants);
     fm_callers_examples(slot, constants, parameter->examples);
+    add_siblings(parameter, constants);
+}
+
+static void take_documented_success(FmApiFunction *function)
+{
+    static const char *const tests[][2] = {{"(1|non-?zero|true)", "> 0"},
+                                           {"(?<![-\\w])(0|zero)", "== 0"}};
+    for (size_t i = 0; function->comment && i < G_N_ELEMENTS(tests); i++) {
+        g_autofree char *pattern =
+            g_strdup_printf("returns?:?\\s+(@c )?%s,? (on|if|for|upon|when|in case of)( the "
+                            "function)? (succe|ok\\b)",
+                            tests[i][0]);
+        if (g_regex_match_simple(pattern, function->comment, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+            fm_text_set(&function->success, tests[i][1]);
+    }
 }
 
 static void complete_function(FmApiFunction *function, FmBody *body, FmFacts *facts,
@@ -101,6 +137,8 @@ static void complete_function(FmApiFunction *function, FmBody *body, FmFacts *fa
     function->is_analysed = body->function != NULL;
     function->ownership = body->ownership;
     function->success = fm_facts_success(body, constants);
+    if (!function->success || !g_regex_match_simple("[A-Za-z]", function->success, 0, 0))
+        take_documented_success(function);
     function->reaches_outside = body->reaches_outside;
     function->callers = body->callers;
     fm_strings_add_all(function->consumers, body->consumers);
@@ -147,6 +185,7 @@ static FmApi *join(FmHeaders *headers, FmFacts *facts)
                                headers->constants);
     }
     fm_facts_graph(facts, api->graph);
+    api->throws = facts->throws || api->graph->len == 0;
     g_ptr_array_sort(api->graph, by_place);
     return api;
 }

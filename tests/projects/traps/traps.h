@@ -1,0 +1,17 @@
+/* Functions with rules that their declarations do not show, and two with real bugs. */
+#include <stddef.h>
+#include <stdint.h>
+
+int terminated_parse(const char *data, size_t size);
+int nonempty_parse(const uint8_t *data, size_t size);
+int digest_parse(const uint8_t *data, size_t size, unsigned *sums);
+int hooked_parse(const uint8_t *data, size_t size, void *user);
+
+typedef struct value value;
+value *value_parse(const uint8_t *data, size_t size);
+int value_kind(const value *self);
+int value_get_length(const value *self);
+void value_free(value *self);
+
+int null_parse(const uint8_t *data, size_t size);
+int header_parse(const uint8_t *data, size_t size);
