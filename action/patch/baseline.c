@@ -10,12 +10,16 @@ enum {
     MOST_CORPUS = 3000,
     MOST_CORPUS_BYTES = 64 * 1024 * 1024,
     ISOLATED_DIVISOR = 8, /* a process for each input costs that much more */
-    EXPLORE_EXECUTIONS = 20000,
+    EXPLORE_EXECUTIONS = 2000,
     /* An input counts as hanging with a patch only if it is this much slower than without. */
     SLOWDOWN = 4,
 };
 
-#define EXPLORE_SECONDS 1.0
+/* A burst ends after its executions, so that its result depends little on the machine's load. */
+#define BURST_SHARE 0.1
+#define BURST_LEAST_SECONDS 1.5
+#define BURST_MOST_SECONDS 15.0
+
 #define USUAL_TIMEOUT 2.0
 
 FmBaseline *fm_baseline_new(FmBuild *build, FmStore *store, const FmMendOptions *options,
@@ -111,13 +115,15 @@ bool fm_baseline_reproduce(FmBaseline *baseline, FmDeadline deadline, GError **e
 }
 
 FmBurst *fm_baseline_fuzz(const FmBaseline *baseline, FmBuild *build, const FmBurstOptions *options,
-                          double seconds, FmDeadline deadline, GError **error)
+                          FmDeadline deadline, GError **error)
 {
     const FmHarness *harness = &baseline->finding->harness;
     FmVariant variant = harness->isolated ? FM_VARIANT_AFL : FM_VARIANT_LIBFUZZER;
     g_autoptr(FmTarget) target = fm_build_target(build, harness, variant, deadline, error);
     if (!target)
         return NULL;
+    double seconds =
+        CLAMP(fm_deadline_left(deadline) * BURST_SHARE, BURST_LEAST_SECONDS, BURST_MOST_SECONDS);
     /* A busy machine may use up a short burst before the engine has started. */
     for (int stretch = 1; fm_deadline_left(deadline) >= seconds * stretch; stretch *= 3) {
         g_autoptr(FmBurst) burst =
@@ -148,9 +154,9 @@ bool fm_baseline_explore(FmBaseline *baseline, FmDeadline deadline, GError **err
     if (baseline->explored)
         return true;
     g_autoptr(GPtrArray) seeds = fm_neighbours_mild(baseline->finding->input);
-    FmBurstOptions options = {seeds, baseline->options->dictionary, EXPLORE_EXECUTIONS, 1};
-    baseline->explored =
-        fm_baseline_fuzz(baseline, baseline->build, &options, EXPLORE_SECONDS, deadline, error);
+    FmBurstOptions options = {seeds, baseline->options->dictionary,
+                              scaled(baseline, EXPLORE_EXECUTIONS), 1};
+    baseline->explored = fm_baseline_fuzz(baseline, baseline->build, &options, deadline, error);
     return baseline->explored != NULL;
 }
 

@@ -39,9 +39,9 @@ bool fm_baseline_reproduce(FmBaseline *baseline, FmDeadline deadline, GError **e
 bool fm_baseline_explore(FmBaseline *baseline, FmDeadline deadline, GError **error);
 bool fm_baseline_find_clean(FmBaseline *baseline, FmDeadline deadline, GError **error);
 
-/* Fuzzes the finding's harness in `build` for at most `seconds` after it is built. */
+/* Fuzzes the finding's harness in `build` for its executions, or a share of the time. */
 FmBurst *fm_baseline_fuzz(const FmBaseline *baseline, FmBuild *build, const FmBurstOptions *options,
-                          double seconds, FmDeadline deadline, GError **error);
+                          FmDeadline deadline, GError **error);
 
 /* The FmCrash of one input, the gravest first. */
 GPtrArray *fm_examine_one(FmExaminer *examiner, GBytes *input, double timeout, FmDeadline deadline,

@@ -9,10 +9,8 @@
 enum {
     TOLERATED_LINES = 3,
     TOLERATED_PERCENT = 10,
-    REGAIN_EXECUTIONS = 100000,
+    REGAIN_EXECUTIONS = 20000,
 };
-
-#define REGAIN_SECONDS 2.0
 
 /* Lines that ran before the patch, that it leaves in place, and that no longer run. */
 typedef struct {
@@ -138,8 +136,7 @@ static bool regain(FmTrial *trial, FmCoverage *after, FmDeadline deadline, GErro
 {
     const FmBaseline *baseline = trial->baseline;
     FmBurstOptions options = {baseline->clean, baseline->options->dictionary, REGAIN_EXECUTIONS, 1};
-    g_autoptr(FmBurst) burst =
-        fm_baseline_fuzz(baseline, trial->build, &options, REGAIN_SECONDS, deadline, error);
+    g_autoptr(FmBurst) burst = fm_baseline_fuzz(baseline, trial->build, &options, deadline, error);
     g_autoptr(FmCoverage) more =
         burst ? measure(trial, trial->build, burst->corpus, deadline, error) : NULL;
     if (more)

@@ -6,12 +6,9 @@
 enum {
     MOST_NEIGHBOURS = 1500,
     MOST_ISOLATED_NEIGHBOURS = 200,
-    REFUZZ_EXECUTIONS = 200000,
+    REFUZZ_LEAST = 20000, /* executions, as is the next */
+    REFUZZ_FOR_EACH_INPUT = 500,
 };
-
-#define REFUZZ_SHARE 0.1
-#define REFUZZ_LEAST_SECONDS 1.5
-#define REFUZZ_MOST_SECONDS 15.0
 
 static bool conclude(FmCheck *check, const FmBlame *blame, const char *success)
 {
@@ -40,7 +37,7 @@ bool fm_check_reproducer(FmTrial *trial, FmCheck *check, FmDeadline deadline, GE
                                  "there without the patch too.",
                                  baseline->crash->type);
     g_autofree char *success =
-        g_strdup_printf("The reproducer gives a %s without the patch, and is clean with it.",
+        g_strdup_printf("The reproducer fails (%s) without the patch, and is clean with it.",
                         baseline->crash->type);
     return conclude(check, &blame, success);
 }
@@ -90,11 +87,10 @@ bool fm_check_refuzz(FmTrial *trial, FmCheck *check, FmDeadline deadline, GError
     g_ptr_array_add(seeds, g_bytes_ref(baseline->finding->input));
     fm_inputs_add_all(seeds, baseline->finding->variants);
     fm_inputs_add_all(seeds, baseline->clean);
-    FmBurstOptions options = {seeds, baseline->options->dictionary, REFUZZ_EXECUTIONS, 0};
-    double seconds =
-        CLAMP(fm_deadline_left(deadline) * REFUZZ_SHARE, REFUZZ_LEAST_SECONDS, REFUZZ_MOST_SECONDS);
-    g_autoptr(FmBurst) burst =
-        fm_baseline_fuzz(baseline, trial->build, &options, seconds, deadline, error);
+    /* The number of clean inputs stands for how much code there is to reach. */
+    gint64 executions = MAX(REFUZZ_LEAST, (gint64)baseline->clean->len * REFUZZ_FOR_EACH_INPUT);
+    FmBurstOptions options = {seeds, baseline->options->dictionary, executions, 1};
+    g_autoptr(FmBurst) burst = fm_baseline_fuzz(baseline, trial->build, &options, deadline, error);
     g_auto(FmBlame) blame = {0};
     if (!burst || !fm_blame_replay(trial, burst->crashes, true, &blame, deadline, error) ||
         !fm_blame_replay(trial, burst->corpus, true, &blame, deadline, error))

@@ -145,6 +145,12 @@ static int start_with_comments(const FmSite *site, int start)
     return start;
 }
 
+static bool follows_blank_line(const FmSite *site, int start)
+{
+    int above = start > 0 ? line_start(site, start - 1) : 0;
+    return start > 0 && above + (int)strspn(site->text + above, " \t\r") == start - 1;
+}
+
 static bool is_bare(const FmNode *statement)
 {
     return statement->parent->kind == FM_NODE_IF || statement->parent->kind == FM_NODE_LOOP;
@@ -175,7 +181,10 @@ void fm_edit_insert_before(FmEdit *edit, const FmNode *statement, const char *li
         enclose(edit, statement, lines, NULL);
     } else if (starts_line(site, statement->start)) {
         int start = start_with_comments(site, line_start(site, statement->start));
-        fm_edit_replace(edit, start, start, fm_site_printf(site, "%s\n", text));
+        /* A test that opens a paragraph of the code becomes one of its own. */
+        bool apart = strchr(lines, '\n') && follows_blank_line(site, start);
+        fm_edit_replace(edit, start, start,
+                        fm_site_printf(site, "%s\n%s", text, apart ? "\n" : ""));
     } else {
         g_autoptr(GRegex) breaks = g_regex_new("\\n\\s*", G_REGEX_RAW, 0, NULL);
         g_autofree char *flat = g_regex_replace_literal(breaks, lines, -1, 0, " ", 0, NULL);

@@ -17,12 +17,13 @@ static const struct {
     int rank;
 } rules[] = {
     {fm_rule_format, "format|null|use-after|" BOUNDS, offsetof(FmCrash, stack), 3, 0},
-    {fm_rule_allocation, OVERFLOW, offsetof(FmCrash, allocation), 2, 0},
     {fm_rule_limit, OVERFLOW, offsetof(FmCrash, stack), 2, 0},
+    {fm_rule_allocation, OVERFLOW, offsetof(FmCrash, allocation), 2, 0},
     {fm_rule_string_copy, BOUNDS, offsetof(FmCrash, stack), 1, 1},
     {fm_rule_copy_length, BOUNDS, offsetof(FmCrash, stack), 2, 1},
     {fm_rule_index, BOUNDS, offsetof(FmCrash, stack), 1, 1},
     {fm_rule_cursor, BOUNDS, offsetof(FmCrash, stack), 1, 1},
+    {fm_rule_terminator, OVERFLOW, offsetof(FmCrash, stack), 1, 0},
     {fm_rule_null, "null", offsetof(FmCrash, stack), 1, 0},
     {fm_rule_null_argument, "null-(d|p)|assert", offsetof(FmCrash, stack), 3, 0},
     {fm_rule_zero, "by-zero", offsetof(FmCrash, stack), 1, 0},

@@ -151,6 +151,23 @@ static const char *as_size(const FmSite *site, const FmNode *number)
                : text;
 }
 
+/* Whether a test of a constant, earlier in the function's own block, leaves on `condition`. */
+static bool is_ruled_out(const FmSite *site, const FmNode *node, const char *condition)
+{
+    g_autoptr(GPtrArray) comparisons = fm_node_find(site->function, FM_NODE_BINARY);
+    FM_EACH(const FmNode, comparison, comparisons) {
+        const FmNode *test = comparison->parent;
+        while (fm_site_operator_is(site, test, "||"))
+            test = test->parent;
+        if (test->kind == FM_NODE_IF && test->parent->parent == site->function &&
+            test->end < node->start && g_str_equal(fm_site_text(site, comparison), condition) &&
+            fm_node_child(comparison, 1)->is_constant &&
+            fm_node_child(test, 1)->kind == FM_NODE_RETURN)
+            return true;
+    }
+    return false;
+}
+
 static void bound_length(FmRepair *repair, const FmSite *site, const FmNode *call,
                          const FmNode *buffer, const FmNode *length, int doubt)
 {
@@ -163,9 +180,12 @@ static void bound_length(FmRepair *repair, const FmSite *site, const FmNode *cal
     FM_EACH(const FmRoom, room, rooms) {
         const char *condition = fm_site_printf(site, "%s %s %s", size, exceeds, room->bytes);
         /* Written so that nothing in it can wrap around. */
-        if (room->offset)
-            condition = fm_site_printf(site, "%s > %s || %s - %s", room->offset, room->count,
-                                       condition, room->offset);
+        if (room->offset) {
+            const char *short_of = fm_site_printf(site, "%s < %s", room->count, room->offset);
+            condition = fm_site_printf(site, "%s - %s", condition, room->offset);
+            if (!is_ruled_out(site, call, short_of))
+                condition = fm_site_printf(site, "%s || %s", short_of, condition);
+        }
         if (!g_str_equal(size, room->bytes) && (!room->offset || buffer->element_size <= 1))
             fm_repair_offer_guard(repair, site, call, condition, doubt + room->doubt, purpose);
     }
@@ -248,6 +268,26 @@ void fm_rule_index(FmRepair *repair, const FmSite *site)
     }
 }
 
+/* For a cursor such as `reader->next`: the members named like an end that the file uses. */
+static void offer_member_ends(FmRepair *repair, const FmSite *site, const FmNode *access,
+                              const FmNode *cursor, int doubt)
+{
+    const char *text = fm_site_text(site, cursor);
+    int object = (int)(strlen(text) - strlen(cursor->name));
+    g_autoptr(GRegex) regex = g_regex_new("(?:->|\\.)(?:\\w+_)?(?:end|limit)(?:_\\w+)?\\b",
+                                          G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    g_autoptr(GPtrArray) seen = fm_strings_new();
+    for (g_regex_match(regex, site->text, 0, &match); object > 0 && g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_autofree char *found = g_match_info_fetch(match, 0);
+        const char *end =
+            fm_site_printf(site, "%.*s%s", object, text, found + strspn(found, "->."));
+        if (fm_strings_add_once(seen, end))
+            offer_bound(repair, site, access, text, end, doubt + (int)seen->len - 1);
+    }
+}
+
 void fm_rule_cursor(FmRepair *repair, const FmSite *site)
 {
     g_autoptr(GPtrArray) variables = fm_node_find(site->function, FM_NODE_PARAMETER);
@@ -265,6 +305,8 @@ void fm_rule_cursor(FmRepair *repair, const FmSite *site)
                 fm_name_matches(end->name, "end|limit") && fm_site_is_pure(site, cursor))
                 offer_bound(repair, site, access, fm_site_text(site, cursor), end->name, doubt);
         }
+        if (cursor->kind == FM_NODE_MEMBER && fm_site_is_pure(site, cursor))
+            offer_member_ends(repair, site, access, cursor, doubt);
         const char *spare = repair->crash->access == FM_ACCESS_WRITE ? " + 1" : "";
         g_autoptr(GPtrArray) rooms = fm_room_find(repair, site, cursor);
         FM_EACH(const FmRoom, room, rooms) {

@@ -1,4 +1,4 @@
-/* Repairs of format strings and of string copies that have no bound. */
+/* Repairs of format strings, and of copies and scans of strings that have no bound. */
 #include <string.h>
 
 #include "patch/room.h"
@@ -86,5 +86,51 @@ void fm_rule_string_copy(FmRepair *repair, const FmSite *site)
                 offer_refusal(repair, site, call, room);
             offer_cut(repair, site, call, room);
         }
+    }
+}
+
+/* The `*p` or `s[i]` that a comparison sets against a letter other than NUL, or NULL. */
+static const FmNode *letter_compared(const FmSite *site, const FmNode *comparison)
+{
+    const FmNode *letter = fm_node_child(comparison, 0), *other = fm_node_child(comparison, 1);
+    if (!fm_site_operator_is(site, comparison, "== !=") || !other->is_constant ||
+        other->number == 0)
+        return NULL;
+    bool reads = letter->kind == FM_NODE_SUBSCRIPT || fm_site_operator_is(site, letter, "*");
+    return reads && fm_node_child(letter, 0)->element_size == 1 && fm_site_is_pure(site, letter)
+               ? letter
+               : NULL;
+}
+
+static const char *next_letter(const FmSite *site, const FmNode *letter)
+{
+    const char *string = fm_site_operand(site, fm_node_child(letter, 0));
+    if (letter->kind != FM_NODE_SUBSCRIPT)
+        return fm_site_printf(site, "%s[1]", string);
+    return fm_site_printf(site, "%s[%s + 1]", string, fm_site_text(site, fm_node_child(letter, 1)));
+}
+
+/* A scan for one letter runs over the NUL, or an escape at the very end steps over it. */
+void fm_rule_terminator(FmRepair *repair, const FmSite *site)
+{
+    g_autoptr(GPtrArray) nodes = fm_node_find(site->function, FM_NODE_BINARY);
+    FM_EACH(const FmNode, comparison, nodes) {
+        const FmNode *letter = letter_compared(site, comparison);
+        const FmNode *loop = fm_node_above(comparison, FM_NODE_LOOP);
+        if (repair->crash->access != FM_ACCESS_READ || !letter || !loop ||
+            site->line < loop->line || site->line > loop->end_line)
+            continue;
+        bool scans =
+            fm_statement_of(comparison) == loop && fm_site_operator_is(site, comparison, "!=");
+        bool escapes = fm_site_operator_is(site, comparison, "==") &&
+                       fm_node_child(comparison, 1)->number == '\\';
+        if (!scans && !escapes)
+            continue;
+        const char *tested = scans ? fm_site_text(site, letter) : next_letter(site, letter);
+        g_autoptr(FmEdit) edit = fm_edit_new(site);
+        fm_edit_replace(edit, comparison->end, comparison->end,
+                        fm_site_printf(site, " && %s != '\\0'", tested));
+        fm_repair_offer(repair, edit, 0, "Stops a loop in %s at the end of its string.",
+                        site->function->name);
     }
 }

@@ -3,6 +3,7 @@
 #include "base/asset.h"
 #include "base/file.h"
 #include "base/limits.h"
+#include "base/lock.h"
 #include "base/text.h"
 #include "sandbox/replay.h"
 
@@ -10,6 +11,24 @@
 
 /* A program that is loaded below this was linked for that address. */
 #define LOWEST_MOVABLE 0x10000000U
+
+/* Of the crashes with one sign, the first few are looked into, and then one in so many. */
+enum {
+    FIRST_LOOKS = 8,
+    LATER_LOOK_EVERY = 64,
+};
+
+typedef struct {
+    guint crashes;
+    char *stack; /* its lines joined; NULL before the first look */
+    bool varies;
+} Sign;
+
+struct FmDebugger {
+    const FmTarget *target;
+    GMutex lock;
+    GHashTable *signs; /* text to Sign */
+};
 
 typedef struct {
     guint64 start;
@@ -63,7 +82,7 @@ GPtrArray *fm_debugger_parse(const char *text)
     return stack;
 }
 
-GPtrArray *fm_debugger_stack(const FmTarget *target, GBytes *input, FmDeadline deadline)
+static GPtrArray *ask_gdb(const FmTarget *target, GBytes *input, FmDeadline deadline)
 {
     g_autoptr(FmScratch) folder = fm_folder_make_unique(target->scratch, "gdb", NULL);
     g_autofree char *file = folder ? fm_file_store(folder, input, NULL) : NULL;
@@ -77,4 +96,60 @@ GPtrArray *fm_debugger_stack(const FmTarget *target, GBytes *input, FmDeadline d
     FmDeadline limit = fm_deadline_in(3 * FM_LIMIT_INPUT_SECONDS);
     g_autoptr(FmOutcome) outcome = fm_command_run(command, MIN(deadline, limit), NULL);
     return outcome ? fm_debugger_parse(outcome->out->str) : fm_strings_new();
+}
+
+static void sign_free(void *data)
+{
+    g_free(((Sign *)data)->stack);
+    g_free(data);
+}
+
+FmDebugger *fm_debugger_new(const FmTarget *target)
+{
+    FmDebugger *debugger = g_new0(FmDebugger, 1);
+    debugger->target = target;
+    debugger->signs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, sign_free);
+    g_mutex_init(&debugger->lock);
+    return debugger;
+}
+
+void fm_debugger_free(FmDebugger *debugger)
+{
+    g_hash_table_unref(debugger->signs);
+    g_mutex_clear(&debugger->lock);
+    g_free(debugger);
+}
+
+/* Counts a crash, and gives the stack that its sign stands for, or NULL where a look is due. */
+static GPtrArray *recall(FmDebugger *debugger, const char *text)
+{
+    FM_LOCK(&debugger->lock);
+    if (!g_hash_table_contains(debugger->signs, text))
+        g_hash_table_insert(debugger->signs, g_strdup(text), g_new0(Sign, 1));
+    Sign *sign = g_hash_table_lookup(debugger->signs, text);
+    if (++sign->crashes <= FIRST_LOOKS || sign->crashes % LATER_LOOK_EVERY == 0 || sign->varies ||
+        !sign->stack)
+        return NULL;
+    GPtrArray *stack = fm_strings_new();
+    g_auto(GStrv) addresses = g_strsplit(sign->stack, "\n", -1);
+    for (char **address = addresses; *address; address++)
+        fm_strings_add(stack, *address, NULL);
+    return stack;
+}
+
+GPtrArray *fm_debugger_stack(FmDebugger *debugger, GBytes *input, const char *sign,
+                             FmDeadline deadline)
+{
+    GPtrArray *stack = recall(debugger, sign);
+    if (stack)
+        return stack;
+    stack = ask_gdb(debugger->target, input, deadline);
+    if (fm_deadline_passed(deadline))
+        return stack;
+    g_autofree char *joined = fm_strings_join(stack, "\n");
+    FM_LOCK(&debugger->lock);
+    Sign *known = g_hash_table_lookup(debugger->signs, sign);
+    known->varies |= known->stack && !g_str_equal(known->stack, joined);
+    fm_text_set(&known->stack, joined);
+    return stack;
 }

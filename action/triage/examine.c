@@ -14,6 +14,7 @@ enum {
 
 struct FmExaminer {
     const FmTarget *target;
+    FmDebugger *debugger;
     GMutex lock; /* for the rest */
     FmSymbols *symbols;
     FmCode *code;
@@ -23,6 +24,7 @@ FmExaminer *fm_examiner_new(const FmTarget *target)
 {
     FmExaminer *examiner = g_new0(FmExaminer, 1);
     examiner->target = target;
+    examiner->debugger = fm_debugger_new(target);
     examiner->symbols = fm_symbols_new(target);
     examiner->code = fm_code_new(target->root);
     g_mutex_init(&examiner->lock);
@@ -33,6 +35,7 @@ void fm_examiner_free(FmExaminer *examiner)
 {
     if (!examiner)
         return;
+    fm_debugger_free(examiner->debugger);
     fm_symbols_free(examiner->symbols);
     fm_code_free(examiner->code);
     g_mutex_clear(&examiner->lock);
@@ -54,7 +57,7 @@ static bool needs_debugger(const FmFault *fault, const FmReplay *replay)
 }
 
 /* The faults of one replay. NULL where it does not count. */
-static GPtrArray *find_faults(const FmTarget *target, const FmReplay *replay, GBytes *input,
+static GPtrArray *find_faults(FmDebugger *debugger, const FmReplay *replay, GBytes *input,
                               FmDeadline deadline)
 {
     if (replay->end == FM_REPLAY_NOT_RUN)
@@ -67,7 +70,11 @@ static GPtrArray *find_faults(const FmTarget *target, const FmReplay *replay, GB
     }
     FmFault *first = faults->len ? faults->pdata[0] : NULL;
     if (first && needs_debugger(first, replay)) {
-        g_autoptr(GPtrArray) stack = fm_debugger_stack(target, input, deadline);
+        /* Addresses are not randomised, so the stack pointer in a heading tells call paths apart.
+         */
+        const char *heading = first->lines->len ? strstr(first->lines->pdata[0], "ERROR") : NULL;
+        g_autoptr(GPtrArray) stack =
+            fm_debugger_stack(debugger, input, heading ? heading : first->crash->message, deadline);
         if (fm_deadline_passed(deadline))
             return NULL;
         if (stack->len > 0) {
@@ -175,7 +182,8 @@ static GPtrArray *examine(FmExaminer *examiner, const GPtrArray *inputs,
         FmExamined examined = {replay->end, NULL, fm_crash_list_new(), replay->leak_check_failed,
                                replay->seconds};
         g_ptr_array_add(results, g_memdup2(&examined, sizeof examined));
-        g_ptr_array_add(faults, find_faults(examiner->target, replay, inputs->pdata[i], deadline));
+        g_ptr_array_add(faults,
+                        find_faults(examiner->debugger, replay, inputs->pdata[i], deadline));
     }
     return describe(examiner, inputs, faults, results, deadline, error) ? g_steal_pointer(&results)
                                                                         : NULL;

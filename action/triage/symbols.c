@@ -80,9 +80,15 @@ static FmFrame *read_frame(const FmTarget *target, const cJSON *symbol, const ch
     return frame;
 }
 
-static void remember(FmSymbols *symbols, const char *address, const char *answer)
+static bool remember(FmSymbols *symbols, const char *address, const char *answer, GError **error)
 {
     g_autoptr(cJSON) json = fm_json_parse(answer, -1, NULL);
+    /* Without the target's own frames, a crash would get a made-up place and id. */
+    if (!fm_json_member(json, "Symbol") && g_str_has_prefix(address, symbols->target->program))
+        return fm_fail(error, FM_ERROR_FAILED,
+                       "llvm-symbolizer could not read the fuzz target, so its crashes wait for "
+                       "the next run. `fuzzmend doctor` checks it: %.500s",
+                       answer);
     GPtrArray *frames = fm_frame_list_new();
     const cJSON *symbol, *list = fm_json_member(json, "Symbol");
     cJSON_ArrayForEach(symbol, list)
@@ -90,6 +96,7 @@ static void remember(FmSymbols *symbols, const char *address, const char *answer
     if (frames->len == 0)
         g_ptr_array_add(frames, read_frame(symbols->target, NULL, address));
     g_hash_table_insert(symbols->frames, g_strdup(address), frames);
+    return true;
 }
 
 bool fm_symbols_load(FmSymbols *symbols, FmDeadline deadline, GError **error)
@@ -119,10 +126,11 @@ bool fm_symbols_load(FmSymbols *symbols, FmDeadline deadline, GError **error)
         return fm_fail(error, FM_ERROR_FAILED,
                        "llvm-symbolizer failed with status %d; `fuzzmend doctor` checks it: %.500s",
                        outcome->status, outcome->err->str);
-    for (guint i = 0; i < count; i++)
-        remember(symbols, addresses[i], answers[i]);
+    bool ok = true;
+    for (guint i = 0; ok && i < count; i++)
+        ok = remember(symbols, addresses[i], answers[i], error);
     g_hash_table_remove_all(symbols->wanted);
-    return true;
+    return ok;
 }
 
 const GPtrArray *fm_symbols_frames(const FmSymbols *symbols, const char *address)
