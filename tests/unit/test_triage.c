@@ -115,7 +115,7 @@ static void test_fingerprints(void)
     };
     g_autoptr(FmCrash) first = crash_in("int f(char *p) { @g(p[0], 1); }", "heap-buffer-overflow");
     /* States keep ids, so the way they are made must not change. */
-    g_assert_cmpstr(first->id, ==, "ID");
+    g_assert_cmpstr(first->id, ==, "8b70443fb5ad");
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(FmCrash) crash = crash_in(cases[i].source, cases[i].type);
         g_assert_cmpint(g_str_equal(crash->id, first->id), ==, cases[i].same);
