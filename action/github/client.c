@@ -292,7 +292,7 @@ bool fm_github_comment(FmGitHub *github, gint64 number, const char *text, GError
 char *fm_github_marker(FmGitHub *github, const cJSON *item, const char *kind)
 {
     const char *body = fm_json_string(item, "body");
-    g_autofree char *start = g_strconcat("<!-- fuzzmend:", kind, " ", NULL);
+    g_autofree char *start = g_strconcat(FM_GITHUB_MARKER, kind, " ", NULL);
     if (!body || !g_str_has_prefix(body, start))
         return NULL;
     const char *rest = body + strlen(start);
@@ -303,5 +303,5 @@ char *fm_github_marker(FmGitHub *github, const cJSON *item, const char *kind)
 char *fm_github_mark(const char *kind, const char *rest, const char *text)
 {
     g_autofree char *clipped = fm_text_clip(text, FM_GITHUB_TEXT_LIMIT);
-    return g_strdup_printf("<!-- fuzzmend:%s %s -->\n%s", kind, rest, g_strchomp(clipped));
+    return g_strdup_printf(FM_GITHUB_MARKER "%s %s -->\n%s", kind, rest, g_strchomp(clipped));
 }

@@ -10,6 +10,8 @@
 #include "base/json.h"
 #include "github/workflow.h"
 
+#define FM_GITHUB_MARKER "<!-- fuzzmend:"
+
 typedef struct FmGitHub FmGitHub;
 
 /* Contacts nothing yet. The workflow must name the API, the repository and a token. */

@@ -3,6 +3,7 @@
 #include <curl/curl.h>
 #include <string.h>
 
+#include "base/address.h"
 #include "base/limits.h"
 
 #define HEADERS_LIMIT (256 * FM_KIB)
@@ -113,24 +114,9 @@ static CURL *handle_new(const FmHttpRequest *request, Transfer *transfer, double
     return curl;
 }
 
-/* An address may hold a password or a key, so messages name its host alone. */
-static char *host_of(const char *url)
-{
-    char *host = NULL;
-    g_uri_split_network(url, G_URI_FLAGS_PARSE_RELAXED, NULL, &host, NULL, NULL);
-    return host;
-}
-
-/* What is meant for a local model must not pass through a proxy. */
-static bool is_this_machine(const char *host)
-{
-    return g_regex_match_simple("^(localhost|127(\\.[0-9]+){3}|::1)\\z", host,
-                                G_REGEX_RAW | G_REGEX_CASELESS, 0);
-}
-
 FmHttpReply *fm_http_send(const FmHttpRequest *request, FmDeadline deadline, GError **error)
 {
-    g_autofree char *host = host_of(request->url);
+    g_autofree char *host = fm_address_host(request->url);
     const char *scheme = g_uri_peek_scheme(request->url);
     if (!host || (g_strcmp0(scheme, "http") != 0 && g_strcmp0(scheme, "https") != 0)) {
         fm_fail(error, FM_ERROR_USAGE, "a server's address must be http://HOST or https://HOST");
@@ -150,7 +136,7 @@ FmHttpReply *fm_http_send(const FmHttpRequest *request, FmDeadline deadline, GEr
     Transfer transfer = {.reply = reply, .body_limit = request->reply_limit};
     g_autoptr(CURL) curl = handle_new(request, &transfer, fm_deadline_left(deadline));
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
-    if (is_this_machine(host))
+    if (fm_address_is_loopback(request->url))
         curl_easy_setopt(curl, CURLOPT_NOPROXY, "*");
 
     CURLcode code = curl_easy_perform(curl);

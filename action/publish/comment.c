@@ -75,7 +75,8 @@ bool fm_channel_comment(const FmPublication *publication, GError **error)
         if (fm_channel_is_news(publication->report, finding))
             g_ptr_array_add(news, finding);
     }
-    if (!ours && news->len == 0)
+    /* A run that was cut short may just not have got as far as the crash. */
+    if (news->len == 0 && (!ours || publication->report->run.incomplete))
         return true;
 
     g_autofree char *text = compose(publication, news);

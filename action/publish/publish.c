@@ -112,8 +112,9 @@ static bool apply_disclosure_rule(FmReport *report, const FmOptions *options,
 static bool write_artifact(const FmReport *report, const FmOptions *options, bool withholds_more,
                            GError **error)
 {
-    if (g_str_equal(options->artifact, options->out) ||
-        fm_path_below(options->artifact, options->out))
+    g_autofree char *artifact = g_canonicalize_filename(options->artifact, NULL);
+    g_autofree char *out = g_canonicalize_filename(options->out, NULL);
+    if (g_str_equal(artifact, out) || fm_path_below(artifact, out) || fm_path_below(out, artifact))
         return fm_fail(error, FM_ERROR_USAGE, "--artifact must be a folder apart from --out");
     if (!withholds_more)
         return fm_output_publish_copy(options->out, options->artifact, error);
@@ -136,6 +137,15 @@ static bool send_to_channels(const FmPublication *publication, const FmOptions *
     return delivered;
 }
 
+static void warn_of_undelivered(const FmReport *report, const char *remedy)
+{
+    int withheld = count_withheld(report, true);
+    if (withheld > 0)
+        fm_log_warn("the details of %d withheld finding%s did not reach code scanning, the only "
+                    "place that shows them. %s",
+                    withheld, withheld == 1 ? "" : "s", remedy);
+}
+
 static void use_api(const FmPublication *publication, FmWorkflow *workflow,
                     const FmOptions *options, GError **failure)
 {
@@ -146,6 +156,8 @@ static void use_api(const FmPublication *publication, FmWorkflow *workflow,
     if (workflow->read_only) {
         fm_log_info("the token of this pull request cannot write, so its results are in the job "
                     "summary and the annotations");
+        warn_of_undelivered(publication->report, "Only a run of the repository's own can put "
+                                                 "them there, and this one has no such token");
         return;
     }
     if (workflow->trigger == FM_TRIGGER_RELAY) {
@@ -154,13 +166,10 @@ static void use_api(const FmPublication *publication, FmWorkflow *workflow,
             send_to_channels(publication, options, failure);
         return;
     }
-    bool delivered = publication->github && send_to_channels(publication, options, failure);
-    int withheld = count_withheld(publication->report, true);
-    if (withheld > 0 && !delivered)
-        fm_log_warn("the details of %d withheld finding%s did not reach code scanning, the only "
-                    "place that shows them. That needs SARIF upload and the permission "
-                    "`security-events: write`; or set `disclose: true` to publish them openly",
-                    withheld, withheld == 1 ? "" : "s");
+    if (!publication->github || !send_to_channels(publication, options, failure))
+        warn_of_undelivered(publication->report,
+                            "That needs SARIF upload and the permission `security-events: write`; "
+                            "or set `disclose: true` to publish them openly");
 }
 
 bool fm_publish(const FmOptions *options, GError **error)

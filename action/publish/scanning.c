@@ -41,7 +41,7 @@ static char *render(const FmPublication *publication)
     g_autoptr(GPtrArray) findings = g_ptr_array_new();
     FM_EACH(FmFinding, finding, shown.findings) {
         bool exposed =
-            finding->withheld && publication->workflow->trigger != FM_TRIGGER_BRANCH &&
+            finding->withheld && !fm_workflow_on_default_branch(publication->workflow) &&
             fm_channel_is_changed(&shown, finding->location.path, finding->location.line);
         if (!exposed)
             g_ptr_array_add(findings, finding);

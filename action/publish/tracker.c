@@ -16,10 +16,24 @@ const char *fm_tracker_category(const char *category)
     return category ? category : "default";
 }
 
-static FmIssue *read_issue(FmGitHub *github, const cJSON *item)
+/* A maintainer who edits an issue may write above its marker. */
+static void move_marker_to_top(cJSON *item)
+{
+    const char *body = fm_json_string(item, "body");
+    const char *start = body ? strstr(body, FM_GITHUB_MARKER) : NULL;
+    const char *end = start ? strchr(start, '\n') : NULL;
+    if (!end || start == body || start[-1] != '\n')
+        return;
+    g_autofree char *moved = g_strdup_printf("%.*s%.*s%s", (int)(end + 1 - start), start,
+                                             (int)(start - body), body, end + 1);
+    cJSON_ReplaceItemInObjectCaseSensitive(item, "body", cJSON_CreateString(moved));
+}
+
+static FmIssue *read_issue(FmGitHub *github, cJSON *item)
 {
     if (cJSON_IsObject(fm_json_member(item, "pull_request")))
         return NULL;
+    move_marker_to_top(item);
     g_autofree char *marker = fm_github_marker(github, item, "finding");
     g_auto(GStrv) words = g_strsplit(marker ? marker : "", " ", 0);
     if (g_strv_length(words) < 5 || fm_enum_parse(stance_names, words[1]) < 0)
@@ -47,7 +61,7 @@ static FmIssue *read_issue(FmGitHub *github, const cJSON *item)
 static bool add_listed(FmGitHub *github, const char *listing, GPtrArray *issues, GError **error)
 {
     g_autoptr(cJSON) items = fm_github_list(github, listing, error);
-    const cJSON *item;
+    cJSON *item;
     cJSON_ArrayForEach(item, items) {
         g_autoptr(FmIssue) issue = read_issue(github, item);
         FmIssue *other = issue ? fm_tracker_find(issues, issue->finding) : NULL;

@@ -18,11 +18,11 @@ static int check_deadline(const git_indexer_progress *progress G_GNUC_UNUSED, vo
     return fm_deadline_passed(((Transfer *)data)->deadline) ? GIT_EUSER : 0;
 }
 
-static void set_fetch_options(git_fetch_options *options, Transfer *transfer)
+static void set_fetch_options(git_fetch_options *options, const char *url, Transfer *transfer)
 {
     options->callbacks.transfer_progress = check_deadline;
     options->callbacks.payload = transfer;
-    options->proxy_opts.type = GIT_PROXY_AUTO;
+    options->proxy_opts.type = fm_git_proxy_for(url);
 }
 
 static int update_submodule(git_submodule *submodule, const char *name, void *data)
@@ -31,7 +31,7 @@ static int update_submodule(git_submodule *submodule, const char *name, void *da
     const char *url = git_submodule_url(submodule);
     git_submodule_update_options options;
     git_submodule_update_options_init(&options, GIT_SUBMODULE_UPDATE_OPTIONS_VERSION);
-    set_fetch_options(&options.fetch_opts, transfer);
+    set_fetch_options(&options.fetch_opts, url, transfer);
     options.checkout_opts.checkout_strategy = GIT_CHECKOUT_FORCE;
     /* A stranger's repository must not have us copy one from this machine. */
     bool allowed = url && (transfer->local || g_str_has_prefix(url, "https://") ||
@@ -66,7 +66,7 @@ bool fm_repo_clone(const char *url, const char *folder, FmDeadline deadline, GEr
     Transfer transfer = {deadline, g_str_has_prefix(url, "file://") || *url == '/', 0};
     git_clone_options options;
     git_clone_options_init(&options, GIT_CLONE_OPTIONS_VERSION);
-    set_fetch_options(&options.fetch_opts, &transfer);
+    set_fetch_options(&options.fetch_opts, url, &transfer);
 
     g_autoptr(git_repository) repository = NULL;
     if (git_repository_open_ext(&repository, folder, GIT_REPOSITORY_OPEN_NO_SEARCH, NULL) != 0 ||

@@ -7,6 +7,9 @@
 /* Starts libgit2, once. */
 void fm_git_start(void);
 
+/* The proxy of the environment, unless `url` names this machine. */
+git_proxy_t fm_git_proxy_for(const char *url);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_repository, git_repository_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_object, git_object_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_commit, git_commit_free)

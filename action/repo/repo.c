@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/address.h"
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/text.h"
@@ -18,6 +19,11 @@ struct FmRepo {
     char *folder;
     char *prefix; /* of `folder` in the repository: empty, or ending in a slash */
 };
+
+git_proxy_t fm_git_proxy_for(const char *url)
+{
+    return url && fm_address_is_loopback(url) ? GIT_PROXY_NONE : GIT_PROXY_AUTO;
+}
 
 void fm_git_start(void)
 {

@@ -49,7 +49,11 @@ static void add_outcome(Summary *summary, const FmReport *report)
     if (summary->options->heading)
         fm_compose_heading(out, summary->options->heading,
                            g_strjoin(": ", "fuzzmend", run->project, NULL));
-    fm_compose(out, "**%s** %t\n\n", run->failed ? "✗ Failed." : "✓ Passed.", run->reason);
+    fm_compose(out, "**%s** %t\n\n",
+               run->failed       ? "✗ Failed."
+               : run->incomplete ? "! Incomplete."
+                                 : "✓ Passed.",
+               run->reason);
     fm_compose(out, "- **Findings:** %S\n", fm_phrase_tally(report->findings));
     fm_compose(out, "- **Coverage:** %S\n", fm_phrase_coverage(&report->coverage.totals));
     fm_compose(out, "- **Fuzzing:** %S; the run took %S, of which the build took %S\n",

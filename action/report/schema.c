@@ -108,6 +108,7 @@ static const Member report_members[] = {
     {"run.executions"},
     {"run.open_findings"},
     {"run.failed"},
+    {"run.incomplete"},
     {"run.reason"},
     {"run.failing"},
     {"run.fail_on"},

@@ -4,6 +4,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "base/address.h"
 #include "base/text.h"
 #include "repo/repo.h"
 
@@ -30,6 +31,13 @@ struct FmRemote {
 
 FmRemote *fm_remote_open(const FmRemoteOptions *options, const char *mirror, GError **error)
 {
+    if (g_strcmp0(g_uri_peek_scheme(options->url), "http") == 0 &&
+        !fm_address_is_loopback(options->url)) {
+        fm_fail(error, FM_ERROR_USAGE,
+                "the storage repository needs an https address: http would show its token and "
+                "the findings to the network");
+        return NULL;
+    }
     fm_git_start();
     g_autoptr(FmRemote) remote = g_new0(FmRemote, 1);
     remote->url = g_strdup(options->url);
@@ -90,7 +98,8 @@ static int fetch(FmRemote *remote, git_remote *origin)
     git_fetch_options_init(&options, GIT_FETCH_OPTIONS_VERSION);
     options.callbacks.credentials = give_token;
     options.callbacks.payload = remote;
-    options.proxy_opts.type = GIT_PROXY_AUTO;
+    options.proxy_opts.type = fm_git_proxy_for(remote->url);
+    options.follow_redirects = GIT_REMOTE_REDIRECT_NONE;
     options.download_tags = GIT_REMOTE_DOWNLOAD_TAGS_NONE;
     g_autofree char *refspec = g_strconcat("+", remote->reference, ":" FETCHED, NULL);
     return git_remote_fetch(origin, &(git_strarray){&refspec, 1}, &options, NULL);
@@ -120,7 +129,8 @@ static int push(FmRemote *remote, git_remote *origin)
     options.callbacks.push_negotiation = check_lease;
     options.callbacks.push_update_reference = note_refusal;
     options.callbacks.payload = remote;
-    options.proxy_opts.type = GIT_PROXY_AUTO;
+    options.proxy_opts.type = fm_git_proxy_for(remote->url);
+    options.follow_redirects = GIT_REMOTE_REDIRECT_NONE;
     g_autofree char *refspec = g_strconcat("+" OUTGOING ":", remote->reference, NULL);
 
     /* A repository on this machine has no server to put pushes in order. */

@@ -3,6 +3,7 @@
 import pytest
 from browser import Browser
 from driver import Driver
+from mock_github import GitHub, serve
 
 
 @pytest.fixture
@@ -28,6 +29,13 @@ def browser(module_browser):
     """Headless Chromium on a blank page, with empty logs."""
     module_browser.reset()
     return module_browser
+
+
+@pytest.fixture
+def github():
+    """A mock of a private repository, whose token may do all that the action asks for."""
+    with serve(GitHub()) as site:
+        yield site
 
 
 def pytest_unconfigure(config):

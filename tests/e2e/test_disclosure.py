@@ -1,0 +1,157 @@
+"""What a public repository shows, and what a fork's pull request may make us do."""
+
+import base64
+import json
+
+import pytest
+from driver import snapshot
+from github_job import HEAD, commands, event_of, finding, patch, publish, step, write_report
+from mock_github import BOT
+
+CLUES = [
+    "parse_a1",
+    "parse.c",
+    "stack-buffer-overflow",
+    "CWE-121",
+    "without a bound",
+    "snprintf",
+    "secret in",
+]
+FORK = "visitor/widget"
+
+
+@pytest.fixture
+def public(github):
+    github.private = False
+    return github
+
+
+def leaked(fuzzmend, github, result):
+    files = b"".join(snapshot(fuzzmend.folder / "artifact").values()).decode(errors="replace")
+    assert "0000000000a1" in files
+    return [clue for clue in CLUES if clue in result.log + result.summary + github.public_text() + files]
+
+
+def test_an_old_memory_error_goes_to_code_scanning_alone(fuzzmend, public):
+    result = publish(fuzzmend, public, [finding(patch=patch())], "--artifact", "artifact")
+    assert not leaked(fuzzmend, public, result) and "warning" not in result.log
+    (issue,) = public.issues()
+    assert "0000000000a1" in issue["title"] and "Code scanning" in issue["body"]
+    (alert,) = public.open_alerts().values()
+    for part in ("parse", "snprintf", "reproduce --bundle", base64.b64encode(b"secret input").decode()):
+        assert part in alert
+
+
+@pytest.mark.parametrize("private, words", [(True, []), (False, ["--disclose"])])
+def test_all_is_shown_when_private_or_asked_for(fuzzmend, github, private, words):
+    github.private = private
+    result = publish(fuzzmend, github, [finding(patch=patch())], "--artifact", "artifact", *words)
+    assert leaked(fuzzmend, github, result) == CLUES
+
+
+@pytest.mark.parametrize("private", [True, False])
+def test_github_is_asked_where_the_event_does_not_tell(fuzzmend, github, private):
+    github.private = private
+    result = publish(fuzzmend, github, [finding()], "--artifact", "artifact", event={"schedule": "* * * * *"})
+    assert bool(leaked(fuzzmend, github, result)) == private
+
+
+def test_other_findings_are_shown_in_full(fuzzmend, public):
+    publish(fuzzmend, public, [finding(verdict="assertion_failure")])
+    assert "parse_a1" in public.issues()[0]["title"]
+
+
+def test_a_failed_delivery_is_told(fuzzmend, public):
+    del public.permissions["security-events"]
+    result = publish(fuzzmend, public, [finding()], "--artifact", "artifact")
+    assert "did not reach code scanning" in result.summary and "`security-events: write`" in result.log
+    assert not leaked(fuzzmend, public, result)
+
+
+@pytest.mark.parametrize("introduced", [False, None])
+def test_a_pull_request_shows_its_own_bug_only(fuzzmend, public, introduced):
+    own = finding("b2", introduced=True, type="double-free", cwe="CWE-415", analysis={}, stack=[])
+    own |= {
+        "location": {"function": "drop", "path": "src/new.c", "line": 3},
+        "reproducer": None,
+        "target": {},
+    }
+    result = publish(
+        fuzzmend,
+        public,
+        [own, finding(introduced=introduced, patch=patch())],
+        "--artifact",
+        "artifact",
+        pull=public.add_pull(HEAD),
+    )
+    assert "double-free" in public.public_text() and not leaked(fuzzmend, public, result)
+
+
+@pytest.mark.parametrize("on_branch", [False, True])
+def test_no_withheld_alert_on_a_changed_line(fuzzmend, public, on_branch):
+    """Anybody who reads the pull request would see it."""
+    where = {"env": {"GITHUB_REF": "refs/heads/topic"}} if on_branch else {"pull": public.add_pull(HEAD)}
+    changes = {"lines": [{"path": "src/parse.c", "lines": [11]}]}
+    publish(fuzzmend, public, [finding(introduced=False)], changes=changes, **where)
+    assert public.uploads and not public.alerts
+
+
+@pytest.mark.parametrize("origin, actor", [(FORK, "visitor"), ("acme/widget", "dependabot[bot]")])
+def test_without_a_write_token_the_summary_tells(fuzzmend, public, origin, actor):
+    public.permissions = {}
+    findings = [finding("b2", introduced=True), finding(introduced=False)]
+    pull = public.add_pull(HEAD, origin=origin)
+    result = publish(fuzzmend, public, findings, pull=pull, env={"GITHUB_ACTOR": actor})
+    assert not public.requests and "parse_b2" in result.summary and "parse_a1" not in result.summary
+    assert commands(result.log)[0][0] == "error"
+    assert "did not reach code scanning" in result.summary and "security-events" not in result.log
+
+
+def relay(fuzzmend, github, **run):
+    facts = {"id": 6, "event": "pull_request", "head_sha": HEAD, "head_branch": "topic", "pull_requests": []}
+    event = event_of(github) | {"workflow_run": facts | {"head_repository": {"full_name": FORK}} | run}
+    return step(fuzzmend, github, "publish", event=event, env={"GITHUB_EVENT_NAME": "workflow_run"})
+
+
+def test_a_relay_posts_the_artifact_on_the_pull_request_of_its_run(fuzzmend, public):
+    public.add_pull(HEAD, origin="other/widget")
+    pull = public.add_pull(HEAD, origin=FORK)
+    findings = [finding("b2", introduced=True), finding(introduced=False)]
+    publish(fuzzmend, public, findings, "--artifact", "artifact", pull=pull)
+    fuzzmend.out.rename(fuzzmend.folder / "unseen")
+    (fuzzmend.folder / "artifact").rename(fuzzmend.out)
+    for _ in range(2):
+        relay(fuzzmend, public)
+    ((number, comment),) = public.comments
+    assert number == 2 and comment["user"]["login"] == BOT
+    assert all(part in comment["body"] for part in ("parse_b2", "reproduce --bundle", "runs/6", "relayed"))
+    assert list(public.open_alerts("refs/pull/2/head")) == ["0000000000b2"]
+
+
+@pytest.mark.parametrize("run", [{"head_sha": "e" * 40}, {"event": "push"}, {"head_branch": "other"}])
+def test_a_relay_needs_a_matching_pull_request(fuzzmend, public, run):
+    public.add_pull(HEAD, origin=FORK)
+    write_report(fuzzmend.out, [finding(introduced=True)], for_pull=True)
+    assert "nothing is published" in relay(fuzzmend, public, **run).log and not public.writes()
+
+
+def test_a_relayed_report_cannot_speak_for_the_default_branch(fuzzmend, public):
+    publish(fuzzmend, public, [finding()])
+    public.add_pull(HEAD, origin=FORK)
+    write_report(fuzzmend.out, [finding(status="fixed"), finding("b2", verdict="assertion_failure")])
+    relay(fuzzmend, public)
+    assert [issue["state"] for issue in public.issues()] == ["open"]
+    assert list(public.open_alerts()) == ["0000000000a1"]
+
+
+@pytest.mark.parametrize("name", ["../../private", "link", "absolute"])
+def test_a_relayed_report_reads_no_file_outside_itself(fuzzmend, public, name):
+    private = fuzzmend.folder / "private"
+    private.write_text("not for the public")
+    public.add_pull(HEAD, origin=FORK)
+    entry = finding(introduced=True, reproducer=str(private) if name == "absolute" else name)
+    write_report(fuzzmend.out, [entry | {"regression_test": entry["reproducer"]}], for_pull=True)
+    (fuzzmend.out / "link").symlink_to(private)
+    relay(fuzzmend, public)
+    sent = public.public_text() + json.dumps(public.uploads)
+    assert "parse_a1" in sent and "not for the" not in sent and "base64" not in sent
