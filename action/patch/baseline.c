@@ -114,6 +114,11 @@ bool fm_baseline_reproduce(FmBaseline *baseline, FmDeadline deadline, GError **e
     return true;
 }
 
+static guint scaled(const FmBaseline *baseline, guint most)
+{
+    return baseline->finding->harness.isolated ? most / ISOLATED_DIVISOR : most;
+}
+
 FmBurst *fm_baseline_fuzz(const FmBaseline *baseline, FmBuild *build, const FmBurstOptions *options,
                           FmDeadline deadline, GError **error)
 {
@@ -122,22 +127,19 @@ FmBurst *fm_baseline_fuzz(const FmBaseline *baseline, FmBuild *build, const FmBu
     g_autoptr(FmTarget) target = fm_build_target(build, harness, variant, deadline, error);
     if (!target)
         return NULL;
+    FmBurstOptions own = *options;
+    own.max_executions = scaled(baseline, options->max_executions);
     double seconds =
         CLAMP(fm_deadline_left(deadline) * BURST_SHARE, BURST_LEAST_SECONDS, BURST_MOST_SECONDS);
     /* A busy machine may use up a short burst before the engine has started. */
     for (int stretch = 1; fm_deadline_left(deadline) >= seconds * stretch; stretch *= 3) {
         g_autoptr(FmBurst) burst =
-            fm_burst_run(target, options, fm_deadline_in(seconds * stretch), error);
+            fm_burst_run(target, &own, fm_deadline_in(seconds * stretch), error);
         if (!burst || burst->executions > 0 || burst->crashes->len > 0 || stretch > 3)
             return g_steal_pointer(&burst);
     }
     fm_out_of_time(error);
     return NULL;
-}
-
-static guint scaled(const FmBaseline *baseline, guint most)
-{
-    return baseline->finding->harness.isolated ? most / ISOLATED_DIVISOR : most;
 }
 
 static GPtrArray *some_samples(const FmBaseline *baseline)
@@ -154,8 +156,7 @@ bool fm_baseline_explore(FmBaseline *baseline, FmDeadline deadline, GError **err
     if (baseline->explored)
         return true;
     g_autoptr(GPtrArray) seeds = fm_neighbours_mild(baseline->finding->input);
-    FmBurstOptions options = {seeds, baseline->options->dictionary,
-                              scaled(baseline, EXPLORE_EXECUTIONS), 1};
+    FmBurstOptions options = {seeds, baseline->options->dictionary, EXPLORE_EXECUTIONS, 1};
     baseline->explored = fm_baseline_fuzz(baseline, baseline->build, &options, deadline, error);
     return baseline->explored != NULL;
 }

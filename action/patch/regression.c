@@ -5,6 +5,8 @@
 #include "base/asset.h"
 #include "base/limits.h"
 
+#define FLAGS "-g -fsanitize=address,undefined"
+
 enum {
     LITERAL_WIDTH = 90,
 };
@@ -39,9 +41,12 @@ char *fm_regression_test(const FmFinding *finding)
     g_autofree char *type = g_strcanon(g_strdup(crash->type), G_CSET_a_2_z G_CSET_DIGITS, '-');
     /* Another bug on the same input must not keep this test failing. */
     bool is_leak = g_str_equal(type, "memory-leak");
-    return fm_text_fill(fm_asset("patch/regression.c"), "ID", finding->id, "TYPE", type, "HARNESS",
-                        harness, "INPUT", input, "LEAKS", is_leak ? "1" : "0", "HALT",
-                        crash->recovered && !is_leak ? "1" : "0", "MEGABYTES",
-                        G_STRINGIFY(FM_LIMIT_TARGET_MB), "SECONDS",
-                        G_STRINGIFY(FM_LIMIT_INPUT_SECONDS), NULL);
+    bool is_program = finding->harness.origin == FM_ORIGIN_PROGRAM;
+    return fm_text_fill(
+        fm_asset("patch/regression.c"), "FLAGS", is_program ? FLAGS " -Wl,--wrap=main" : FLAGS,
+        "PROGRAM", is_program ? fm_asset("patch/regression_program.c") : "", "MAIN",
+        is_program ? "__wrap_main" : "main", "ID", finding->id, "TYPE", type, "HARNESS", harness,
+        "INPUT", input, "LEAKS", is_leak ? "1" : "0", "HALT",
+        crash->recovered && !is_leak ? "1" : "0", "MEGABYTES", G_STRINGIFY(FM_LIMIT_TARGET_MB),
+        "SECONDS", G_STRINGIFY(FM_LIMIT_INPUT_SECONDS), NULL);
 }

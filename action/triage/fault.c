@@ -154,10 +154,14 @@ static void read_region(FmCrash *crash, const char *rest)
 static void read_local(FmCrash *crash, const char *line, const char *offset)
 {
     const char *start = after(line, "["), *end = after(line, ", "), *name = after(line, ") '");
-    if (!start || !end || !name || crash->variable)
+    if (!start || !end || !name)
         return;
-    crash->region_size = number_at(end) - number_at(start);
-    crash->region_offset = number_at(offset) - number_at(start);
+    FmCrash local = {.region_size = number_at(end) - number_at(start),
+                     .region_offset = number_at(offset) - number_at(start)};
+    if (crash->variable && miss_of(&local) >= miss_of(crash))
+        return;
+    crash->region_size = local.region_size;
+    crash->region_offset = local.region_offset;
     set_variable(crash, name);
 }
 

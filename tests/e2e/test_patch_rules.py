@@ -50,11 +50,11 @@ def planted(fuzzmend, name, convert=lambda source: source):
     return project
 
 
-def run_regression_test(fuzzmend, project, finding):
+def run_regression_test(fuzzmend, project, finding, *more_flags):
     sources = [path for path in project.glob("*.c*") if path.name != "fuzz_parse.c"]
     program = fuzzmend.folder / "regression_test"
     test = fuzzmend.out / finding["regression_test"]
-    flags = ["-g", "-fsanitize=address,undefined", "-I", project]
+    flags = ["-g", "-fsanitize=address,undefined", "-I", project, *more_flags]
     subprocess.run([clang(), *flags, test, *sources, "-lstdc++", "-o", program], check=True)
     # Sanitizers before LLVM 18 cannot start under wide address randomisation.
     return subprocess.run(
@@ -101,3 +101,12 @@ def test_crlf_and_latin_1_survive(fuzzmend):
     assert (
         b"    if (parts == 0)\r\n        return -1;\r\n    return total / parts; /* moiti\xe9 */\r\n" in fixed
     )
+
+
+def test_a_program_gets_a_patch_and_a_regression_test(fuzzmend):
+    project = fuzzmend.project({"greeter.c": (PLANTED / "greeter.c").read_text()})
+    finding = mend(fuzzmend, project, b"name=" + b"x" * 40)
+    assert "16-byte variable `name`" in finding["analysis"]["root_cause"]
+    assert run_regression_test(fuzzmend, project, finding, "-Wl,--wrap=main") != 0
+    git(project, "apply", fuzzmend.out / finding["patch"]["path"])
+    assert run_regression_test(fuzzmend, project, finding, "-Wl,--wrap=main") == 0

@@ -2,7 +2,7 @@
  * Regression test for finding {{ID}} ({{TYPE}}).
  *
  * It runs the harness below on the input that showed the bug. Compile it with the project's sources
- * and -g -fsanitize=address,undefined. It exits with 0 once the bug is fixed.
+ * and {{FLAGS}}. It exits with 0 once the bug is fixed.
  */
 {{HARNESS}}
 #include <stdlib.h>
@@ -28,11 +28,11 @@ const char *__ubsan_default_options(void)
 {
     return "halt_on_error={{HALT}}";
 }
-#ifdef __cplusplus
+{{PROGRAM}}#ifdef __cplusplus
 }
 #endif
 
-int main(int argc, char **argv)
+int {{MAIN}}(int argc, char **argv)
 {
     int (*volatile initialize)(int *, char ***) = LLVMFuzzerInitialize;
     /* A block of the exact size, so that a byte too far is noticed. */
