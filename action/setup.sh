@@ -5,8 +5,8 @@
 #   setup.sh --llvm-home    prints the folder of the LLVM that AFL++ was built for
 set -euo pipefail
 
-product=(afl++ bubblewrap gdb make cmake ninja-build meson autoconf automake libtool pkg-config g++
-    libc6-dev git ca-certificates unzip zip libglib2.0-dev libcjson-dev libsqlite3-dev libgit2-dev
+product=(afl++ bubblewrap gdb make cmake ninja-build meson autoconf automake autopoint libtool pkg-config
+    g++ libc6-dev git ca-certificates unzip zip libglib2.0-dev libcjson-dev libsqlite3-dev libgit2-dev
     libcurl4-openssl-dev libyaml-dev libarchive-dev libmicrohttpd-dev libsodium-dev)
 tests=(python3-pytest python3-pytest-xdist python3-jsonschema python3-yaml python3-venv
     python3-selenium chromium chromium-driver iproute2 sqlite3 cmark-gfm)

@@ -232,10 +232,11 @@ static Result run_attempts(FmBuild *build, const GPtrArray *attempts, GString *l
                            FmDeadline deadline, GError **error)
 {
     Result result = RESULT_FAILED;
+    bool own_build_failed = false;
     FM_EACH(const FmAttempt, attempt, attempts) {
         bool is_bare = attempt->system == &fm_system_bare;
         /* Compiling the sources blindly would hide what the maintainer needs to hear. */
-        if (is_bare && *failure && has_own_sources(build->plan))
+        if (is_bare && own_build_failed && has_own_sources(build->plan))
             return RESULT_FAILED;
         g_autoptr(GString) own_log = g_string_new(NULL);
         Try try = {build, attempt, own_log, deadline};
@@ -247,6 +248,7 @@ static Result run_attempts(FmBuild *build, const GPtrArray *attempts, GString *l
             return result;
         if (!*failure && (result == RESULT_FAILED || build->options.command))
             *failure = describe_failure(&try, result);
+        own_build_failed |= result == RESULT_FAILED && !attempt->is_guess;
     }
     return RESULT_FAILED;
 }

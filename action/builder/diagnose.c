@@ -38,7 +38,7 @@ static const struct {
 
 static const char *const errors[] = {
     "^(\\S[^:\\n]*:\\d+:\\d+: (?:fatal )?error: .*)",
-    "^(CMake Error.*(?:\\n +\\S.*)*)",
+    "^(CMake Error.*(?:\\n\\n? +\\S.*)*)",
     "^(.*(?:ERROR|[Ee]rror): .*)",
     "^(.*(?:undefined reference|\\*\\*\\* ).*)",
     "(\\S.*)\\s*\\z",
@@ -114,8 +114,9 @@ char *fm_diagnose_log(const char *log)
                         "--build-network.");
     for (size_t row = 0; row < G_N_ELEMENTS(errors); row++) {
         g_autofree char *line = fm_scan_first(errors[row], log);
-        g_autofree char *cause =
-            line ? fm_text_clip(g_strdelimit(line, "\r\n", ' '), LONGEST_CAUSE) : NULL;
+        g_autoptr(GPtrArray) words = fm_scan_all("(\\S+)", line ?: "");
+        g_autofree char *joined = fm_strings_join(words, " ");
+        g_autofree char *cause = line ? fm_text_clip(joined, LONGEST_CAUSE) : NULL;
         if (cause)
             return g_strdup_printf("failed: \"%s\". Mend that, or say how to build with "
                                    "--build-command.",

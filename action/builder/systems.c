@@ -54,12 +54,13 @@ void fm_attempt_free(FmAttempt *attempt)
     g_free(attempt);
 }
 
-static void add_attempt(GPtrArray *attempts, const FmSystem *system, const char *folder,
-                        const char *command)
+static FmAttempt *add_attempt(GPtrArray *attempts, const FmSystem *system, const char *folder,
+                              const char *command)
 {
     FmAttempt *attempt = g_new(FmAttempt, 1);
     *attempt = (FmAttempt){system, g_strdup(folder), g_strdup(command)};
     g_ptr_array_add(attempts, attempt);
+    return attempt;
 }
 
 static bool add_systems_of(GPtrArray *attempts, const GPtrArray *entries, const char *folder)
@@ -150,7 +151,7 @@ GPtrArray *fm_systems_choose(const GPtrArray *entries, const FmBuildOptions *opt
         if (!options->root && attempts->len == 0 && g_str_has_suffix(entry->path, ".sh") &&
             fm_scan_has(script_names, entry->path) && !fm_path_is_vendored(entry->path) &&
             is_fuzzing_script(options->source, entry->path))
-            add_attempt(attempts, &fm_system_fuzzing_script, "", entry->path);
+            add_attempt(attempts, &fm_system_fuzzing_script, "", entry->path)->is_guess = true;
     add_attempt(attempts, &fm_system_bare, root, NULL);
     return attempts;
 }

@@ -23,6 +23,7 @@ typedef struct {
     const FmSystem *system;
     char *folder;  /* relative to the repository; empty for its top */
     char *command; /* the user's, or the path of a fuzzing script; otherwise NULL */
+    bool is_guess; /* a fuzzing script that may rest on a Dockerfile kept elsewhere */
 } FmAttempt;
 void fm_attempt_free(FmAttempt *attempt);
 

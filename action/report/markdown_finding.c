@@ -87,7 +87,8 @@ static void write_frames(GString *out, const char *label, const GPtrArray *stack
 {
     /* Below the harness there is only our runtime and libc's start-up. */
     guint depth = stack->len;
-    while (depth > 1 && ((FmFrame *)stack->pdata[depth - 1])->owner == FM_OWNER_SYSTEM)
+    while (depth > (label ? 0 : 1) &&
+           ((FmFrame *)stack->pdata[depth - 1])->owner == FM_OWNER_SYSTEM)
         depth--;
     if (depth && label)
         fm_compose(out, "\n%s\n\n", label);

@@ -65,6 +65,10 @@ static void write_remedy(GString *text, const FmFinding *finding, const char *ou
     if (*cause)
         g_string_append_printf(text, "  Cause:     %s\n", cause);
     g_string_append_printf(text, "  Reproduce: fuzzmend reproduce %s%s\n", finding->id, flags);
+    g_autofree char *report = fm_outpath_of_part(finding, FM_PART_REPORT);
+    g_autofree char *page = report ? shown_path(out, report) : NULL;
+    if (page)
+        g_string_append_printf(text, "  Details:   %s\n", page);
     g_autofree char *patch = fm_outpath_of_part(finding, FM_PART_PATCH);
     if (patch) {
         g_autofree char *path = shown_path(out, patch);

@@ -60,6 +60,11 @@ PROJECTS = {
         "src/windows.c": "#include <windows.h>\n",
         "fuzz/target.c": b"\xef\xbb\xbf" + HARNESS.replace("\n", "\r\n").encode(),
     },
+    "bare, after a fuzzing script that needs another repository's Dockerfile": {
+        **LIBRARY,
+        "src/parse.c": FIXED_LIMIT,
+        "fuzz/ossfuzz.sh": "tar xf $SRC/fetched-seeds.tar -C $OUT # for the fuzzer\n",
+    },
     "a single header": {
         "parse.h": PARSE_H
         + "#ifdef PARSE_IMPLEMENTATION\n"
@@ -91,7 +96,7 @@ def test_the_library_is_instrumented(fuzzmend, kind):
     assert snapshot(project) == before
     warnings = " ".join(report["run"]["warnings"])
     assert ("Built with make, because cmake failed" in warnings) == kind.startswith("make")
-    assert ("src/windows.c is left out" in warnings) == kind.startswith("bare")
+    assert ("src/windows.c is left out" in warnings) == kind.startswith("bare, with")
 
 
 def test_a_build_command_is_followed(fuzzmend):
@@ -170,6 +175,7 @@ printf '[libfuzzer]\\r\\ndict = words.dict\\r\\nmax_len = 64\\r\\nonly_ascii = 1
             [],
             '"packages: libfrobnicate-dev"',
         ),
+        ({"CMakeLists.txt": CMAKE + "add_library(p gone.rc)\n"}, [], "Cannot find source file: gone.rc"),
         ({"Makefile": MAKEFILE, "src/parse.c": "int parse(\n"}, [], "src/parse.c:1:"),
         ({"src/parse.c": "#include <frob/frob.h>\n"}, [], "could not find frob/frob.h"),
         ({}, ["--build-command", "echo it broke; false"], "it broke"),

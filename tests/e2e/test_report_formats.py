@@ -91,6 +91,14 @@ def test_summaries_say_why_and_count_the_corpus(source, out, findings, outcome):
     assert "7 restored, 19 saved" in printed
     assert "| 123,456 | 7 | 19 | 75.0% |" in summary
     assert ("fuzzmend reproduce aaaa01" in printed) == bool(findings)
+    assert ("findings/aaaa01/report.md" in printed) == bool(findings)
+
+
+def test_an_allocation_outside_the_project_is_not_listed(source, out):
+    finding = reports.finding("aaaa01")
+    finding["crash"]["allocation"] = [reports.frame("malloc", None, 0, "system")]
+    reports.render(reports.report([finding]), source, out)
+    assert "allocated" not in (out / "findings/aaaa01/report.md").read_text()
 
 
 def test_summaries_list_what_gave_no_harness(source, out):

@@ -16,13 +16,13 @@ function count(value, noun, plural = `${noun}s`) {
   return `${number(value)} ${value === 1 ? noun : plural}`;
 }
 
+// Rounded down to a tenth, so that 100% means all.
 function share({ covered, total }) {
-  return total > 0 ? (100 * covered) / total : 0;
+  return total > 0 ? Math.floor((1000 * covered) / total) / 10 : 0;
 }
 
-// Rounded down, so that 100% means all.
-function percent({ covered, total }) {
-  return total > 0 ? `${(Math.floor((1000 * covered) / total) / 10).toFixed(1)}%` : "–";
+function percent(counted) {
+  return counted.total > 0 ? `${share(counted).toFixed(1)}%` : "–";
 }
 
 function duration(seconds) {

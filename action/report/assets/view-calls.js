@@ -3,6 +3,8 @@
 
 const NODE = { width: 200, height: 30, across: 250, down: 38 };
 const MOST_IN_COLUMN = 14;
+const MOST_FOLLOWED = 200;
+const ENTRY_COLUMN = { title: "Function", kind: "main", rank: (entry) => entry.function ?? "", cell: entryCell };
 
 function isReached(node) {
   return node.covered > 0;
@@ -118,6 +120,31 @@ function untouchedFunctions() {
   return app.page.entry_points.filter((entry) => !entry.harness && !reached.has(entry.function));
 }
 
+// The lines of a function and of the unreached ones that it leads to: what a harness for it could gain.
+function linesBehind(start) {
+  const seen = new Set([start]);
+  for (const node of seen) {
+    if (seen.size > MOST_FOLLOWED) break;
+    node.callees.filter((callee) => !isReached(callee)).forEach((callee) => seen.add(callee));
+  }
+  return sum([...seen], (node) => node.total - node.covered);
+}
+
+function untouchedTable(entries) {
+  const nodes = groupBy(app.page.functions, (node) => node.name);
+  const rows = entries
+    .map((entry) => ({ ...entry, behind: nodes.has(entry.function) ? linesBehind(nodes.get(entry.function)[0]) : 0 }))
+    .sort((one, other) => other.behind - one.behind);
+  return [
+    hint(prose("Those with the most code behind them come first. Name one with `--pin-entry-point`, or call it from a harness of your own.")),
+    table("untouched", [
+      ENTRY_COLUMN,
+      { title: "Lines behind it", kind: "number", rank: (entry) => -entry.behind, cell: (entry) => entry.behind > 0 && number(entry.behind) },
+      { title: "Why", kind: "wide", cell: (entry) => prose(entry.note) },
+    ], rows, 15),
+  ];
+}
+
 function entryCell(entry) {
   return [h("code", entry.signature ?? entry.function), h("div.hint", place(entry.path, entry.line))];
 }
@@ -131,15 +158,13 @@ function apiView() {
   const untouched = new Set(untouchedFunctions());
   const shown = searched("api-search", all, (entry) => [entry.function, entry.path, entry.harness]);
   const [missed, touched] = [shown.filter((entry) => untouched.has(entry)), shown.filter((entry) => !untouched.has(entry))];
-  const first = { title: "Function", kind: "main", rank: (entry) => entry.function ?? "", cell: entryCell };
-  const suggestion = (entry) => prose(entry.note ?? `Try \`--entry-point ${entry.function}\`, or write a harness that calls it.`);
-  const caller = (entry) => (entry.harness ? h("code", entry.harness) : h("span.hint", "through other functions"));
+  const caller = (entry) => (entry.harness ? h("code", entry.harness) : h("span.hint", "seen in coverage"));
   return [
     h("h1", "Public API"),
     h("p.subtitle", `Harnesses reach ${number(all.length - untouched.size)} of ${count(all.length, "public function")}.`),
     h("div.filters", searchBox("api-search", "Search by name, file or harness")),
     !shown.length && card(null, noMatch()),
-    missed.length > 0 && card("No harness touches these", table("untouched", [first, { title: "Suggestion", kind: "wide", cell: suggestion }], missed, 25)),
-    touched.length > 0 && card("Fuzzed", table("touched", [first, { title: "Harness", cell: caller }], touched, 25)),
+    missed.length > 0 && card("No harness touches these", untouchedTable(missed)),
+    touched.length > 0 && card("Fuzzed", table("touched", [ENTRY_COLUMN, { title: "Harness", cell: caller }], touched, 25)),
   ];
 }

@@ -64,7 +64,7 @@ function expenses(title, list) {
   const total = sum(list, (expense) => expense.seconds);
   return total > 0 && [
     h("h3", title),
-    h("table.expenses", h("tbody", list.map(({ name, seconds }) =>
+    h("table.expenses", h("tbody", list.filter(({ seconds }) => seconds >= 0.05).map(({ name, seconds }) =>
       h("tr", h("th", { scope: "row" }, name), h("td", bar((100 * seconds) / total)), h("td.number", duration(seconds)))))),
   ];
 }

@@ -70,10 +70,20 @@ function findingsView() {
   ];
 }
 
+// Below the harness there is only the runtime and libc's start-up.
+function ownPart(stack) {
+  return stack.slice(0, stack.findLastIndex((frame) => frame.owner !== "system") + 1);
+}
+
+function stacksCard({ stack, crash }) {
+  return stack.length > 0 && card("Stacks",
+    stackList("Crash", ownPart(stack).length ? ownPart(stack) : stack),
+    stackList("Freed", ownPart(crash.release)),
+    stackList("Allocated", ownPart(crash.allocation)));
+}
+
 function stackList(title, stack) {
-  // Below the harness there is only the runtime and libc's start-up.
-  const depth = stack.findLastIndex((frame) => frame.owner !== "system") + 1 || stack.length;
-  const [frames, more] = limited(title, stack.slice(0, depth), 16);
+  const [frames, more] = limited(title, stack, 16);
   return frames.length > 0 && [
     h("h3", title),
     h("ol.stack", frames.map((frame) =>
@@ -153,8 +163,7 @@ function aboutCard(finding, detail) {
 function detailCards(finding, detail) {
   return [
     causeCard(finding, detail),
-    detail.stack.length > 0 && card("Stacks",
-      stackList("Crash", detail.stack), stackList("Freed", detail.crash.release), stackList("Allocated", detail.crash.allocation)),
+    stacksCard(detail),
     reproduceCard(finding, detail),
     detail.patch && patchCard(detail),
     impactCard(detail),

@@ -32,9 +32,9 @@ function coverageTile(label, kind) {
   const counted = app.page.coverage[kind];
   const before = measuredRuns().filter((run) => run.number < app.page.run.number).at(-1)?.coverage[kind];
   const gain = before && counted.covered - before.covered;
-  const trend = before && (gain ? `, ${gain > 0 ? "+" : "−"}${number(Math.abs(gain))} since the last run` : ", as in the last run");
+  const trend = before && hint(gain ? `${gain > 0 ? "+" : "−"}${number(Math.abs(gain))} since the last run` : "as in the last run");
   return tile(kind, label, percent(counted),
-    counted.total > 0 ? [hint(`${number(counted.covered)} of ${number(counted.total)}`, trend), bar(share(counted))] : hint("not measured"));
+    counted.total > 0 ? [hint(`${number(counted.covered)} of ${number(counted.total)}`), trend, bar(share(counted))] : hint("not measured"));
 }
 
 function tiles() {
@@ -61,7 +61,8 @@ function nextSteps() {
     withheld && `A finding is withheld. ${withheld.pointer}`,
     patched.length > 0 && ["Review ", link(["finding", patched[0].id], count(patched.length, "proposed patch", "proposed patches")), "."],
     missed > 0 && ["Test the ", link(["coverage"], count(missed, "changed line")), " that no input reached."],
-    gaps.length > 0 && ["Add a seed that passes the guard at ", place(gaps[0].path, gaps[0].line), `. It hides ${count(gaps[0].lines_behind, "line")}.`],
+    gaps.length > 0 && ["No input passes the guard at ", place(gaps[0].path, gaps[0].line),
+      `, which hides ${count(gaps[0].lines_behind, "line")}. A seed or another harness may.`],
     untouched > 0 && ["Look at the ", link(["api"], count(untouched, "public function")), " that no harness reaches."],
     !app.page.live && prose("Run again with the same state, or a longer `--time`. Each run goes on from the saved corpus."),
   ].filter(Boolean);

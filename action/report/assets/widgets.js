@@ -25,9 +25,10 @@ function fold(title, ...content) {
   return h("details.card", h("summary", title), content);
 }
 
-// Words in `backticks` become code.
+// Words in `backticks` become code, and so do --options, which no line break splits.
 function prose(text) {
-  return (text ?? "").split(/`([^`]+)`/).map((part, index) => (index % 2 ? h("code", part) : part));
+  const kinds = [(part) => part, (part) => h("code", part), (part) => h("code.option", part)];
+  return (text ?? "").split(/`([^`]+)`|(?<!\S)(--[a-z][a-z-]{1,30})/).map((part, index) => part && kinds[index % 3](part));
 }
 
 function badge(tone, ...content) {
