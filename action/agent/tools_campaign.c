@@ -34,9 +34,14 @@ bool fm_tool_list_harnesses(FmToolbox *toolbox, const cJSON *arguments G_GNUC_UN
     FM_EACH(const FmProgress, progress, all) {
         const FmHarness *harness = &progress->harness;
         g_autofree char *entries = fm_strings_join(harness->entry_points, ", ");
-        g_string_append_printf(out, "%s (%s; %s): %" G_GINT64_FORMAT " executions, ", harness->name,
-                               fm_origin_names[harness->origin], entries, progress->executions);
-        append_totals(out, &progress->coverage);
+        g_string_append_printf(out, "%s (%s%s%s): ", harness->name,
+                               fm_origin_names[harness->origin], *entries ? "; " : "", entries);
+        if (progress->executions > 0) {
+            g_string_append_printf(out, "%" G_GINT64_FORMAT " executions, ", progress->executions);
+            append_totals(out, &progress->coverage);
+        } else {
+            g_string_append(out, "not fuzzed yet");
+        }
         g_string_append_printf(out, "%s%s\n", harness->retired ? "; retired: " : "",
                                harness->retired ? harness->retired : "");
     }
