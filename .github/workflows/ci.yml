@@ -1,0 +1,61 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+concurrency:
+  group: ci-${{ github.event.pull_request.number || github.run_id }}
+  cancel-in-progress: true
+
+jobs:
+  check:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    # Ubuntu's chromium is a snap, which the browser tests cannot drive.
+    container:
+      image: debian:12
+      options: --privileged # for the sandbox's namespaces
+    steps:
+      - run: apt-get -qq update && apt-get -qq install -y --no-install-recommends ca-certificates curl git make
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - uses: mamba-org/setup-micromamba@v2
+      - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
+      - run: .ci/run
+      - run: make test-action
+
+  # The action itself, on each image that it supports.
+  demo:
+    strategy:
+      fail-fast: false
+      matrix:
+        image: [ubuntu-24.04, ubuntu-26.04]
+    runs-on: ${{ matrix.image }}
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - id: fuzz
+        uses: ./
+        with:
+          source: examples/demo
+          category: demo-${{ matrix.image }}
+          time: 1m
+          base: none
+          fail-on: never
+          disclose: true
+          sarif: false
+          issues: false
+          comment: false
+          annotations: false
+      - name: The demo's bugs were found
+        run: test "$FINDINGS" -gt 0
+        env:
+          FINDINGS: ${{ steps.fuzz.outputs.findings }}
