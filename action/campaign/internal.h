@@ -44,6 +44,7 @@ typedef struct {
     int slices; /* started in this run */
     int running[FM_ENGINE_COUNT];
     bool broken[FM_ENGINE_COUNT];
+    bool stalled;           /* its last slice found no new edge */
     bool closing;           /* a worker is ending its round */
     double closing_seconds; /* what measuring its coverage last took */
     double loading_seconds; /* what running its corpus takes */

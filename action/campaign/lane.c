@@ -193,7 +193,7 @@ bool fm_lane_open(FmLane *lane, double seconds, FmDeadline deadline, GError **er
     return opened;
 }
 
-static bool take_added_seeds(FmLane *lane, FmDeadline deadline, GError **error)
+bool fm_lane_try_seeds(FmLane *lane, FmDeadline deadline, GError **error)
 {
     g_mutex_lock(&lane->lock);
     g_autoptr(GPtrArray) seeds = lane->added_seeds;
@@ -256,11 +256,14 @@ static bool run_engine(FmLane *lane, FmEngine *engine, const FmSlice *slice, FmS
         continue;
     bool stopped = fm_engine_stop(engine, error);
     look(lane, engine, slice, &told);
+    result->executions = told;
     result->seconds = fm_seconds_since(start);
     result->cpu_seconds = fm_engine_cpu_seconds(engine);
-    fm_log_debug("%s: %s ran %" G_GUINT64_FORMAT " inputs in %.1f s (%.1f s of CPU)",
+    g_autoptr(GPtrArray) called = fm_engine_mutators_called(engine);
+    g_autofree char *mutators = fm_strings_join(called, " ");
+    fm_log_debug("%s: %s ran %" G_GUINT64_FORMAT " inputs in %.1f s (%.1f s of CPU); mutators: %s",
                  lane->harness->name, fm_engine_names[slice->engine], told, result->seconds,
-                 result->cpu_seconds);
+                 result->cpu_seconds, mutators);
     return stopped;
 }
 
@@ -274,7 +277,7 @@ bool fm_lane_fuzz(FmLane *lane, const FmSlice *slice, FmSliceResult *result, FmD
         result->engine_failed = true;
         return false;
     }
-    if (!take_added_seeds(lane, deadline, error))
+    if (!fm_lane_try_seeds(lane, deadline, error))
         return false;
     g_autoptr(FmScratch) seeds = fm_corpus_lend(lane->corpus, error);
     g_autoptr(FmEngine) engine =

@@ -28,6 +28,7 @@ typedef struct {
 
 typedef struct {
     FmGain gain;
+    guint64 executions;
     double seconds;
     double cpu_seconds;
     bool engine_failed; /* the error is the engine's, and the other may do better */
@@ -50,6 +51,9 @@ void fm_lane_remember(FmLane *lane, const FmStanding *standing);
 /* The actions on gaps, which reach the next slice. A token that it had returns false. */
 void fm_lane_add_seed(FmLane *lane, GBytes *seed);
 bool fm_lane_add_token(FmLane *lane, GBytes *token);
+
+/* Runs the seeds that were added, which the next slice otherwise does. */
+bool fm_lane_try_seeds(FmLane *lane, FmDeadline deadline, GError **error);
 
 /* Up to `count` files of the corpus, as GBytes. */
 GPtrArray *fm_lane_sample(FmLane *lane, guint count);

@@ -140,6 +140,7 @@ void fm_campaign_end_round(FmCampaign *campaign, FmSlot *slot, bool last)
     g_mutex_unlock(&campaign->lock);
     fm_guide_update(campaign->guide, all);
     steer(campaign->guide, lane, own, note);
+    fm_lane_try_seeds(lane, last_moment, NULL); /* a failure comes again in the next slice */
     double measuring = lap(&mark);
     fm_lane_sweep(lane, MAX(SWEEP_SHARE * tally.seconds, SHORTEST_SWEEP_SECONDS), !last,
                   last_moment);

@@ -16,7 +16,7 @@
 #define CHANGE_SHARE 0.8       /* of all time, for the harnesses that reach changed lines */
 #define LEAST_WEIGHT 0.05      /* of the heaviest harness's */
 #define OTHER_SHARD_WEIGHT 0.1 /* for a harness that is left to others */
-#define LEAST_ENGINE_SHARE 0.2
+#define LEAST_ENGINE_SHARE 0.15
 #define YIELD_KEPT_PER_SLICE 0.7
 
 bool fm_schedule_on_plateau(const FmStanding *standing)
@@ -96,10 +96,11 @@ double fm_schedule_round_seconds(const FmStanding *standing, double budget)
     return MIN(full, ldexp(first, MIN(standing->rounds_here, 16)));
 }
 
-double fm_schedule_slice_seconds(double round_seconds, double elapsed, double loading_seconds)
+double fm_schedule_slice_seconds(double round_seconds, double elapsed, double pace,
+                                 double loading_seconds)
 {
     /* Short at first, when coverage grows fast and the cores have most to tell each other. */
-    double seconds = MAX(MIN(round_seconds, elapsed) / 2, 20 * loading_seconds);
+    double seconds = MAX(pace * MIN(round_seconds, elapsed) / 2, 20 * loading_seconds);
     return CLAMP(seconds, SHORTEST_SLICE_SECONDS, LONGEST_SLICE_SECONDS);
 }
 
@@ -111,6 +112,20 @@ void fm_schedule_end_round(FmStanding *standing, double percent, double plateau)
     standing->rounds_here++;
 }
 
+/* The share of the time that AFL++'s yield earns it. */
+static double earned_by_afl(const FmStanding *standing)
+{
+    const FmYield *afl = &standing->yields[FM_ENGINE_AFL];
+    const FmYield *libfuzzer = &standing->yields[FM_ENGINE_LIBFUZZER];
+    if (!libfuzzer->tried || !afl->tried)
+        return 0.5;
+    /* A little is added to each, so that two engines that bring nothing split evenly. */
+    double afl_rate = afl->gain / afl->seconds + 1e-3;
+    double libfuzzer_rate = libfuzzer->gain / libfuzzer->seconds + 1e-3;
+    double earned = afl_rate / (afl_rate + libfuzzer_rate);
+    return CLAMP(earned, LEAST_ENGINE_SHARE, 1 - LEAST_ENGINE_SHARE);
+}
+
 FmEngineKind fm_schedule_engine(const FmStanding *standing)
 {
     const FmYield *afl = &standing->yields[FM_ENGINE_AFL];
@@ -118,13 +133,14 @@ FmEngineKind fm_schedule_engine(const FmStanding *standing)
     /* libFuzzer starts sooner, so it makes more of the first and shortest slice. */
     if (!libfuzzer->tried || !afl->tried)
         return libfuzzer->tried ? FM_ENGINE_AFL : FM_ENGINE_LIBFUZZER;
-    /* A little is added to each, so that two engines that find nothing split evenly. */
-    double afl_rate = afl->gain / afl->seconds + 1e-3;
-    double libfuzzer_rate = libfuzzer->gain / libfuzzer->seconds + 1e-3;
-    double earned = afl_rate / (afl_rate + libfuzzer_rate);
     double had = afl->seconds / (afl->seconds + libfuzzer->seconds);
-    return had <= CLAMP(earned, LEAST_ENGINE_SHARE, 1 - LEAST_ENGINE_SHARE) ? FM_ENGINE_AFL
-                                                                            : FM_ENGINE_LIBFUZZER;
+    return had <= earned_by_afl(standing) ? FM_ENGINE_AFL : FM_ENGINE_LIBFUZZER;
+}
+
+double fm_schedule_engine_pace(const FmStanding *standing, FmEngineKind engine)
+{
+    double earned = earned_by_afl(standing);
+    return MIN(1, 2 * (engine == FM_ENGINE_AFL ? earned : 1 - earned));
 }
 
 void fm_schedule_charge(FmStanding *standing, FmEngineKind engine, double seconds)

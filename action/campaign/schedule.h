@@ -31,7 +31,8 @@ FmStanding *fm_schedule_next(const GPtrArray *standings, bool stop_on_plateau);
 double fm_schedule_round_seconds(const FmStanding *standing, double budget);
 
 /* One run of an engine, `elapsed` seconds into the campaign. It loads the corpus first. */
-double fm_schedule_slice_seconds(double round_seconds, double elapsed, double loading_seconds);
+double fm_schedule_slice_seconds(double round_seconds, double elapsed, double pace,
+                                 double loading_seconds);
 
 /* Ends a round at `percent` of lines. One that gains under `plateau` points is flat. */
 void fm_schedule_end_round(FmStanding *standing, double percent, double plateau);
@@ -39,6 +40,10 @@ bool fm_schedule_on_plateau(const FmStanding *standing);
 
 /* Where both engines are at hand: the one that has had less time than its yield earns. */
 FmEngineKind fm_schedule_engine(const FmStanding *standing);
+
+/* Up to 1: by how much to shorten an engine's slices, so that a small share comes in small parts.
+ */
+double fm_schedule_engine_pace(const FmStanding *standing, FmEngineKind engine);
 
 /* When a slice starts, and when it has brought `gain`. */
 void fm_schedule_charge(FmStanding *standing, FmEngineKind engine, double seconds);

@@ -14,7 +14,11 @@
 #define MOST_FOR_SEEDS 0.15
 
 #define SLICES_PER_LONG_INPUTS 4
+#define PACE_OF_LONG_INPUTS 0.3 /* they run slowly, which matters while coverage still grows */
+
+/* What counts as much as a new edge. Where nothing is new, the faster engine meets more bugs. */
 #define FEATURES_PER_EDGE 8.0
+#define EXECUTIONS_PER_EDGE 20000.0
 
 FmDeadline fm_campaign_last_moment(const FmCampaign *campaign)
 {
@@ -158,13 +162,18 @@ static FmSlice plan_slice(FmCampaign *campaign, FmSlot *slot)
     FmSlice slice = {.engine = afl ? FM_ENGINE_AFL : FM_ENGINE_LIBFUZZER, .tick = tick};
     if (afl && can_use_now(campaign, slot, FM_ENGINE_LIBFUZZER))
         slice.engine = fm_schedule_engine(&slot->standing);
-    slice.seconds = fm_schedule_slice_seconds(
-        round_seconds(campaign, slot), fm_seconds_since(campaign->started), slot->loading_seconds);
+    slice.long_inputs = ++slot->slices % SLICES_PER_LONG_INPUTS == 0;
+    slice.compare_values =
+        slot->stalled && fm_schedule_on_plateau(&slot->standing) && g_random_boolean();
+    double pace = fm_schedule_engine_pace(&slot->standing, slice.engine);
+    if (slice.long_inputs && !slot->stalled)
+        pace = MIN(pace, PACE_OF_LONG_INPUTS);
+    slice.seconds =
+        fm_schedule_slice_seconds(round_seconds(campaign, slot),
+                                  fm_seconds_since(campaign->started), pace, slot->loading_seconds);
     /* No stub of a slice is left over at the end. */
     if (fuzzing_seconds_left(campaign) < 1.3 * slice.seconds)
         slice.seconds *= 1.3;
-    slice.long_inputs = ++slot->slices % SLICES_PER_LONG_INPUTS == 0;
-    slice.compare_values = fm_schedule_on_plateau(&slot->standing) && g_random_boolean();
     return slice;
 }
 
@@ -202,7 +211,9 @@ static void fuzz_slot(FmCampaign *campaign, FmSlot *slot)
     if (!ran)
         give_up_on(campaign, slot, slice.engine, &result, error);
     fm_schedule_credit(&slot->standing, slice.engine,
-                       result.gain.edges + result.gain.features / FEATURES_PER_EDGE);
+                       result.gain.edges + result.gain.features / FEATURES_PER_EDGE +
+                           result.executions / EXECUTIONS_PER_EDGE);
+    slot->stalled = result.gain.edges == 0;
     slot->loading_seconds = figures.seconds;
     slot->progress->saved = figures.saved;
     slot->progress->seconds += result.seconds;

@@ -5,7 +5,6 @@
 
 #include "base/asset.h"
 #include "base/limits.h"
-#include "base/log.h"
 #include "base/text.h"
 #include "mutators/mutator.h"
 
@@ -169,19 +168,19 @@ bool fm_engine_wait(FmEngine *engine, FmDeadline deadline)
     return fm_child_wait(engine->child, deadline);
 }
 
-/* Names the mutators that were called, each of which wrote a line at its first mutation. */
-static void log_mutators(const FmEngine *engine)
+/* Each wrote a line at its first mutation. */
+GPtrArray *fm_engine_mutators_called(const FmEngine *engine)
 {
     g_autofree char *counts =
         fm_file_read_text_beneath(engine->stage, MUTATOR_COUNTS_FILE, 16 * FM_MIB, NULL);
     static const char *const names[] = {FM_MUTATOR_NAMES};
-    g_autoptr(GString) called = g_string_new(NULL);
+    GPtrArray *called = fm_strings_new();
     for (size_t i = 0; counts && i < G_N_ELEMENTS(names); i++) {
         g_autofree char *line = g_strconcat(names[i], " 1\n", NULL);
         if (strstr(counts, line))
-            g_string_append_printf(called, " %s", names[i]);
+            fm_strings_add(called, names[i], NULL);
     }
-    fm_log_debug("%s called the mutators:%s", fm_engine_names[engine->kind], called->str);
+    return called;
 }
 
 bool fm_engine_stop(FmEngine *engine, GError **error)
@@ -195,7 +194,6 @@ bool fm_engine_stop(FmEngine *engine, GError **error)
     if (!outcome)
         return false;
     engine->cpu_seconds = outcome->cpu_seconds;
-    log_mutators(engine);
     if (!gave_up || fm_outcome_ok(outcome))
         return true;
     g_autofree char *words = fm_stage_last_words(outcome);

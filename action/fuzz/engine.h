@@ -45,6 +45,9 @@ FmEngineStatus fm_engine_status(const FmEngine *engine);
 /* The processor time that it took, once stopped. */
 double fm_engine_cpu_seconds(const FmEngine *engine);
 
+/* The names of those of our mutators that it has called. */
+GPtrArray *fm_engine_mutators_called(const FmEngine *engine);
+
 /* The FmFailure since the last call. */
 GPtrArray *fm_engine_take_failures(FmEngine *engine);
 

@@ -92,8 +92,8 @@ class Bench:
 
         def measure() -> Json:
             # Builds are outside everybody's time, so they must not count among the CPU seconds.
-            if not (self.library.folder / "runs" / "build").exists():
-                self.run_fuzzmend("build", 1, [])
+            if not (self.library.folder / "runs/build/out/report.json").exists():
+                self.run_fuzzmend("build", 8, [])
             return self.run_fuzzmend(f"{name}-{repeat}", self.options.seconds, words)
 
         return self.result(name, repeat, measure)
