@@ -210,6 +210,25 @@ static bool has_own_sources(const FmPlan *plan)
     return false;
 }
 
+/* A checkout leaves submodules empty unless it is told otherwise. */
+static char *describe_empty_submodule(const FmBuild *build)
+{
+    const char *source = build->options.source;
+    g_autofree char *text = fm_file_read_text_beneath(source, ".gitmodules", FM_MIB, NULL);
+    g_autoptr(GPtrArray) paths = fm_scan_all("^[ \\t]*path[ \\t]*=[ \\t]*(.*\\S)", text ?: "");
+    FM_EACH(const char, path, paths) {
+        bool has_files = false;
+        FM_EACH(const FmEntry, entry, build->plan->entries)
+            has_files |= entry->digest && fm_path_below(path, entry->path);
+        if (!has_files)
+            return g_strdup_printf(
+                " The submodule %s is empty: run \"git submodule update --init "
+                "--recursive\", or give the checkout step \"submodules: recursive\".",
+                path);
+    }
+    return g_strdup("");
+}
+
 static char *describe_failure(const Try *try, Result result)
 {
     if (result == RESULT_EMPTY)
@@ -276,10 +295,11 @@ bool fm_build_run_project(FmBuild *build, const FmPlan *earlier, FmDeadline dead
                        "the build did not finish in time. Raise --build-timeout, or build less "
                        "with --build-command. Full log: %s",
                        log_file);
+    g_autofree char *submodule = failure ? describe_empty_submodule(build) : NULL;
     if (fault)
         g_propagate_error(error, g_steal_pointer(&fault));
     else if (result != RESULT_BUILT)
-        fm_fail(error, FM_ERROR_BUILD, "%s Full log: %s", failure, log_file);
+        fm_fail(error, FM_ERROR_BUILD, "%s%s Full log: %s", failure, submodule, log_file);
     else if (failure)
         g_ptr_array_add(
             build->plan->warnings,

@@ -151,7 +151,9 @@ static void take_library(FmPlan *plan, FmTrace *trace, const GPtrArray *results,
             set_role(trace, result->unit->file, FM_ROLE_HARNESS);
         else if (defines(own, "main"))
             set_role(trace, result->unit->file,
-                     result->unit->role == FM_ROLE_VENDORED ? FM_ROLE_EXAMPLE : FM_ROLE_PROGRAM);
+                     result->unit->role == FM_ROLE_VENDORED
+                         ? FM_ROLE_EXAMPLE
+                         : fm_path_program_role(result->unit->file));
         else
             take_unit(plan, result->unit, own, exported);
     }

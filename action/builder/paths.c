@@ -109,6 +109,12 @@ FmRole fm_path_role(const char *path)
     return role;
 }
 
+FmRole fm_path_program_role(const char *path)
+{
+    g_autofree char *stem = fm_path_stem(path);
+    return matches_any("test* *test *tests", stem) ? FM_ROLE_TEST : FM_ROLE_PROGRAM;
+}
+
 bool fm_role_is_linked(FmRole role)
 {
     return role == FM_ROLE_LIBRARY || role == FM_ROLE_VENDORED;

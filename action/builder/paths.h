@@ -20,6 +20,9 @@ bool fm_path_is_vendored(const char *path);
 /* The same as the folders' role, but also going by the file's own name. */
 FmRole fm_path_role(const char *path);
 
+/* For a source that is known to be no part of the library, a looser likeness makes it a test. */
+FmRole fm_path_program_role(const char *path);
+
 /* Whether code of this role is linked into every harness. */
 bool fm_role_is_linked(FmRole role);
 

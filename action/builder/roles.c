@@ -88,7 +88,7 @@ void fm_roles_assign(FmTrace *trace, const FmPlan *plan, const FmLayout *layout)
             !g_hash_table_contains(members, compilation))
             compilation->unit->role = fm_roles_is_harness(layout, compilation->unit->file)
                                           ? FM_ROLE_HARNESS
-                                          : FM_ROLE_PROGRAM;
+                                          : fm_path_program_role(compilation->unit->file);
 }
 
 FmTally fm_roles_tally(const FmTrace *trace)

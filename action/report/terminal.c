@@ -129,11 +129,11 @@ static void write_outcome(GString *text, const FmReport *report, const char *out
     g_autofree char *build = fm_phrase_seconds(run->build_seconds);
     g_autofree char *page = shown_path(out, FM_OUT_HTML);
     g_autofree char *reason = fm_phrase_line(run->reason, LONGEST_NOTE);
+    const char *word = run->failed ? "Failed" : run->incomplete ? "Incomplete" : "Passed";
     g_string_append_printf(text, "Findings:  %s\nCoverage:  %s\n", tally, coverage);
     g_string_append_printf(text, "Fuzzing:   %s; the run took %s, of which the build took %s\n",
                            executions, total, build);
-    g_string_append_printf(text, "Report:    %s\n\n%s. %s", page, run->failed ? "Failed" : "Passed",
-                           reason);
+    g_string_append_printf(text, "Report:    %s\n\n%s. %s", page, word, reason);
 }
 
 char *fm_output_terminal_summary(const FmReport *report, const char *out, const char *flags)

@@ -133,6 +133,12 @@ def test_a_lone_program_is_a_target_and_its_bundle_reproduces(fuzzmend, name, op
     assert "stack-buffer-overflow" in result.stderr
 
 
+def test_a_test_program_beside_the_library_is_no_target(fuzzmend):
+    program = "#include <stdio.h>\nint main(void) { char line[4]; fread(line, 1, 99, stdin); }\n"
+    project = fuzzmend.project({**LIBRARY, "src/parse.c": FIXED_LIMIT, "parsetest.c": program})
+    assert found(fuzzmend.triage(project, [CRASH], *QUICK)) == [("heap-buffer-overflow", "parse")]
+
+
 def test_an_unchanged_clusterfuzzlite_script(fuzzmend):
     dockerfile = """FROM base-builder
 RUN apt-get update && apt-get install -y make
@@ -176,6 +182,11 @@ printf '[libfuzzer]\\r\\ndict = words.dict\\r\\nmax_len = 64\\r\\nonly_ascii = 1
             '"packages: libfrobnicate-dev"',
         ),
         ({"CMakeLists.txt": CMAKE + "add_library(p gone.rc)\n"}, [], "Cannot find source file: gone.rc"),
+        (
+            {"Makefile": "include sub/rules.mk\n", ".gitmodules": '[submodule "s"]\r\n\tpath = sub\r\n'},
+            [],
+            "The submodule sub is empty",
+        ),
         ({"Makefile": MAKEFILE, "src/parse.c": "int parse(\n"}, [], "src/parse.c:1:"),
         ({"src/parse.c": "#include <frob/frob.h>\n"}, [], "could not find frob/frob.h"),
         ({}, ["--build-command", "echo it broke; false"], "it broke"),

@@ -94,6 +94,13 @@ def test_summaries_say_why_and_count_the_corpus(source, out, findings, outcome):
     assert ("findings/aaaa01/report.md" in printed) == bool(findings)
 
 
+def test_a_run_that_was_cut_short_has_not_passed(source, out):
+    record = reports.report([])
+    record["run"]["incomplete"] = True
+    assert reports.render(record, source, out).splitlines()[-1].startswith("Incomplete.")
+    assert "Incomplete." in (out / "summary.md").read_text()
+
+
 def test_an_allocation_outside_the_project_is_not_listed(source, out):
     finding = reports.finding("aaaa01")
     finding["crash"]["allocation"] = [reports.frame("malloc", None, 0, "system")]
