@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/limits.h"
+#include "base/lock.h"
 
 #define NOTE_PREFIX "private/agent/opinion/"
 
@@ -43,6 +44,18 @@ static void apply(const FmOpinion *opinion, FmFinding *finding)
     fm_record_assign(&fm_analysis_type, &finding->analysis, &opinion->analysis);
 }
 
+/* On the finding as it is stored now, since triage may have changed it while the model thought. */
+static bool save(FmStore *store, const FmOpinion *opinion, FmFinding *finding, GError **error)
+{
+    FM_LOCK_RECURSIVE(fm_store_mutex(store));
+    g_autoptr(FmFinding) stored = fm_store_finding(store, finding->id, error);
+    if (!stored)
+        return false;
+    apply(opinion, finding);
+    apply(opinion, stored);
+    return fm_store_save_finding(store, stored, error);
+}
+
 bool fm_opinion_record(FmStore *store, const char *root, FmFinding *finding, FmOpinion *opinion,
                        GError **error)
 {
@@ -51,8 +64,7 @@ bool fm_opinion_record(FmStore *store, const char *root, FmFinding *finding, FmO
     g_autofree char *key = g_strconcat(NOTE_PREFIX, finding->id, NULL);
     g_autofree char *text = fm_record_print(&fm_opinion_type, opinion);
     fm_store_set_note(store, key, text);
-    apply(opinion, finding);
-    return fm_store_save_finding(store, finding, error);
+    return save(store, opinion, finding, error);
 }
 
 bool fm_opinion_restore(FmStore *store, const char *root, FmFinding *finding)
@@ -63,9 +75,7 @@ bool fm_opinion_restore(FmStore *store, const char *root, FmFinding *finding)
     g_autofree char *digest = opinion ? fm_opinion_digest(root, finding) : NULL;
     if (!opinion || g_strcmp0(digest, opinion->digest) != 0)
         return false;
-    if (finding->analysis.author != FM_AUTHOR_MODEL) {
-        apply(opinion, finding);
-        fm_store_save_finding(store, finding, NULL);
-    }
+    if (finding->analysis.author != FM_AUTHOR_MODEL)
+        save(store, opinion, finding, NULL);
     return true;
 }
