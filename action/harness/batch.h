@@ -10,6 +10,7 @@ typedef struct {
     char *key;         /* of its lead; NULL for a harness that is fuzzed already */
     double preference; /* from 0 to 1: between two that reach the same, the greater wins */
     bool is_pinned;
+    bool parses;
 
     char *problem; /* why it is dropped, or NULL */
     bool is_tried; /* false where time ran out first */

@@ -163,12 +163,28 @@ static const FmObject *existing_object(Planning *planning, guint position)
     return is_taken_over ? NULL : fm_draft_find_object(planning->draft, type->name);
 }
 
+/* Whether a pointer to a struct stands for an array of them, as `filter *filters` does. */
+static bool is_list(const FmParameter *parameter)
+{
+    size_t length = strlen(parameter->name);
+    g_autofree char *singular = g_strndup(parameter->name, length ? length - 1 : 0);
+    bool is_plural = length > 3 && parameter->name[length - 1] == 's' &&
+                     fm_name_has(parameter->type.name, singular);
+    return parameter->type.depth == 1 && parameter->type.size > 0 && is_plural;
+}
+
 static bool fill_object(Planning *planning, guint position, FmArgument *argument)
 {
     FmDraft *draft = planning->draft;
     FmCall *call = planning->call;
     const FmParameter *parameter = parameter_at(call, position);
     const FmObject *object = existing_object(planning, position);
+    if (is_list(parameter) && !(object && object->is_pointer) && !has_named_examples(parameter) &&
+        !fm_roles_usually_null(parameter) &&
+        !fm_callbacks_is_table(fm_catalog_definition(draft->catalog, parameter->type.name)))
+        return fm_draft_fail(draft,
+                             "It takes a list of `%s`, and nothing says how long or how it ends.",
+                             parameter->type.target);
     if (object && (parameter->type.is_const || !object->is_const)) {
         argument->text = fm_object_as(object, &parameter->type);
         return true;

@@ -123,6 +123,7 @@ static FmCandidate *plan_lead(FmGenerator *generator, const GPtrArray *candidate
         return NULL;
     }
     FmCandidate *candidate = fm_candidate_new(g_steal_pointer(&plan), lead->key);
+    candidate->parses = lead->parses;
     candidate->preference = lead->weight / (double)FM_LEAD_HEAVIEST / 2;
     candidate->is_pinned = is_pinned(generator, lead) && !has_entry(candidates, lead);
     return candidate;
@@ -249,6 +250,7 @@ static bool hold_trial(Round *round, GPtrArray *entrants, GPtrArray *again, GErr
                 fm_candidate_new(fm_call_plan_copy(candidate->plan), candidate->key);
             next->preference = candidate->preference;
             next->is_pinned = candidate->is_pinned;
+            next->parses = candidate->parses;
             g_ptr_array_add(again, next);
         } else if (candidate->has_won && !keep_winner(round, candidate, error)) {
             return false;
@@ -333,6 +335,10 @@ static void restore_one(void *item, void *data)
     g_autoptr(FmCallPlan) plan = fm_call_plan_of(harness);
     if (harness->origin == FM_ORIGIN_GENERATED && !(plan && is_wanted(generator, plan)))
         return;
+    /* Blame finds a call by its line, so the text must be what this version writes. */
+    g_autoptr(FmHarness) rewritten = plan && !harness->retired ? fm_write_harness(plan) : NULL;
+    if (rewritten)
+        fm_text_set(&harness->source, rewritten->source);
     g_autoptr(GError) error = NULL;
     if (!harness->retired && !generator->is_api_unchanged)
         fm_target_free(fm_build_target(generator->build, harness, FM_VARIANT_LIBFUZZER,

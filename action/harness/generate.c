@@ -16,7 +16,7 @@
 #define LARGEST_KEPT_API (16 * FM_MIB)
 
 enum {
-    BLAME_SAMPLES = 12
+    BLAME_SAMPLES = 16
 };
 
 static FmApi *read_api(FmBuild *build, FmStore *store, int jobs, bool *is_unchanged,
@@ -222,7 +222,7 @@ void fm_generator_blame(FmGenerator *generator, FmFinding *finding, FmHarness **
 {
     g_autoptr(FmCallPlan) plan = fm_call_plan_of(&finding->harness);
     g_autoptr(GPtrArray) samples =
-        fm_generator_corpus(generator, finding->harness.name, BLAME_SAMPLES / 2);
+        fm_generator_corpus(generator, finding->harness.name, BLAME_SAMPLES / 4);
     const GPtrArray *seeds = generator->options->seeds;
     for (guint i = 0; i < seeds->len && samples->len < BLAME_SAMPLES; i++)
         g_ptr_array_add(samples, g_bytes_ref(seeds->pdata[i]));

@@ -113,23 +113,27 @@ static bool attaches(const FmCallable *entry)
              fm_words_any(entry->words, fm_words_create)));
 }
 
-static int weigh(const FmCatalog *catalog, const FmCallable *entry, bool is_driven)
+static bool is_parser(const FmCatalog *catalog, const FmCallable *entry)
+{
+    const FmParameter *input =
+        entry->input < 0 ? NULL : entry->function->parameters->pdata[entry->input];
+    bool writes = fm_words_any(entry->words, "write send put");
+    return (fm_words_any(entry->words, fm_words_parse) && !writes) ||
+           fm_callable_pumps(catalog, entry) ||
+           (input && fm_name_has(input->name, "pattern regex* expr* json xml"));
+}
+
+static int weigh(const FmCallable *entry, bool parses)
 {
     const FmApiFunction *function = entry->function;
     int weight =
         entry->input < 0 ? STRUCT_WEIGHT : channel_weights[entry->parts[entry->input].kind];
-    bool parses = is_driven || fm_words_any(entry->words, fm_words_parse) ||
-                  fm_callable_pumps(catalog, entry);
-    if (entry->input >= 0)
-        parses |=
-            fm_name_has(((const FmParameter *)function->parameters->pdata[entry->input])->name,
-                        "pattern regex* expr* json xml");
     bool needs_object = function->kind == FM_CALL_METHOD || entry->parts[0].kind == FM_PART_OBJECT;
     if (!parses)
         weight /= needs_object ? 8 : 3;
     if (entry->is_inner)
         weight = weight * 2 / 3;
-    if (fm_words_any(entry->words, "encode* compress deflate write"))
+    if (fm_words_any(entry->words, "encode* compress deflate"))
         weight /= 3;
     /* Between twins, the one with fewer arguments to get wrong. */
     weight = weight * 10 - MIN((int)function->parameters->len, 9);
@@ -147,7 +151,8 @@ static void add_lead(GPtrArray *leads, FmCatalog *catalog, FmLead parts)
 {
     FmLead *lead = g_memdup2(&parts, sizeof parts);
     FmCallable *entry = lead->entry, *driver = lead->driver;
-    lead->weight = weigh(catalog, entry, driver != NULL);
+    lead->parses = driver || is_parser(catalog, entry);
+    lead->weight = weigh(entry, lead->parses);
     lead->promise = fm_lead_promise(catalog, lead, NULL);
     lead->key = g_strdup_printf(
         "%s %d %s %d", entry->function->signature, fm_catalog_reach(catalog, entry),

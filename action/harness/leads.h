@@ -11,6 +11,7 @@ typedef struct {
     FmCallable *entry;  /* takes the input */
     FmCallable *driver; /* works through it afterwards, or NULL */
     FmCallable *answer; /* takes what the driver received, or NULL */
+    bool parses;        /* by its name or its driver, it is made for input from outside */
     double promise;     /* where nothing is known yet */
     int weight;         /* how likely the input is to be what it parses */
     char *key;          /* the same in a later run unless the code that it reaches has changed */

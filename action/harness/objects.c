@@ -8,7 +8,7 @@
 enum {
     DEEPEST_NESTING = 3,
     MOST_MAKERS_TRIED = 8,
-    MOST_ALTERNATIVES = 4
+    MOST_ALTERNATIVES = 5
 };
 
 static const char outgoing_words[] =
@@ -58,8 +58,12 @@ static int score_maker(const FmCallable *maker, const char *type, const FmCallab
                 MIN(function->callers, 3) - (int)function->parameters->len;
     if (fm_words_any(maker->words, outgoing_words) != fm_words_any(user->words, outgoing_words))
         score -= 12;
-    if (fm_callable_find(maker, FM_PART_OBJECT) >= (initialises ? 1 : 0))
-        score -= 2;
+    for (guint i = initialises; i < function->parameters->len; i++) {
+        const FmParameter *parameter = function->parameters->pdata[i];
+        if (maker->parts[i].kind == FM_PART_OBJECT || maker->parts[i].kind == FM_PART_OBJECT_OUT ||
+            maker->parts[i].kind == FM_PART_VALUE_OUT)
+            score -= fm_roles_usually_null(parameter) ? 0 : 5;
+    }
     return score - (function->is_deprecated ? 8 : 0);
 }
 
@@ -111,8 +115,8 @@ static void add_alternatives(FmDraft *draft, const FmCall *made, const GArray *r
             continue;
         FmMark mark = fm_draft_mark(draft);
         draft->is_in_alternative = !initialises;
-        bool fits =
-            fm_call_add(draft, &call) && call.step->releases->len == made->step->releases->len;
+        bool fits = fm_call_add(draft, &call) &&
+                    (initialises || call.step->releases->len == made->step->releases->len);
         draft->is_in_alternative = false;
         if (fits) {
             FmStep *alternative = fm_step_copy(call.step);

@@ -7,6 +7,7 @@
 #include "harness/memory.h"
 #include "harness/objects.h"
 #include "harness/words.h"
+#include "harness/write.h"
 
 enum {
     PUMP_TURNS = 64,
@@ -255,6 +256,7 @@ FmCallPlan *fm_planner_plan(FmCatalog *catalog, const FmProject *project, const 
 
     initialise_library(draft, entry);
     const FmObject *context = make_context(draft, entry);
+    plan->may_need_state = context && !lead->parses;
     if (context)
         fm_follow_configure(draft, context, reads_socket(entry));
     if (!(fm_callable_pumps(catalog, entry) ? pump(draft, entry, context)
@@ -264,6 +266,9 @@ FmCallPlan *fm_planner_plan(FmCatalog *catalog, const FmProject *project, const 
         return NULL;
     }
     declare_functions(draft, project);
+    g_autoptr(FmHarness) written = fm_write_harness(plan);
+    if (!fm_source_mentions(written->source, "fuzz_take_options"))
+        plan->options = 0;
     return g_steal_pointer(&draft->plan);
 }
 

@@ -55,8 +55,13 @@ static bool terminate(FmCallPlan *plan)
 {
     bool differs = false;
     g_autoptr(GPtrArray) steps = fm_call_plan_steps(plan);
-    FM_EACH(FmStep, step, steps)
-        differs |= replace_in_step(step, "\\binput_bytes\\b", "input_terminated");
+    FM_EACH(FmStep, step, steps) {
+        /* Pieces have no NUL after them, so the input goes in whole. */
+        if (step->bypass)
+            g_clear_pointer(&step->callee, g_free);
+        differs |= replace_in_step(step, "\\binput_(bytes|tail)\\b", "input_terminated");
+        replace_in_step(step, "size - cut", "size");
+    }
     return differs;
 }
 

@@ -6,7 +6,8 @@
 #include "harness/words.h"
 
 enum {
-    MOST_SAMPLES = 12,
+    MOST_SAMPLES = 16,
+    SEVERAL = 3,
     SMALL_AMOUNT = 8
 };
 
@@ -18,6 +19,13 @@ static GByteArray *options_of(const FmSuspect *suspect)
 static bool passes(const FmSuspect *suspect, const char *variable)
 {
     return suspect->plan && fm_source_mentions(suspect->experiment->harness->source, variable);
+}
+
+static bool has_options(const FmSuspect *suspect)
+{
+    g_autoptr(GByteArray) none = g_byte_array_new();
+    g_autoptr(GBytes) bare = fm_input_with_options(suspect->experiment->input, none);
+    return passes(suspect, "fuzz_take_options") && !g_bytes_equal(bare, suspect->experiment->input);
 }
 
 static bool reads_past_input(const FmSuspect *suspect)
@@ -37,13 +45,20 @@ static GPtrArray *other_inputs(const FmSuspect *suspect)
     for (guint i = 0; i < count; i++)
         g_ptr_array_add(plain,
                         g_bytes_ref(suspect->samples->pdata[i * suspect->samples->len / count]));
-    if (!suspect->plan)
+    if (!has_options(suspect))
         return g_steal_pointer(&plain);
     g_autoptr(GByteArray) options = options_of(suspect);
     GPtrArray *inputs = fm_inputs_new();
     FM_EACH(GBytes, input, plain)
         g_ptr_array_add(inputs, fm_input_with_options(input, options));
     return inputs;
+}
+
+static bool is_cured_by_terminator(const FmSuspect *suspect, const GPtrArray *inputs)
+{
+    g_autoptr(FmCallPlan) changed = suspect->plan ? fm_call_plan_copy(suspect->plan) : NULL;
+    return changed && fm_repair_apply(changed, FM_REPAIR_TERMINATE, NULL) &&
+           fm_experiment_run(suspect->experiment, changed, inputs, NULL).same == 0;
 }
 
 FmBlame fm_suspect_input(const FmSuspect *suspect)
@@ -55,10 +70,10 @@ FmBlame fm_suspect_input(const FmSuspect *suspect)
     if (outcomes.same == 0)
         return (FmBlame){0};
     bool is_usual = outcomes.same * 2 > outcomes.ran;
-    if (is_usual && reads_past_input(suspect) && passes(suspect, "input_bytes") && same[1] &&
-        !same[2])
+    if ((outcomes.same >= SEVERAL || (same[0] && same[1])) && reads_past_input(suspect) &&
+        is_cured_by_terminator(suspect, inputs))
         return (FmBlame){FM_FAULT_OURS,
-                         "The call reads past every input that has no NUL, so it expects one.",
+                         "The call reads past ordinary inputs that have no NUL, so it expects one.",
                          FM_REPAIR_TERMINATE};
     if (outcomes.clean == 0 && outcomes.same + 1 >= outcomes.ran) {
         bool is_padded = reads_past_input(suspect) && passes(suspect, "input_bytes");
@@ -76,10 +91,12 @@ FmBlame fm_suspect_input(const FmSuspect *suspect)
             FM_FAULT_UNCLEAR,
             "The call reads past any short string, so it may expect a buffer of a fixed size.",
             FM_REPAIR_LENGTHEN};
-    if (step && step->stage == FM_STAGE_DRIVE && same[0] && same[1] && same[2])
-        return (FmBlame){
-            FM_FAULT_UNCLEAR,
-            "It happens for any input that the library refuses, so the harness may miss an error."};
+    if (suspect->plan && suspect->plan->may_need_state)
+        return (FmBlame){FM_FAULT_UNCLEAR, "The function is no parser and fails on unrelated "
+                                           "inputs too, so its object may not be set up for them."};
+    if (same[0] && same[1] && !reads_past_input(suspect))
+        return (FmBlame){FM_FAULT_UNCLEAR, "It happens for short and long inputs of any content, "
+                                           "so the way of calling may cause it."};
     return (FmBlame){0};
 }
 
@@ -116,8 +133,7 @@ static bool refuses_far_index(const FmSuspect *suspect, int option)
 FmBlame fm_suspect_options(const FmSuspect *suspect)
 {
     g_autoptr(GByteArray) none = g_byte_array_new();
-    g_autoptr(GBytes) bare = fm_input_with_options(suspect->experiment->input, none);
-    if (g_bytes_equal(bare, suspect->experiment->input) || persists_with(suspect, none))
+    if (!has_options(suspect) || persists_with(suspect, none))
         return (FmBlame){0};
     /* A combination of settings that the library stops at is one that it does not support. */
     bool is_refusal = fm_suspect_is(
@@ -138,6 +154,9 @@ FmBlame fm_suspect_options(const FmSuspect *suspect)
                 FM_FAULT_UNCLEAR,
                 "It needs an unusual argument or setting, which the API may not allow."};
     }
+    if (is_refusal && needs_option(suspect, FM_OPTION_CUT))
+        return (FmBlame){FM_FAULT_UNCLEAR,
+                         "It needs the input in two pieces, which the API may not allow."};
     if (is_refusal && needs_option(suspect, FM_OPTION_PROCEED))
         return (FmBlame){FM_FAULT_UNCLEAR,
                          "It needs an answer from a callback that the API may not allow."};

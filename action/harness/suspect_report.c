@@ -14,6 +14,11 @@ static bool is_optional(const FmStep *step)
     return step && (step->stage == FM_STAGE_FOLLOW || step->stage == FM_STAGE_CONFIGURE);
 }
 
+static bool is_feeding(FmPlace place)
+{
+    return place.step && place.step->stage == FM_STAGE_FEED && !place.releases;
+}
+
 FmBlame fm_suspect_lifetime(const FmSuspect *suspect)
 {
     FmPlace at = suspect->at, freed = suspect->freed, allocated = suspect->allocated;
@@ -42,7 +47,10 @@ FmBlame fm_suspect_lifetime(const FmSuspect *suspect)
         return (FmBlame){FM_FAULT_OURS,
                          "The library keeps or frees memory that the harness only lent it.",
                          FM_REPAIR_DROP_CALL, allocated.step ? allocated.step : freed.step};
-    if (freed.step == at.step && freed.releases == at.releases)
+    /* A stack too deep to show the harness's frame is well inside the library's own work. */
+    bool is_one_call =
+        freed.step == at.step || (is_feeding(at) && (!freed.step || is_feeding(freed)));
+    if (is_one_call && freed.releases == at.releases)
         return (FmBlame){0};
     if (freed.releases)
         return (FmBlame){FM_FAULT_OURS, "The harness frees something that the library still owns.",
@@ -180,6 +188,10 @@ FmBlame fm_suspect_precondition(const FmSuspect *suspect)
             "The assertion is about an argument, so it may be a precondition of the call.",
             g_bytes_get_size(bare) < SHORT_INPUT ? FM_REPAIR_LENGTHEN : FM_REPAIR_NONE};
     }
+    if (suspect->plan->may_need_state &&
+        (stops || fm_suspect_is(suspect, "null-dereference division-by-zero")))
+        return (FmBlame){FM_FAULT_UNCLEAR, "The function is no parser, and its object may need "
+                                           "more setting up than the harness does."};
     if (stops && step->stage == FM_STAGE_DRIVE && suspect->at.depth <= SHALLOW)
         return (FmBlame){
             FM_FAULT_UNCLEAR,

@@ -14,6 +14,7 @@ enum {
     FEWEST_EDGES = 2,     /* that depend on the input */
     FEWEST_NEW_EDGES = 6, /* beside the winners so far */
     SMALLEST_GAIN_PERCENT = 3,
+    OWN_PERCENT = 25,
     MOST_WINNERS = 6,
     INPUT_MS = 200,
     ALLOCATION_MB = 256,
@@ -183,6 +184,16 @@ static bool crashes_elsewhere(FmTarget *target, FmSieve *sieve, const GPtrArray 
     return false;
 }
 
+/* A parser that is mostly code of its own is worth a harness however small it is beside others. */
+static bool adds_enough(const FmCandidate *candidate, Tally gain, int known)
+{
+    int dependent = gain.edges - gain.first_edges;
+    if (dependent < CLAMP(candidate->edges / 3, 1, FEWEST_NEW_EDGES))
+        return false;
+    bool is_distinct = candidate->parses && gain.edges * 100 >= candidate->edges * OWN_PERCENT;
+    return is_distinct || dependent * 100 >= known * SMALLEST_GAIN_PERCENT;
+}
+
 static void pick_winners(const Trial *trial, const GPtrArray *candidates, GPtrArray *entrants)
 {
     g_autoptr(FmTarget) target = fm_build_target(trial->options->build, trial->harness,
@@ -210,13 +221,10 @@ static void pick_winners(const Trial *trial, const GPtrArray *candidates, GPtrAr
         }
         bool is_needed = candidate->is_pinned || winners->len == 0;
         candidate->is_tried = is_needed || (gain.clean > 0 && won < MOST_WINNERS);
-        /* In a small library, each function that has code of its own is worth a harness. */
-        int least =
-            MAX(MIN(FEWEST_NEW_EDGES, candidate->edges / 3), known * SMALLEST_GAIN_PERCENT / 100);
         candidate->has_won =
             is_needed ||
             (candidate->is_tried &&
-             (gain.edges - gain.first_edges >= MAX(least, 1) ||
+             (adds_enough(candidate, gain, known) ||
               (candidate->crashes->len > 0 &&
                !crashes_elsewhere(target, sieve, winners, candidate, trial->deadline))));
         fm_log_debug("trial of %s: %d edges, %d new, %u crashes%s", candidate->plan->name,

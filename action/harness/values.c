@@ -22,10 +22,26 @@ static bool is_name(const char *constant)
     return g_ascii_isalpha(*constant) || *constant == '_';
 }
 
+/* How much of a name all of its family share, up to an underscore. That part says nothing. */
+static size_t family_prefix(const GPtrArray *constants)
+{
+    const char *first = constants->len > 1 ? constants->pdata[0] : "";
+    size_t length = strlen(first);
+    FM_EACH(const char, constant, constants) {
+        while (length > 0 && (strncmp(first, constant, length) != 0 || first[length - 1] != '_'))
+            length--;
+    }
+    return length;
+}
+
 static void add_fit(GPtrArray *choices, const GPtrArray *constants)
 {
+    size_t prefix = family_prefix(constants);
     FM_EACH(const char, constant, constants) {
-        if (is_name(constant) && !fm_name_has(constant, unfit_constants))
+        bool skips_checksum =
+            g_regex_match_simple("ignore_?(check|crc)", constant, G_REGEX_CASELESS, 0);
+        if (is_name(constant) &&
+            (skips_checksum || !fm_name_has(constant + prefix, unfit_constants)))
             fm_strings_add_once(choices, constant);
     }
 }
@@ -216,6 +232,13 @@ static bool fill_number(FmDraft *draft, const FmCallable *callable, const FmPara
     bool takes_memory = fm_callable_find(callable, FM_PART_SPACE) >= 0;
     if (parameter->type.kind == FM_TYPE_FLOAT) {
         argument->text = g_strdup("1");
+        return true;
+    }
+    if (fm_name_has(parameter->name, "preset level") && stage != FM_STAGE_FOLLOW) {
+        argument->option = fm_draft_option(draft) + 1;
+        argument->text = g_strdup_printf("1 + fuzz_option(%d) %% 4", argument->option - 1);
+        argument->usual = g_strdup("1");
+        argument->doubt = FM_DOUBT_CHOICE;
         return true;
     }
     g_autoptr(GPtrArray) choices = fm_strings_new();

@@ -28,11 +28,16 @@ int nonempty_parse(const uint8_t *data, size_t size)
     return size > 8 ? data[8] : -1;
 }
 
+struct pair {
+    unsigned first, second;
+};
+
 /* Expects room for two sums. */
 int digest_parse(const uint8_t *data, size_t size, unsigned *sums)
 {
-    unsigned both[2] = {(unsigned)size, 0};
-    memcpy(sums, both, starts_with_bug(data, size) ? sizeof both : sizeof *both);
+    *sums = (unsigned)size;
+    if (starts_with_bug(data, size))
+        *(struct pair *)sums = (struct pair){1, 2};
     return size > 8;
 }
 

@@ -1,0 +1,187 @@
+"""Harnesses that write themselves: the shapes of API that they drive, and whose fault a crash is."""
+
+import json
+import subprocess
+
+import pytest
+from driver import Driver
+
+BUG = b"BUG and more"
+ROOMY = ("--time", "30m", "--jobs", "1", "--no-patch")
+
+
+def pinned(*names):
+    listed = json.dumps(names)
+    return f"entry-points: {listed}\npin-entry-points: {listed}\n"
+
+
+def triage(folder, source, inputs, *entries):
+    """The driver and the report of a run in which each of `entries` gets a harness."""
+    fuzzmend = Driver(folder)
+    project = fuzzmend.project(source)
+    (project / ".fuzzmend.yml").write_text(pinned(*entries))
+    return fuzzmend, fuzzmend.triage(project, inputs, *ROOMY)
+
+
+def verdicts(report, function):
+    inside = [f for f in report["findings"] if any(frame["function"] == function for frame in f["stack"])]
+    return {finding["verdict"] for finding in inside}
+
+
+def sources(fuzzmend):
+    return {path.stem: path.read_text() for path in (fuzzmend.out / "harnesses").iterdir()}
+
+
+SHAPES = {
+    "span_parse": "span_parse",
+    "text_parse": "text_parse",
+    "range_parse": "range_parse",
+    "path_load": "path_load",
+    "stream_load": "stream_load",
+    "descriptor_load": "descriptor_load",
+    "callback_load": "callback_load",
+    "feeder_feed": "feeder_finish",
+    "scanner_set_input": "scanner_next",
+    "note_parse": "note_print",
+    "block_decode": "block_decode",
+}
+
+
+@pytest.fixture(scope="module")
+def shapes(tmp_path_factory):
+    return triage(tmp_path_factory.mktemp("shapes"), "shapes", [BUG, b"..BUG", b"clean 1"], *SHAPES)
+
+
+@pytest.mark.parametrize("function", SHAPES.values())
+def test_the_input_reaches_the_bug(shapes, function):
+    assert verdicts(shapes[1], function) == {"vulnerability"}
+
+
+def test_nothing_leaks_or_is_misused(shapes):
+    assert {finding["type"] for finding in shapes[1]["findings"]} == {"heap-buffer-overflow"}
+    assert len(shapes[1]["findings"]) == len(SHAPES)
+
+
+def test_a_harness_builds_without_fuzzmend_and_without_warnings(shapes):
+    fuzzmend, _ = shapes
+    project = fuzzmend.folder / "project"
+    files = sorted((fuzzmend.out / "harnesses").iterdir())
+    assert len(files) >= len(SHAPES)
+    subprocess.run(["cc", "-fsyntax-only", "-Wall", "-Werror", "-I", project, *files], check=True)
+
+
+def test_functions_without_a_harness_say_why(shapes):
+    notes = {entry["function"]: entry["note"] for entry in shapes[1]["entry_points"]}
+    assert "starts programs" in notes["shapes_run"]
+    assert "takes no bytes" in notes["shapes_version"]
+    assert not any("shapes_run" in source for source in sources(shapes[0]).values())
+
+
+@pytest.fixture(scope="module")
+def traps(tmp_path_factory):
+    return triage(tmp_path_factory.mktemp("traps"), "traps", [BUG, b"abc", b"a"], "*_parse")
+
+
+@pytest.mark.parametrize("function", ["nonempty_parse", "digest_parse", "hooked_parse", "value_get_length"])
+def test_a_broken_precondition_fails_no_run(traps, function):
+    found = verdicts(traps[1], function)
+    assert found
+    assert found <= {"harness_bug", "needs_investigation"}
+
+
+def test_an_api_that_expects_a_terminator_gets_one(traps):
+    assert "fuzz_terminated(data, size)" in sources(traps[0])["terminated_parse"]
+    assert verdicts(traps[1], "terminated_parse") <= {"harness_bug"}
+
+
+@pytest.mark.parametrize("function", ["null_parse", "header_parse"])
+def test_null_dereferences_and_early_crashes_can_be_real(traps, function):
+    assert verdicts(traps[1], function) == {"vulnerability"}
+
+
+CLASS = {
+    "sheet.hpp": """
+        #include <string>
+        namespace office {
+        class Sheet {
+        public:
+            Sheet();
+            ~Sheet();
+            void parse(const std::string &text);
+        private:
+            char *cells;
+        };
+        }
+    """,
+    "sheet.cpp": """
+        #include "sheet.hpp"
+        namespace office {
+        Sheet::Sheet() : cells(new char[4]) {}
+        Sheet::~Sheet() { delete[] cells; }
+        void Sheet::parse(const std::string &text)
+        {
+            if (text.empty() || text[0] != 'B')
+                throw 1;
+            cells[text.size() == 12 ? 4 : 0] = 1;
+        }
+        }
+    """,
+}
+
+
+def test_a_method_gets_an_object_and_may_throw(tmp_path):
+    _, report = triage(tmp_path, CLASS, [BUG, b"refused"], "parse")
+    [finding] = report["findings"]
+    assert (finding["verdict"], finding["type"]) == ("vulnerability", "heap-buffer-overflow")
+
+
+def count_words(name, letter):
+    return f"""
+        int {name}(const unsigned char *data, unsigned long size)
+        {{
+            volatile int count = 0;
+            for (unsigned long i = 0; i < size; i++) {{
+                if (data[i] == '{letter}') count++;
+                else if (data[i] == ' ') count += 2;
+                else if (data[i] == '0') count += 3;
+            }}
+            return count;
+        }}
+    """
+
+
+def library(*functions):
+    header = "".join(text.strip().splitlines()[0] + ";\n" for text in functions)
+    return {"words.h": header, "words.c": '#include "words.h"\n' + "".join(functions)}
+
+
+def test_trials_drop_twins_and_the_state_keeps_the_winners(fuzzmend):
+    twin = (
+        "int twin_parse(const unsigned char *data, unsigned long size)\n{ return first_parse(data, size); }\n"
+    )
+    deaf = "int deaf_parse(const unsigned char *data, unsigned long size)\n{ return 0; }\n"
+    functions = [count_words("first_parse", "e"), twin, deaf]
+    project = fuzzmend.project(library(*functions))
+    report = fuzzmend.triage(project, [b"x"], *ROOMY)
+    [winner] = [harness["name"] for harness in report["harnesses"]]
+    notes = {entry["function"]: entry["note"] for entry in report["entry_points"]}
+    assert "does not depend on the input" in notes["deaf_parse"]
+    assert "other harnesses" in notes[({"first_parse", "twin_parse"} - {winner}).pop()]
+
+    again = fuzzmend("run", project, "--no-fuzz", "--crashes", "crashes", "--verbose", *ROOMY, status=0)
+    assert "trial of" not in again.stderr
+    assert [harness["name"] for harness in fuzzmend.report()["harnesses"]] == [winner]
+
+    fuzzmend.project(library(*functions, count_words("second_parse", "o")))
+    grown = fuzzmend("run", project, "--no-fuzz", "--crashes", "crashes", "--verbose", *ROOMY, status=0)
+    assert f"trial of {winner}" not in grown.stderr
+    assert [harness["name"] for harness in fuzzmend.report()["harnesses"]] == [winner, "second_parse"]
+
+    (project / ".fuzzmend.yml").write_text("exclude-entry-points: [second_*]\n")
+    assert [harness["name"] for harness in fuzzmend.triage(project, [b"x"], *ROOMY)["harnesses"]] == [winner]
+
+
+def test_a_project_without_a_way_in_says_what_was_considered(fuzzmend):
+    project = fuzzmend.project(library("int add(int left, int right)\n{ return left + right; }\n"))
+    result = fuzzmend("run", project, *ROOMY, status=3)
+    assert "add: It takes no bytes" in result.stderr
