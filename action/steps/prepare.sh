@@ -1,5 +1,9 @@
 #!/usr/bin/env bash
 # Checks the inputs, fills in what the event implies, installs packages and names the cache entries.
+if [ "${RUNNER_OS:-Linux}" != Linux ] || grep -qsE '^VERSION_ID="2[02]\.04"' /etc/os-release; then
+    echo "::error title=fuzzmend::fuzzmend needs Ubuntu 24.04 or Debian 12, or later. Use \`runs-on: ubuntu-latest\`."
+    exit 3
+fi
 FUZZMEND_JOB=$(mktemp -d "$RUNNER_TEMP/fuzzmend.XXXXXX")
 # shellcheck source=action/steps/common.sh
 source "$(dirname "$0")/common.sh"

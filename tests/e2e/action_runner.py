@@ -17,6 +17,7 @@ from github_job import SERVER, event_of
 from mock_github import REPOSITORY, GitHub, serve
 
 ACT = shutil.which("act", path=f"{ROOT}/build/tools/bin:{os.environ['PATH']}")
+IMAGE = "ubuntu20"  # what act calls ubuntu-latest
 OURS = "OWNER/fuzzmend@v1"
 STAND_INS = ROOT / "tests" / "action"
 
@@ -82,7 +83,7 @@ class Repository:
 
     def cache_program(self):
         """Puts the binary under test in the cache, as an earlier run would have built it."""
-        steps = Steps(self.folder, self.clone)
+        steps = Steps(self.folder, self.clone, ImageOS=IMAGE)
         steps("prepare")
         entry = {"key": steps.output("prepare", "program-key"), "ref": "refs/heads/main"}
         folder = self.store / "cache" / "program"
@@ -100,7 +101,8 @@ class Repository:
 
     def write_workflow(self, file, inputs):
         """Returns what the workflow's last job may do."""
-        workflow = yaml.load(file.read_text(), yaml.BaseLoader)
+        workflow = yaml.safe_load(file.read_text())
+        workflow["on"] = workflow.pop(True)  # as YAML 1.1 reads that key
         for job in workflow["jobs"].values():
             for step in job["steps"]:
                 if step["uses"] == OURS:

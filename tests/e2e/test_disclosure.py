@@ -4,6 +4,7 @@ import base64
 import json
 
 import pytest
+import widget
 from driver import snapshot
 from github_job import HEAD, commands, event_of, finding, patch, publish, step, write_report
 from mock_github import BOT
@@ -40,6 +41,19 @@ def test_an_old_memory_error_goes_to_code_scanning_alone(fuzzmend, public):
     (alert,) = public.open_alerts().values()
     for part in ("parse", "snprintf", "reproduce --bundle", base64.b64encode(b"secret input").decode()):
         assert part in alert
+
+
+def test_a_real_run_tells_nothing_in_its_log_or_artifact(fuzzmend, public):
+    project = fuzzmend.project(widget.files(bugs=["name"], seeds=["name"]))
+    words = ["--no-fuzz", "--crashes", project / "seeds", "--generate", "never", "--verbose"]
+    run = step(fuzzmend, public, "run", project, *words, status=1)
+    result = step(fuzzmend, public, "publish", "--artifact", "artifact", "--verbose")
+    shown = (run.log + result.log + result.summary + public.public_text()).encode()
+    shown += b"".join(snapshot(fuzzmend.folder / "artifact").values())
+    (finding,) = fuzzmend.report()["findings"]
+    clues = ["read_name", finding["type"], f"widget.c:{finding['location']['line']}", "XXXXXXXXX"]
+    assert [clue for clue in clues if clue.encode() in shown] == [] and finding["id"].encode() in shown
+    assert "read_name" in public.open_alerts()[finding["id"]].replace("\\", "")
 
 
 @pytest.mark.parametrize("private, words", [(True, []), (False, ["--disclose"])])

@@ -107,6 +107,10 @@ def test_a_bad_input_is_one_error(tmp_path, project, name, value):
     assert level == "error" and (name in text or "actions/checkout" in text)
 
 
+def test_another_system_is_refused(tmp_path, project):
+    assert "ubuntu-latest" in Steps(tmp_path, project, RUNNER_OS="macOS")("prepare", status=3)
+
+
 def test_a_package_is_a_name_and_nothing_else(tmp_path, project):
     assert "not a package name" in Steps(tmp_path, project, {"packages": "make -oX=y"})("prepare", status=2)
     assert "installing" not in Steps(tmp_path, project, {"packages": "make,\r\n  git\n"})("prepare")
