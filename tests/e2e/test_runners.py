@@ -114,14 +114,14 @@ def change(tmp_path_factory):
     """A fork's detached checkout whose origin is gone. A submodule has an old bug, and the change
     adds one in a source that the build writes."""
     fuzzmend = Driver(tmp_path_factory.mktemp("change"))
-    inner = fuzzmend.project({"widget.c": widget.source(["name"])}, "inner")
+    inner = fuzzmend.project(
+        {"widget.c": widget.source(["name"]).replace("widget_parse", "inner_parse")}, "inner"
+    )
     commit(inner)
     files = {name: text for name, text in widget.files(seeds=[]).items() if not name.startswith("src/")}
     files["Makefile"] = """libwidget.a: vendor/widget.o made.o outer.o\n\t$(AR) rcs $@ $^
 CPPFLAGS += -Iinclude
-vendor/widget.o: CPPFLAGS += -Dwidget_parse=inner_parse
-made.o: CPPFLAGS += -Dwidget_parse=made_parse
-made.c: made.in\n\tcp $< $@
+made.c: made.in\n\tsed s/widget_parse/made_parse/ $< >$@
 """
     files["made.in"] = widget.source()
     files["outer.c"] = """#include "widget.h"
