@@ -28,7 +28,6 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: .ci/run
-      - run: make test-action
 
   # The action itself, on each image that it supports.
   demo:

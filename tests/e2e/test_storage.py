@@ -4,14 +4,16 @@ import hashlib
 import io
 import json
 import random
+import re
 import shutil
+import subprocess
 import tarfile
 from concurrent.futures import ThreadPoolExecutor
 
 import mock_git
 import pytest
 import widget
-from driver import Driver, git, snapshot, write_files
+from driver import BINARY, Driver, git, snapshot, write_files
 from github_job import step
 from mock_github import GitHub, serve
 
@@ -229,6 +231,15 @@ def test_a_lost_state_gets_its_findings_back_from_github(fuzzmend, github, origi
         assert len(github.open_alerts()) == 1 and not github.comments
     else:
         assert (finding["status"], issue["state"]) == ("fixed", "closed") and not github.open_alerts()
+
+
+def test_the_command_in_an_issue_reproduces_with_no_state(fuzzmend, github, originals):
+    step(fuzzmend, github, "publish", "--out", originals["name"].out)
+    script = re.search("```sh\n(.*?)```", github.issues()[0]["body"], re.S)[1]
+    checkout = fuzzmend.project(widget.files(bugs=["name"], seeds=[]))
+    env = fuzzmend.env | {"PATH": f"{BINARY.parent}:{fuzzmend.env['PATH']}"}
+    result = subprocess.run(["sh", "-c", script], cwd=checkout, env=env, capture_output=True, text=True)
+    assert result.returncode == 1 and "read_name" in result.stdout, result.stderr
 
 
 def test_an_issue_closed_as_not_planned_lets_the_run_pass(fuzzmend, github, originals, first):

@@ -1,13 +1,17 @@
-"""The workflows in examples/ under act. `make test-action` runs these."""
+"""The workflows in examples/ under act."""
 
 import json
 import subprocess
+import tempfile
+from pathlib import Path
 
+import pytest
 import widget
-from action_runner import Repository
+from action_runner import ACT, Repository
 from driver import ROOT, git, snapshot
 from test_action import INPUTS
 
+pytestmark = pytest.mark.skipif(not ACT, reason="the example workflows need act: run .ci/install-tools")
 EXAMPLES = ROOT / "examples"
 FORK = "visitor/widget"
 
@@ -22,12 +26,15 @@ def public_repository(folder, bugs):
 
 def exposes(repository, run, part):
     """Whether the log, an issue, an artifact or the cache tells of the bug in that part."""
-    files = b"".join(snapshot(run.artifacts).values())
+    shown = b"".join(snapshot(run.artifacts).values()) + (run.log + repository.github.public_text()).encode()
+    stored = b""
     for archive in [*repository.cached_states(), *run.artifacts.rglob("*.tar.zst")]:
-        files += subprocess.check_output(["cmake", "-E", "tar", "xf", archive], cwd=archive.parent)
-        files += b"".join(snapshot(archive.parent).values())
-    everything = files + (run.log + repository.github.public_text()).encode()
-    return f"read_{part}".encode() in everything or widget.tag(part) + b"X" * 9 in everything
+        with tempfile.TemporaryDirectory() as folder:
+            subprocess.run(["cmake", "-E", "tar", "xf", archive], cwd=folder, check=True)
+            stored += b"".join(snapshot(Path(folder)).values())
+    assert b"SQLite format" in stored
+    clues = (b"stack-buffer-overflow", widget.tag(part) + b"X" * 9)
+    return f"read_{part}".encode() in shown or any(clue in shown + stored for clue in clues)
 
 
 def test_shards_and_their_merge(tmp_path):
