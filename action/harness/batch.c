@@ -22,6 +22,7 @@ static void candidate_free(void *data)
     FmCandidate *candidate = data;
     fm_call_plan_free(candidate->plan);
     g_free(candidate->key);
+    g_clear_pointer(&candidate->all_includes, g_ptr_array_unref);
     g_free(candidate->problem);
     g_ptr_array_unref(candidate->corpus);
     g_ptr_array_unref(candidate->crashes);
@@ -41,6 +42,15 @@ static void refuse(FmCandidate *candidate, const char *complaint)
     g_autofree char *clipped = fm_text_clip(line, LONGEST_COMPLAINT);
     candidate->problem = g_strdup_printf("Its harness does not compile: %s.", clipped);
     candidate->is_tried = true;
+}
+
+static bool include_all(FmCandidate *candidate)
+{
+    if (!candidate->all_includes)
+        return false;
+    g_ptr_array_unref(candidate->plan->preamble);
+    candidate->plan->preamble = g_steal_pointer(&candidate->all_includes);
+    return true;
 }
 
 /* Removes the call that a complaint is about, where the harness can do without it. */
@@ -68,7 +78,10 @@ static bool heed(const GPtrArray *members, const char *complaints)
             continue;
         g_autofree char *complaint = g_match_info_fetch(match, 0);
         g_autofree char *line = g_match_info_fetch(match, 1);
-        if (!drop_call(candidate, (int)g_ascii_strtoll(line, NULL, 10)) &&
+        bool lacks_header =
+            g_regex_match_simple("undeclared|unknown type|incomplete", complaint, G_REGEX_RAW, 0);
+        if (!(lacks_header && include_all(candidate)) &&
+            !drop_call(candidate, (int)g_ascii_strtoll(line, NULL, 10)) &&
             !fm_repair_fix_all_options(candidate->plan))
             refuse(candidate, strstr(complaint, "error: ") ? complaint : complaints);
         is_heeded = true;
@@ -130,4 +143,19 @@ void fm_batch_select(FmTarget *target, const FmCandidate *candidate)
 {
     g_autofree char *position = g_strdup_printf("%d", candidate->position);
     fm_sandbox_setenv(target->sandbox, FM_BATCH_VARIABLE, position);
+}
+
+FmHarness *fm_batch_compile_alone(FmBuild *build, FmCandidate *candidate, FmDeadline deadline)
+{
+    for (;;) {
+        g_autoptr(FmHarness) harness = fm_write_harness(candidate->plan);
+        g_autoptr(GError) error = NULL;
+        fm_target_free(fm_build_target(build, harness, FM_VARIANT_LIBFUZZER, deadline, &error));
+        if (!g_error_matches(error, FM_ERROR, FM_ERROR_BUILD))
+            return g_steal_pointer(&harness);
+        if (!include_all(candidate) && !fm_repair_fix_all_options(candidate->plan)) {
+            refuse(candidate, error->message);
+            return NULL;
+        }
+    }
 }

@@ -11,6 +11,7 @@ typedef struct {
     double preference; /* from 0 to 1: between two that reach the same, the greater wins */
     bool is_pinned;
     bool parses;
+    GPtrArray *all_includes; /* a preamble to fall back on, or NULL */
 
     char *problem; /* why it is dropped, or NULL */
     bool is_tried; /* false where time ran out first */
@@ -30,6 +31,10 @@ GPtrArray *fm_candidate_list_new(void);
  * each that the compiler refuses. NULL where none is left, or time ran out.
  */
 FmHarness *fm_batch_compile(FmBuild *build, const GPtrArray *candidates, FmDeadline deadline);
+
+/* A candidate's own harness, which lacks the headers of the others. NULL where it gets a problem.
+ */
+FmHarness *fm_batch_compile_alone(FmBuild *build, FmCandidate *candidate, FmDeadline deadline);
 
 /* Makes a target of that harness run one candidate. */
 void fm_batch_select(FmTarget *target, const FmCandidate *candidate);

@@ -38,6 +38,12 @@ static bool is_context(const FmCall *call, guint position)
            !(fm_callable_initialises(call->callable) && position == 0);
 }
 
+static bool has_no_parent(const FmCall *call, guint position)
+{
+    return position == 0 && !call->subject && call->stage != FM_STAGE_FOLLOW &&
+           fm_callable_takes_parent(call->callable);
+}
+
 /* Whether the object for a parameter should come from one of the library's own makers. */
 static bool wants_maker(const Planning *planning, guint position)
 {
@@ -47,6 +53,7 @@ static bool wants_maker(const Planning *planning, guint position)
         fm_catalog_definition(planning->draft->catalog, parameter->type.name);
     bool is_optional = fm_roles_accepts_null(call->callable->function, parameter);
     if ((call->subject && g_str_equal(call->subject->type->name, parameter->type.name)) ||
+        has_no_parent(call, position) ||
         (fm_callable_initialises(call->callable) && position == 0) ||
         has_named_examples(parameter) || (is_optional && is_allocator(parameter)) ||
         fm_callbacks_table_reads(definition))
@@ -152,6 +159,11 @@ static const FmObject *existing_object(Planning *planning, guint position)
 {
     const FmCall *call = planning->call;
     const FmType *type = &parameter_at(call, position)->type;
+    /* What a method wants beside its object is seldom that object again, but a part of it. */
+    if (call->callable->function->kind == FM_CALL_METHOD && call->stage == FM_STAGE_FOLLOW &&
+        !fm_words_any(call->callable->words, "equal* compar*") &&
+        fm_draft_find_object(planning->draft, type->name) == call->subject)
+        return NULL;
     if (call->subject && g_str_equal(call->subject->type->name, type->name)) {
         bool is_first = !planning->has_subject;
         planning->has_subject = true;
@@ -194,7 +206,7 @@ static bool fill_object(Planning *planning, guint position, FmArgument *argument
         fm_values_choose_named(draft, parameter, argument);
         return true;
     }
-    if (is_optional && is_allocator(parameter))
+    if ((is_optional && is_allocator(parameter)) || has_no_parent(call, position))
         return fill_null(planning, position, argument);
     if (fm_callbacks_is_table(fm_catalog_definition(draft->catalog, parameter->type.name))) {
         const char *table = fm_callbacks_table(draft, &parameter->type, call->step->setup);
@@ -235,8 +247,7 @@ static bool gives_ownership(const FmCall *call, bool is_result)
     if (is_result && call->subject && duplicates(callable))
         return true;
     if (is_result && function->ownership == FM_RESULT_BORROWED)
-        return call->stage == FM_STAGE_FEED && !call->subject &&
-               fm_objects_callers_release(callable);
+        return call->stage == FM_STAGE_FEED && fm_objects_callers_release(callable);
     if (call->stage == FM_STAGE_CREATE || (call->stage == FM_STAGE_FEED && !call->subject))
         return true;
     if (fm_words_any(callable->words, "add append insert set peek find lookup"))
@@ -297,6 +308,8 @@ static bool fill_callback(Planning *planning, guint position, FmArgument *argume
 {
     const FmCall *call = planning->call;
     const FmParameter *parameter = parameter_at(call, position);
+    if (call->stage == FM_STAGE_FOLLOW && fm_roles_usually_null(parameter))
+        return fill_null(planning, position, argument);
     const char *after_verb = strstr(call->callable->words, " set ");
     const char *wish = after_verb         ? after_verb + strlen(" set ")
                        : *parameter->name ? parameter->name
@@ -345,7 +358,11 @@ static guint count_arguments(const FmCall *call)
     guint count = call->callable->function->parameters->len;
     for (; count > 0 && parameter_at(call, count - 1)->has_default; count--) {
         FmPartKind kind = call->callable->parts[count - 1].kind;
-        if (kind == FM_PART_LENGTH || kind == FM_PART_SINK || kind == FM_PART_ENUM ||
+        /* To pass an enum, we would have to guess the defaults before it. */
+        bool follows_default = count > 1 && parameter_at(call, count - 2)->has_default &&
+                               call->callable->parts[count - 2].kind > FM_PART_ENUM;
+        if (kind == FM_PART_LENGTH || kind == FM_PART_SINK ||
+            (kind == FM_PART_ENUM && !follows_default) ||
             (call->stage == FM_STAGE_FEED && (int)count - 1 == call->callable->input))
             break;
     }

@@ -49,7 +49,7 @@ static bool has_duty(const FmDraft *draft, const FmType *callback)
         bool is_own = type->kind == FM_TYPE_VOID ||
                       (type->kind == FM_TYPE_RECORD &&
                        (type->size == 0 || i == 1 || fm_draft_find_object(draft, type->name)));
-        if (type->depth + type->is_reference > 0 && !type->is_const && !is_own)
+        if (type->depth + type->is_reference > is_own && !type->is_const)
             return true;
     }
     return false;

@@ -46,13 +46,15 @@ static const char *find_refusal(const FmCallable *callable)
         (acts_outside &&
          (function->reaches_outside || !fm_words_any(callable->words, fm_words_parse))))
         return "It starts programs or opens connections.";
+
     if (function->is_variadic)
         return "It takes a variable number of arguments.";
     for (guint i = 0; i < function->parameters->len; i++) {
         const FmParameter *parameter = function->parameters->pdata[i];
         if (callable->parts[i].kind == FM_PART_FORBIDDEN && parameter->examples->len == 0 &&
             !fm_roles_accepts_null(function, parameter))
-            return "It takes a format string, a command or a host, which must not come from input.";
+            return "It takes a format string, a command, a host or codes of its own, which must "
+                   "not come from input.";
     }
     return NULL;
 }
@@ -308,4 +310,14 @@ int fm_callable_find(const FmCallable *callable, FmPartKind kind)
             return (int)i;
     }
     return -1;
+}
+
+bool fm_callable_takes_parent(const FmCallable *callable)
+{
+    const FmApiFunction *function = callable->function;
+    const FmParameter *first =
+        callable->parts[0].kind == FM_PART_OBJECT ? function->parameters->pdata[0] : NULL;
+    return first && function->kind == FM_CALL_FUNCTION &&
+           g_strcmp0(first->type.name, function->result.name) == 0 &&
+           fm_roles_accepts_null(function, first);
 }

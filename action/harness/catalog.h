@@ -61,5 +61,8 @@ int fm_callable_find(const FmCallable *callable, FmPartKind kind);
 /* Whether it sets up a struct that the caller allocates, which is its first parameter. */
 bool fm_callable_initialises(const FmCallable *callable);
 
+/* Whether its first parameter is an optional object of the type that it returns. */
+bool fm_callable_takes_parent(const FmCallable *callable);
+
 /* Whether `name` matches one of the globs, with or without its C++ scopes. */
 bool fm_function_matches(const char *name, const GPtrArray *globs);

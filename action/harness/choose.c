@@ -123,6 +123,8 @@ static FmCandidate *plan_lead(FmGenerator *generator, const GPtrArray *candidate
         return NULL;
     }
     FmCandidate *candidate = fm_candidate_new(g_steal_pointer(&plan), lead->key);
+    candidate->all_includes = fm_planner_all_includes(
+        generator->catalog, fm_build_project(generator->build), candidate->plan);
     candidate->parses = lead->parses;
     candidate->preference = lead->weight / (double)FM_LEAD_HEAVIEST / 2;
     candidate->is_pinned = is_pinned(generator, lead) && !has_entry(candidates, lead);
@@ -200,9 +202,13 @@ static bool mend(const Round *round, FmCandidate *candidate)
     return false;
 }
 
-static bool keep_winner(Round *round, const FmCandidate *candidate, GError **error)
+static bool keep_winner(Round *round, FmCandidate *candidate, GError **error)
 {
-    g_autoptr(FmHarness) harness = fm_write_harness(candidate->plan);
+    g_autoptr(FmHarness) harness =
+        fm_batch_compile_alone(round->generator->build, candidate, round->deadline);
+    candidate->has_won = harness != NULL;
+    if (!harness)
+        return true;
     if (!fm_generator_keep(round->generator, harness, candidate->corpus, candidate->crashes, error))
         return false;
     FM_EACH(const char, function, harness->entry_points)
@@ -251,6 +257,7 @@ static bool hold_trial(Round *round, GPtrArray *entrants, GPtrArray *again, GErr
             next->preference = candidate->preference;
             next->is_pinned = candidate->is_pinned;
             next->parses = candidate->parses;
+            next->all_includes = g_steal_pointer(&candidate->all_includes);
             g_ptr_array_add(again, next);
         } else if (candidate->has_won && !keep_winner(round, candidate, error)) {
             return false;

@@ -21,6 +21,7 @@ typedef struct {
     GPtrArray *names;
     GPtrArray *used;        /* FmCallable, for their declarations */
     bool is_in_alternative; /* a choice within a choice would be hard to read */
+    bool only_looks;        /* the entry is no parser, so its object may not be ready for work */
     int nesting;            /* of objects that are made for the making of others */
     char *problem;          /* why the last call could not be planned */
 } FmDraft;

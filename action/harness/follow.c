@@ -26,7 +26,7 @@ static const char reader_words[] =
     "dup* copy clone equal* compar* check validate verify walk visit "
     "foreach iter* first last root child* at exec eval* query hash";
 static const char editor_words[] =
-    "add append insert set remove del delete erase replace sort merge "
+    "add append prepend insert set remove del delete erase replace sort merge "
     "normali* minify compact reverse resize update push pop clear "
     "optimi* simplify convert transform rotate flip scale trim";
 /* These change the rules, or the life of an object, more than its content. */
@@ -60,9 +60,10 @@ static bool only_reads(const FmCallable *callable, const char *type)
 static bool is_first_object(const FmCallable *callable, const char *type)
 {
     const FmParameter *subject = fm_callable_subject(callable, type);
-    return subject &&
-           subject ==
-               callable->function->parameters->pdata[fm_callable_find(callable, FM_PART_OBJECT)];
+    int position = fm_callable_find(callable, FM_PART_OBJECT),
+        out = fm_callable_find(callable, FM_PART_OBJECT_OUT);
+    return subject && subject == callable->function->parameters->pdata[position] &&
+           (out < 0 || out > position);
 }
 
 static bool takes_stream(const FmCallable *callable)
@@ -113,7 +114,7 @@ static bool is_setter(const FmDraft *draft, const FmCallable *callable, bool *se
     return settings > 0 && fm_words_any(callable->words, "set enable use config* register on") &&
            !fm_words_any(callable->words,
                          "*alloc alloc* mem* free debug log* trace verbose lock thread* "
-                         "input output read write io own* recovery");
+                         "input output read* write* io own* recovery stream source custom destr*");
 }
 
 /* The last number is the smallest unit, and zero could mean no limit. */
@@ -534,8 +535,10 @@ static bool is_repetition(const Use *use, const FmCallable *callable)
         if (g_str_equal(fm_name_unqualified(used->function->name), name) &&
             (used == callable || !callable->function->is_analysed || !used->function->is_analysed))
             return true;
-        alike += fm_words_any(used->words, "add append insert") &&
-                 fm_words_any(callable->words, "add append insert");
+        for (const char *const *verbs = (const char *[]){"add append prepend insert", "set",
+                                                         "remove del delete", "lookup", NULL};
+             *verbs; verbs++)
+            alike += fm_words_any(used->words, *verbs) && fm_words_any(callable->words, *verbs);
     }
     return alike >= MOST_EDITS_OF_A_KIND;
 }
@@ -554,7 +557,8 @@ static FmCallable *add_uses(Use *use, bool (*is_wanted)(const FmCallable *, cons
     g_autoptr(GPtrArray) wanted = g_ptr_array_new();
     FM_EACH(FmCallable, callable, fm_catalog_users(catalog, type)) {
         bool feeds = callable->input >= 0 &&
-                     fm_words_any(callable->words, "parse *parse load* feed input read* decode*");
+                     fm_words_any(callable->words,
+                                  "parse *parse load* feed input read* decode* encode* compress*");
         /* What takes the object in second place, and may change it, may as well take it over. */
         bool is_own = callable->function->kind == FM_CALL_METHOD ||
                       is_first_object(callable, type) || only_reads(callable, type);
@@ -589,8 +593,10 @@ static void use_object(FmDraft *draft, const FmObject *object, FmReached *reache
 {
     g_autofree char *other_kinds = fm_objects_other_kinds(draft, object);
     Use use = {draft, object, other_kinds, reached, depth};
-    bool is_machine = fm_name_has(object->type->name,
-                                  "parser reader decoder scanner lexer tokenizer tokener stream");
+    bool is_machine =
+        draft->only_looks ||
+        fm_name_has(object->type->name,
+                    "parser reader decoder scanner lexer tokenizer tokener stream ctx context");
     FmCallable *largest =
         add_uses(&use, is_machine ? is_getter : is_reader, depth ? MOST_INNER_CALLS : MOST_READERS);
     /* What an edit breaks shows when the object is read again. */

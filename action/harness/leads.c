@@ -35,7 +35,7 @@ bool fm_callable_pumps(const FmCatalog *catalog, const FmCallable *callable)
            !fm_words_any(callable->words, fm_words_create) &&
            !fm_words_any(callable->words, fm_words_release) &&
            callable->function->parameters->len <= 2 &&
-           fm_words_shared(callable->words, callable->words) <= 3 &&
+           fm_words_shared(callable->words, callable->words) <= 4 &&
            !fm_words_any(callable->words,
                          "reset* copy get set sync* mark bound pending used validate undermine");
 }
@@ -73,6 +73,10 @@ char *fm_leads_refusal(const FmCatalog *catalog, const FmCallable *callable)
     if (fm_words_any(callable->words, "realloc") ||
         (input->uses & FM_USE_FREED && fm_words_any(callable->words, fm_words_release)))
         return g_strdup("It frees what it is given.");
+    if (kind >= FM_PART_STRING &&
+        fm_name_has(input->name, "device dev host* node ip service enc* charset locale version") &&
+        !fm_words_any(callable->words, fm_words_parse))
+        return g_strdup("Its text is a setting, and not what it works on.");
     const FmCallable *filler = fm_follow_filler(catalog, callable);
     return filler ? g_strdup_printf("It takes bytes that %s has received and checked.",
                                     filler->function->name)
@@ -101,6 +105,10 @@ static bool attaches(const FmCallable *entry)
         return true;
     FmPartKind kind = entry->parts[entry->input].kind;
     const FmParameter *input = entry->function->parameters->pdata[entry->input];
+    bool does_all = fm_words_any(entry->words, "load* parse *parse decode* decompress*") &&
+                    !fm_words_any(entry->words, "set init* open* new create* begin start");
+    if (does_all)
+        return false;
     if (kind > FM_PART_BYTES && kind < FM_PART_STRING)
         return true;
     bool is_setting =

@@ -8,6 +8,7 @@
 
 enum {
     USUAL_CAPACITY = 1024,
+    IMAGE_CAPACITY = 1 << 18,
     RECORD_CAPACITY = 64,
     USUAL_COUNT = 64
 };
@@ -234,6 +235,8 @@ static char *capacity_of(FmDraft *draft, FmCall *call, int position, int *option
     const FmParameter *capacity = parameter_at(call, part_at(call, position).partner);
     if (buffer->type.kind == FM_TYPE_RECORD || capacity->type.size == 1)
         return g_strdup_printf("%d", RECORD_CAPACITY);
+    if (fm_words_any(call->callable->words, "image picture"))
+        return g_strdup_printf("%d", IMAGE_CAPACITY);
     /* A jump out of the step would skip the call to free. */
     if (call->repeats || draft->plan->catches || parameter_at(call, position)->uses & FM_USE_STORED)
         return g_strdup_printf("%d", USUAL_CAPACITY);
@@ -264,8 +267,8 @@ static void fill_buffer(FmDraft *draft, FmCall *call, int position, FmArgument *
         fm_code_add(call->step->cleanup, "free(%s);", name);
     } else {
         fm_code_add(call->step->setup, "%s%s %s[%s] = {%s};",
-                    parameter->uses & FM_USE_STORED ? "static " : "", element, name, capacity,
-                    draft->plan->language == FM_LANGUAGE_CXX ? "" : "0");
+                    parameter->uses & FM_USE_STORED || strlen(capacity) > 4 ? "static " : "",
+                    element, name, capacity, draft->plan->language == FM_LANGUAGE_CXX ? "" : "0");
     }
     if (fm_type_is_bytes(&parameter->type))
         g_strlcpy(call->space, name, sizeof call->space);

@@ -49,8 +49,10 @@ static int score_maker(const FmCallable *maker, const char *type, const FmCallab
     bool constructs = function->kind == FM_CALL_CONSTRUCTOR,
          initialises = fm_callable_initialises(maker);
     bool is_named = fm_words_any(maker->words, fm_words_create);
-    if (maker == user || takes(maker, type) || needs_input(maker) ||
-        fm_words_any(maker->words, fm_words_release) ||
+    if (maker == user ||
+        (takes(maker, type) &&
+         !(fm_callable_takes_parent(maker) && fm_words_any(maker->words, "init*"))) ||
+        needs_input(maker) || fm_words_any(maker->words, fm_words_release) ||
         !(constructs || initialises || is_named || function->ownership == FM_RESULT_FRESH) ||
         (may_fill && initialises && function->parameters->len > 1))
         return 0;
@@ -250,7 +252,7 @@ char *fm_objects_release(FmDraft *draft, const FmObject *object, const FmCallabl
 bool fm_objects_callers_release(const FmCallable *maker)
 {
     FM_EACH(const char, consumer, maker->function->consumers) {
-        if (fm_name_has(consumer, "*free destroy* delete *close release dispose unref decref"))
+        if (fm_name_has(consumer, "*free destroy* delete *close release dispose unref decref put"))
             return true;
     }
     return false;

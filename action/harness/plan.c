@@ -31,7 +31,8 @@ FM_DEFINE_RECORD(FmSnippet, fm_snippet, FM_FIELD(FmSnippet, name, STRING),
 FM_DEFINE_RECORD(FmCallPlan, fm_call_plan, FM_FIELD(FmCallPlan, name, STRING),
                  FM_FIELD(FmCallPlan, entry, STRING),
                  FM_FIELD_OF(FmCallPlan, language, ENUM, fm_language_names),
-                 FM_FIELD(FmCallPlan, catches, BOOL), FM_FIELD(FmCallPlan, may_need_state, BOOL),
+                 FM_FIELD(FmCallPlan, catches, BOOL), FM_FIELD(FmCallPlan, exactness, INT),
+                 FM_FIELD(FmCallPlan, may_need_state, BOOL),
                  FM_FIELD(FmCallPlan, expects_throws, BOOL),
                  FM_FIELD(FmCallPlan, preamble, STRINGS),
                  FM_FIELD_OF(FmCallPlan, snippets, RECORDS, &fm_snippet_type),
@@ -69,6 +70,8 @@ static bool is_whole(const FmCallPlan *plan)
                 argument->option > plan->options)
                 return false;
         }
+        if (step->choice < 0 || step->choice > plan->options)
+            return false;
         FM_EACH(const FmStep, alternative, step->alternatives) {
             if (!alternative->callee || !step->callee)
                 return false;

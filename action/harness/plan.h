@@ -85,6 +85,7 @@ typedef struct {
     FmLanguage language;
     bool catches;        /* the library is C++, whose own library may throw */
     bool expects_throws; /* it reports errors that way */
+    int exactness;       /* 2 where a parser gets our bytes with a length, 1 as a string, else 0 */
     bool may_need_state; /* its entry is no parser, and works on an object that we only create */
     GPtrArray *preamble; /* its #include lines and prototypes */
     GPtrArray *snippets; /* FmSnippet, each after those that it mentions */

@@ -70,6 +70,9 @@ static const FmObject *make_context(FmDraft *draft, const FmCallable *entry)
         function->kind == FM_CALL_CONSTRUCTOR)
         return NULL;
     const FmParameter *first = function->parameters->pdata[0];
+    /* What it returns would become a part of that object, which we could not free twice. */
+    if (fm_callable_takes_parent(entry))
+        return NULL;
     bool is_setting =
         first->examples->len > 0 && (first->type.is_const || !fm_roles_usually_null(first));
     return is_setting ? NULL : fm_objects_make(draft, &first->type, entry, false);
@@ -176,7 +179,7 @@ static char *include_line(const FmProject *project, const char *header)
 }
 
 /* `needed` holds absolute headers. They go in the order in which they are known to compile. */
-static void include(const FmCatalog *catalog, const FmProject *project, FmCallPlan *plan,
+static void include(const FmCatalog *catalog, const FmProject *project, GPtrArray *lines,
                     const GPtrArray *needed, bool all)
 {
     FM_EACH(const FmHeaderSet, set, fm_catalog_api(catalog)->header_sets) {
@@ -187,12 +190,13 @@ static void include(const FmCatalog *catalog, const FmProject *project, FmCallPl
             g_autofree char *line = include_line(project, header);
             if (fm_strings_contain(needed, header) ||
                 (is_used && (all || set->headers->len <= FEW_HEADERS)))
-                fm_strings_add_once(plan->preamble, line);
+                fm_strings_add_once(lines, line);
         }
     }
 }
 
-bool fm_planner_include_all(const FmCatalog *catalog, const FmProject *project, FmCallPlan *plan)
+GPtrArray *fm_planner_all_includes(const FmCatalog *catalog, const FmProject *project,
+                                   const FmCallPlan *plan)
 {
     g_autoptr(GPtrArray) needed = fm_strings_new();
     FM_EACH(const FmHeaderSet, set, fm_catalog_api(catalog)->header_sets) {
@@ -202,12 +206,9 @@ bool fm_planner_include_all(const FmCatalog *catalog, const FmProject *project, 
                 fm_strings_add_once(needed, header);
         }
     }
-    guint before = plan->preamble->len;
-    if (needed->len == 0)
-        return false;
-    g_ptr_array_set_size(plan->preamble, 0);
-    include(catalog, project, plan, needed, true);
-    return plan->preamble->len > before;
+    g_autoptr(GPtrArray) lines = fm_strings_new();
+    include(catalog, project, lines, needed, true);
+    return lines->len > plan->preamble->len ? g_steal_pointer(&lines) : NULL;
 }
 
 static void declare_functions(FmDraft *draft, const FmProject *project)
@@ -222,7 +223,7 @@ static void declare_functions(FmDraft *draft, const FmProject *project)
             fm_strings_add_once(needed, function->header);
         draft->plan->language = MAX(draft->plan->language, function->language);
     }
-    include(draft->catalog, project, draft->plan, needed, false);
+    include(draft->catalog, project, draft->plan->preamble, needed, false);
 }
 
 static char *name_of(const FmLead *lead)
@@ -256,6 +257,9 @@ FmCallPlan *fm_planner_plan(FmCatalog *catalog, const FmProject *project, const 
 
     initialise_library(draft, entry);
     const FmObject *context = make_context(draft, entry);
+    FmPartKind channel = entry->input < 0 ? FM_PART_BYTES : entry->parts[entry->input].kind;
+    plan->exactness = !lead->parses ? 0 : channel == FM_PART_BYTES ? 2 : channel == FM_PART_TEXT;
+    draft->only_looks = !lead->parses;
     plan->may_need_state = context && !lead->parses;
     if (context)
         fm_follow_configure(draft, context, reads_socket(entry));

@@ -8,8 +8,10 @@
 FmCallPlan *fm_planner_plan(FmCatalog *catalog, const FmProject *project, const FmLead *lead,
                             char **problem);
 
-/* Makes a plan include every header that compiles with its own. Returns whether that is more. */
-bool fm_planner_include_all(const FmCatalog *catalog, const FmProject *project, FmCallPlan *plan);
+/* The #include lines of every header that compiles with a plan's own, or NULL if that is no more.
+ */
+GPtrArray *fm_planner_all_includes(const FmCatalog *catalog, const FmProject *project,
+                                   const FmCallPlan *plan);
 
 /* Whether every function that a plan calls is still declared as it was, and still allowed. */
 bool fm_planner_fits(const FmCatalog *catalog, const FmCallPlan *plan);

@@ -84,6 +84,9 @@ static bool is_length(const FmParameter *parameter, const FmParameter *buffer)
     bool is_named = fm_name_has(parameter->name, fm_words_length);
     if (type->kind != FM_TYPE_INTEGER)
         return type->kind == FM_TYPE_BYTE && type->depth == 0 && is_named;
+    if ((type->depth == 1 || type->is_reference) && buffer->type.is_const &&
+        buffer->uses & FM_USE_STRING)
+        return false;
     if (type->depth == 1 || type->is_reference)
         return is_named || (!*parameter->name && type->size == sizeof(size_t));
     /* After a C string, "count" or "max" is more often about something else. */
@@ -126,7 +129,14 @@ static int find_length(Signature *signature, int position)
     }
     if (is_length(next, buffer) && !belongs_elsewhere(signature, next, buffer))
         return position + 1;
-    if (next && fm_name_has(next->name, "pos offset") && is_length(second, buffer))
+    /* As in (source, destination, source size, capacity). */
+    bool is_paired =
+        (next && next->type.depth == 1 && fm_type_is_bytes(&next->type) && !next->type.is_const &&
+         buffer->type.is_const && is_length(unclaimed(signature, position + 3), next)) ||
+        (position > 0 && position + 1 < signature->count &&
+         signature->parts[position + 1].kind == FM_PART_LENGTH &&
+         signature->parts[position + 1].partner == position - 1);
+    if ((is_paired || (next && fm_name_has(next->name, "pos offset"))) && is_length(second, buffer))
         return position + 2;
     const FmParameter *previous = unclaimed(signature, position - 1);
     bool before = is_length(previous, buffer) && !belongs_elsewhere(signature, previous, buffer);
@@ -237,6 +247,13 @@ static void claim_output(Signature *signature, int position, int length)
         claim(signature, length, is_exact ? FM_PART_CAPACITY : FM_PART_COUNT, position);
 }
 
+/* Whether the elements of an array are values of the library's own, of which not all are valid. */
+static bool holds_codes(const FmType *type)
+{
+    return type->kind == FM_TYPE_ENUM || type->kind == FM_TYPE_BOOL ||
+           fm_name_has(type->target, "type level kind class index idx id flag* state handle");
+}
+
 static void claim_memory(Signature *signature, int position)
 {
     const FmParameter *parameter = unclaimed(signature, position);
@@ -249,7 +266,8 @@ static void claim_memory(Signature *signature, int position)
         return;
     }
     FmPartKind as_text = is_text(parameter) ? text_kind(signature, position, FM_PART_TEXT) : 0;
-    if (as_text == FM_PART_PATH || as_text == FM_PART_FORBIDDEN) {
+    if (as_text == FM_PART_PATH || as_text == FM_PART_FORBIDDEN ||
+        (as_text && fm_name_has(parameter->name, "version"))) {
         claim(signature, position, as_text, -1);
         return;
     }
@@ -263,6 +281,8 @@ static void claim_memory(Signature *signature, int position)
         claim(signature, position, FM_PART_VALUE_OUT, -1);
     } else if (is_output(signature, parameter) || (!is_bytes && !type->is_const)) {
         claim_output(signature, position, length);
+    } else if (length >= 0 && holds_codes(type)) {
+        claim(signature, position, FM_PART_FORBIDDEN, -1);
     } else if (length >= 0) {
         claim(signature, position, FM_PART_BYTES, length);
         claim(signature, length, FM_PART_LENGTH, position);
@@ -297,17 +317,18 @@ static FmPartKind integer_kind(const Signature *signature, const FmParameter *pa
         return FM_PART_FINAL;
     if (parameter->type.kind == FM_TYPE_BOOL ||
         fm_name_has(parameter->type.spelling, "*bool boolean") ||
-        fm_name_has(name, "is has use do enable* allow* strict pretty verbose require* on") ||
+        fm_name_has(name, "is has use do enable* allow* strict pretty small verbose require* on") ||
         examples_are_switches(parameter))
         return FM_PART_SWITCH;
     if (fm_name_has(name, "*flags flag option* opts") ||
         fm_name_has(parameter->type.spelling, "flags option*") ||
-        (parameter->uses & FM_USE_MASK && parameter->constants->len > 1))
+        (parameter->uses & FM_USE_MASK && parameter->constants->len > 1 &&
+         !fm_name_has(name, "fmt format type kind")))
         return FM_PART_FLAGS;
     if (fm_name_has(name, "*limit max*"))
         return FM_PART_LIMIT;
-    if (parameter->uses & FM_USE_INDEX ||
-        fm_name_has(name, "*index idx i pos position offset which"))
+    if ((parameter->uses & FM_USE_INDEX && !fm_name_has(name, "*len *length *size")) ||
+        fm_name_has(name, "*index idx i pos position offset off start begin skip which"))
         return FM_PART_INDEX;
     return FM_PART_NUMBER;
 }

@@ -6,7 +6,7 @@
 
 typedef enum {
     FM_PART_UNKNOWN,
-    FM_PART_FORBIDDEN, /* a format string, a command, a host */
+    FM_PART_FORBIDDEN, /* a format string, a command, a host, a list of the library's codes */
 
     /* The ways in, the most direct first. */
     FM_PART_BYTES, /* its partner is an FM_PART_LENGTH or FM_PART_END */

@@ -94,6 +94,23 @@ static bool comment_matches(const FmCallable *callable, const char *pattern)
                                 G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
+/* Whether the call that takes the input also takes a number or an array that we made up. */
+static bool has_second_measure(const FmSuspect *suspect)
+{
+    FM_EACH(const FmStep, step, suspect->earlier) {
+        bool takes_bytes = step->stage == FM_STAGE_FEED, has_measure = false;
+        FM_EACH(const FmArgument, argument, step->arguments) {
+            bool is_subject = fm_source_mentions(argument->text, "subject_bytes");
+            takes_bytes |= is_subject && step == suspect->at.step;
+            has_measure |= (argument->doubt == FM_DOUBT_NUMBER && argument->option) ||
+                           (is_subject && step->stage == FM_STAGE_FEED);
+        }
+        if (takes_bytes && has_measure)
+            return true;
+    }
+    return false;
+}
+
 FmBlame fm_suspect_memory(const FmSuspect *suspect)
 {
     const FmCrash *crash = suspect->crash;
@@ -114,6 +131,9 @@ FmBlame fm_suspect_memory(const FmSuspect *suspect)
     if (suspect->allocated.step)
         return (FmBlame){0};
     const FmCallable *entry = fm_catalog_find(suspect->catalog, suspect->plan->entry);
+    if (has_second_measure(suspect))
+        return (FmBlame){FM_FAULT_UNCLEAR, "The call runs past its input, and takes a further size "
+                                           "or array that may have to match it."};
     if (crash->access == FM_ACCESS_WRITE)
         return (FmBlame){FM_FAULT_UNCLEAR,
                          "The call writes past its input, and may expect spare room there."};
@@ -211,6 +231,13 @@ FmBlame fm_suspect_precondition(const FmSuspect *suspect)
                          "meant to check first.",
                          is_optional(step) ? FM_REPAIR_DROP_CALL : FM_REPAIR_NONE, step};
     const FmCallable *entry = fm_catalog_find(suspect->catalog, suspect->plan->entry);
+    const FmParameter *input =
+        entry && entry->input >= 0 ? entry->function->parameters->pdata[entry->input] : NULL;
+    if (input && entry->parts[entry->input].kind == FM_PART_BYTES && input->type.size > 1 &&
+        !fm_name_has(input->type.target, "*char* rune utf* ucs*"))
+        return (FmBlame){
+            FM_FAULT_UNCLEAR,
+            "The function takes an array of numbers, of which it may not allow every value."};
     bool has_length = entry && entry->input >= 0 && entry->parts[entry->input].kind != FM_PART_TEXT;
     if (entry && entry->is_inner && suspect->at.depth <= 2 * SHALLOW &&
         (stops || fm_suspect_is(suspect, "null-dereference") ||

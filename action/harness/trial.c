@@ -15,6 +15,7 @@ enum {
     FEWEST_NEW_EDGES = 6, /* beside the winners so far */
     SMALLEST_GAIN_PERCENT = 3,
     OWN_PERCENT = 25,
+    TWIN_GAIN_PERCENT = 15,
     MOST_WINNERS = 6,
     INPUT_MS = 200,
     ALLOCATION_MB = 256,
@@ -97,6 +98,21 @@ static void add_option_variants(GPtrArray *inputs, const GPtrArray *samples, con
     }
 }
 
+/* Each other way of making an object gets every sample. */
+static void add_alternatives(GPtrArray *inputs, const GPtrArray *samples, const FmCallPlan *plan)
+{
+    g_autoptr(GPtrArray) steps = plan ? fm_call_plan_steps(plan) : g_ptr_array_new();
+    FM_EACH(const FmStep, step, steps) {
+        g_autoptr(GByteArray) options =
+            g_byte_array_new_take(g_malloc0(plan->options + 1), plan->options);
+        for (guint value = 1; step->choice > 0 && value <= step->alternatives->len; value++) {
+            options->data[step->choice - 1] = (guint8)value;
+            FM_EACH(GBytes, sample, samples)
+                g_ptr_array_add(inputs, fm_input_with_options(sample, options));
+        }
+    }
+}
+
 static void explore(void *item, void *data)
 {
     FmCandidate *candidate = item;
@@ -142,6 +158,7 @@ static void measure(void *item, void *data)
         return;
     g_ptr_array_set_size(inputs, 0);
     add_option_variants(inputs, useful, candidate->plan);
+    add_alternatives(inputs, useful, candidate->plan);
     deadline = MIN(trial->deadline, fm_deadline_in(trial->turn_seconds * 0.3));
     candidate->edges =
         tally.edges + sift(sieve, inputs, useful, candidate->crashes, deadline).edges;
@@ -190,8 +207,20 @@ static bool adds_enough(const FmCandidate *candidate, Tally gain, int known)
     int dependent = gain.edges - gain.first_edges;
     if (dependent < CLAMP(candidate->edges / 3, 1, FEWEST_NEW_EDGES))
         return false;
-    bool is_distinct = candidate->parses && gain.edges * 100 >= candidate->edges * OWN_PERCENT;
-    return is_distinct || dependent * 100 >= known * SMALLEST_GAIN_PERCENT;
+    if (gain.edges * 100 < candidate->edges * OWN_PERCENT)
+        return dependent * 100 >= known * TWIN_GAIN_PERCENT;
+    return candidate->parses || dependent * 100 >= known * SMALLEST_GAIN_PERCENT;
+}
+
+/* A read past the input shows only where the library works on our own copy of it. */
+static bool is_more_exact(const FmCandidate *candidate, const GPtrArray *winners)
+{
+    FM_EACH(const FmCandidate, winner, winners) {
+        if (winner->plan->exactness >= candidate->plan->exactness ||
+            candidate->edges * 2 < winner->edges)
+            return false;
+    }
+    return candidate->parses && ((const FmCandidate *)winners->pdata[0])->key;
 }
 
 static void pick_winners(const Trial *trial, const GPtrArray *candidates, GPtrArray *entrants)
@@ -224,7 +253,7 @@ static void pick_winners(const Trial *trial, const GPtrArray *candidates, GPtrAr
         candidate->has_won =
             is_needed ||
             (candidate->is_tried &&
-             (adds_enough(candidate, gain, known) ||
+             (adds_enough(candidate, gain, known) || is_more_exact(candidate, winners) ||
               (candidate->crashes->len > 0 &&
                !crashes_elsewhere(target, sieve, winners, candidate, trial->deadline))));
         fm_log_debug("trial of %s: %d edges, %d new, %u crashes%s", candidate->plan->name,
@@ -257,6 +286,7 @@ static void run_entrants(Trial *trial, const GPtrArray *entrants)
         if (seeds->len < MOST_SEEDS && g_bytes_get_size(seed) <= LARGEST_SEED)
             g_ptr_array_add(seeds, g_bytes_ref(seed));
     }
+    fm_sieve_sort(seeds);
     run_phase(trial, entrants, explore, EXPLORE_SHARE);
     trial->pool = unique_inputs(entrants);
     run_phase(trial, entrants, measure, MEASURE_SHARE);

@@ -19,7 +19,7 @@ static const char unfit_constants[] =
 
 static bool is_name(const char *constant)
 {
-    return g_ascii_isalpha(*constant) || *constant == '_';
+    return g_ascii_isalpha(*constant);
 }
 
 /* How much of a name all of its family share, up to an underscore. That part says nothing. */
@@ -56,17 +56,22 @@ static char *define_table(FmDraft *draft, const FmParameter *parameter, const GP
             g_string_append(list, "\n       ");
         g_string_append_printf(list, " %s,", choice);
     }
+    g_autofree char *table = fm_declare(parameter->type.spelling, "choices");
+    g_autofree char *rest = g_strdup_printf("(size_t index)\n{\n    %s[] = {%s\n    };\n    return "
+                                            "choices[fuzz_option(index) %% %u];\n}",
+                                            table, list->str, MIN(choices->len, MOST_CHOICES));
+    FM_EACH(const FmSnippet, same, draft->plan->snippets) {
+        if (g_str_has_suffix(same->text, rest))
+            return g_strdup_printf("%s(%d)", same->name, option);
+    }
     g_autofree char *wish =
         g_strconcat("pick_", *parameter->name ? parameter->name : "value", NULL);
     FmSnippet *snippet = fm_snippet_new();
     snippet->name = g_strdup(fm_draft_name(draft, wish));
     g_autofree char *function = fm_declare(parameter->type.spelling, snippet->name);
-    g_autofree char *table = fm_declare(parameter->type.spelling, "choices");
-    snippet->text = g_strdup_printf(
-        "static %s(void)\n{\n    %s[] = {%s\n    };\n    return choices[fuzz_option(%d) %% %u];\n}",
-        function, table, list->str, option, MIN(choices->len, MOST_CHOICES));
+    snippet->text = g_strconcat("static ", function, rest, NULL);
     g_ptr_array_add(draft->plan->snippets, snippet);
-    return g_strconcat(snippet->name, "()", NULL);
+    return g_strdup_printf("%s(%d)", snippet->name, option);
 }
 
 void fm_values_choose(FmDraft *draft, const FmParameter *parameter, const GPtrArray *choices,
@@ -221,6 +226,17 @@ static void fill_limit(const FmParameter *parameter, FmArgument *argument)
     argument->doubt = FM_DOUBT_NUMBER;
 }
 
+/* An initialiser that takes a version takes the size of its struct for the same reason. */
+static bool is_size_check(const FmCallable *callable, const FmParameter *parameter)
+{
+    const GPtrArray *parameters = callable->function->parameters;
+    return fm_callable_initialises(callable) && parameters->len > 2 &&
+           parameter == parameters->pdata[parameters->len - 1] &&
+           fm_name_has(parameter->name, "*size") &&
+           fm_name_has(((const FmParameter *)parameters->pdata[parameters->len - 2])->name,
+                       "version");
+}
+
 static bool fill_number(FmDraft *draft, const FmCallable *callable, const FmParameter *parameter,
                         FmStage stage, FmArgument *argument)
 {
@@ -232,6 +248,15 @@ static bool fill_number(FmDraft *draft, const FmCallable *callable, const FmPara
     bool takes_memory = fm_callable_find(callable, FM_PART_SPACE) >= 0;
     if (parameter->type.kind == FM_TYPE_FLOAT) {
         argument->text = g_strdup("1");
+        return true;
+    }
+    if (fm_name_has(parameter->name, "verbos* debug")) {
+        argument->text = g_strdup("0");
+        return true;
+    }
+    if (is_size_check(callable, parameter)) {
+        const FmParameter *object = callable->function->parameters->pdata[0];
+        argument->text = g_strdup_printf("sizeof(%s)", object->type.target);
         return true;
     }
     if (fm_name_has(parameter->name, "preset level") && stage != FM_STAGE_FOLLOW) {

@@ -102,7 +102,9 @@ static bool is_callable(CXCursor cursor)
     bool is_operator = g_str_has_prefix(name, "operator") && !g_str_equal(name, "operator>>") &&
                        !g_ascii_isalnum(name[strlen("operator")]) &&
                        name[strlen("operator")] != '_';
-    return clang_getCursorKind(cursor) != CXCursor_Destructor && !is_operator &&
+    bool is_specialised = clang_getCursorKind(clang_getSpecializedCursorTemplate(cursor)) ==
+                          CXCursor_FunctionTemplate;
+    return clang_getCursorKind(cursor) != CXCursor_Destructor && !is_operator && !is_specialised &&
            clang_getCursorAvailability(cursor) != CXAvailability_NotAvailable &&
            !clang_isInvalidDeclaration(cursor);
 }

@@ -93,6 +93,22 @@ static void add_siblings(FmParameter *parameter, GHashTable *constants)
         fm_strings_add_once(parameter->constants, siblings->pdata[i]);
 }
 
+/* Callers pass the library's version through a macro, which hides it from us. */
+static void add_version(FmParameter *parameter, GHashTable *constants)
+{
+    if (parameter->examples->len > 0 || !g_str_equal(parameter->name, "version"))
+        return;
+    const char *shortest = NULL;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, constants);
+    for (void *name; g_hash_table_iter_next(&each, &name, NULL);) {
+        if (g_str_has_suffix(name, "_VERSION") && (!shortest || strlen(name) < strlen(shortest)))
+            shortest = name;
+    }
+    if (shortest)
+        fm_strings_add(parameter->examples, shortest, NULL);
+}
+
 static void complete_parameter(FmParameter *parameter, const FmSlot *slot, GHashTable *constants)
 {
     parameter->uses = slot->uses;
@@ -105,6 +121,15 @@ static void complete_parameter(FmParameter *parameter, const FmSlot *slot, GHash
     fm_strings_sort(parameter->constants);
     fm_callers_examples(slot, constants, parameter->examples);
     add_siblings(parameter, constants);
+    add_version(parameter, constants);
+}
+
+static bool is_documented_fresh(const FmApiFunction *function)
+{
+    return function->comment && function->result.depth == 1 && !function->result.is_const &&
+           g_regex_match_simple("(caller|user)('s)?\\s+(is\\s+)?responsib\\w+\\s+(for|to)\\s+"
+                                "free\\w*\\s+the\\s+return|newly.allocated",
+                                function->comment, G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
 static void take_documented_success(FmApiFunction *function)
@@ -135,7 +160,7 @@ static void complete_function(FmApiFunction *function, FmBody *body, FmFacts *fa
     if (!function->comment)
         function->comment = g_strdup(body->comment);
     function->is_analysed = body->function != NULL;
-    function->ownership = body->ownership;
+    function->ownership = is_documented_fresh(function) ? FM_RESULT_FRESH : body->ownership;
     function->success = fm_facts_success(body, constants);
     if (!function->success || !g_regex_match_simple("[A-Za-z]", function->success, 0, 0))
         take_documented_success(function);
