@@ -96,10 +96,15 @@ static bool includes_same(const FmCallPlan *left, const FmCallPlan *right)
     return g_str_equal(a, b);
 }
 
-/* The fault is in the headers: first of their mixture, and else of the first candidate's own. */
+/* The fault is in a table of choices, in the mixture of headers, or else in those of the first. */
 static void narrow(const GPtrArray *members, const char *complaints)
 {
     const FmCandidate *first = members->pdata[0];
+    bool is_simplified = false;
+    for (guint i = 0; strstr(complaints, "__const.pick_") && i < members->len; i++)
+        is_simplified |= fm_repair_fix_all_options(((FmCandidate *)members->pdata[i])->plan);
+    if (is_simplified)
+        return;
     bool is_mixed = false;
     FM_EACH(FmCandidate, candidate, members) {
         if (!includes_same(candidate->plan, first->plan)) {

@@ -476,3 +476,12 @@ bool fm_call_add(FmDraft *draft, FmCall *call)
         call->product = call->subject;
     return true;
 }
+
+bool fm_call_try(FmDraft *draft, FmCall *call)
+{
+    FmMark mark = fm_draft_mark(draft);
+    if (fm_call_add(draft, call))
+        return true;
+    fm_draft_rewind(draft, mark);
+    return false;
+}

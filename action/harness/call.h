@@ -23,3 +23,6 @@ typedef struct {
  * failure the caller rewinds the draft.
  */
 bool fm_call_add(FmDraft *draft, FmCall *call);
+
+/* The same, but leaves the draft as it was on failure. */
+bool fm_call_try(FmDraft *draft, FmCall *call);

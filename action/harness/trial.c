@@ -16,13 +16,14 @@ enum {
     SMALLEST_GAIN_PERCENT = 3,
     OWN_PERCENT = 25,
     TWIN_GAIN_PERCENT = 15,
+    ENOUGH_INPUTS = 20,
     MOST_WINNERS = 6,
     INPUT_MS = 200,
     ALLOCATION_MB = 256,
 };
 
 /* Each share is of the time that is left when its phase starts. */
-static const double SHORTEST_TURN_SECONDS = 0.15, LONGEST_TURN_SECONDS = 1.2, EXPLORE_SHARE = 0.45,
+static const double SHORTEST_TURN_SECONDS = 0.3, LONGEST_TURN_SECONDS = 1.2, EXPLORE_SHARE = 0.45,
                     MEASURE_SHARE = 0.55;
 
 typedef struct {
@@ -153,7 +154,9 @@ static void measure(void *item, void *data)
     Tally tally = sift(sieve, inputs, useful, candidate->crashes, deadline);
     if (tally.clean + tally.failed == 0)
         return;
-    candidate->is_tried = true;
+    /* On a busy machine a turn may end before it has shown anything. */
+    candidate->is_tried =
+        tally.clean + tally.failed >= MIN(inputs->len, ENOUGH_INPUTS) || tally.failed > tally.clean;
     if (tally.failed > tally.clean)
         return;
     g_ptr_array_set_size(inputs, 0);
@@ -164,8 +167,8 @@ static void measure(void *item, void *data)
         tally.edges + sift(sieve, inputs, useful, candidate->crashes, deadline).edges;
     g_ptr_array_set_size(candidate->corpus, 0);
     fm_inputs_add_all(candidate->corpus, useful);
-    if (candidate->edges - tally.first_edges < FEWEST_EDGES && candidate->crashes->len == 0 &&
-        !candidate->is_pinned)
+    if (candidate->is_tried && candidate->edges - tally.first_edges < FEWEST_EDGES &&
+        candidate->crashes->len == 0 && !candidate->is_pinned)
         candidate->problem = g_strdup("The code that it reaches does not depend on the input.");
 }
 
@@ -249,6 +252,7 @@ static void pick_winners(const Trial *trial, const GPtrArray *candidates, GPtrAr
             gain = sift(sieve, candidate->corpus, NULL, NULL, trial->deadline);
         }
         bool is_needed = candidate->is_pinned || winners->len == 0;
+        bool is_measured = candidate->is_tried;
         candidate->is_tried = is_needed || (gain.clean > 0 && won < MOST_WINNERS);
         candidate->has_won =
             is_needed ||
@@ -263,6 +267,8 @@ static void pick_winners(const Trial *trial, const GPtrArray *candidates, GPtrAr
         if (candidate->has_won) {
             g_ptr_array_add(winners, candidate);
             won++;
+        } else if (!is_measured) {
+            candidate->is_tried = false;
         } else if (candidate->is_tried) {
             candidate->problem = g_strdup("It reaches little that other harnesses do not.");
         }

@@ -180,6 +180,23 @@ static void add_definition(Attempt *attempt, CXCursor cursor)
     g_ptr_array_add(attempt->reader->headers->api->types, members.definition);
 }
 
+/* Whether a macro stands for the address of something that the library was built without. */
+static bool names_missing_object(const Reader *reader, CXCursor macro)
+{
+    CXTranslationUnit unit = clang_Cursor_getTranslationUnit(macro);
+    CXToken *tokens;
+    unsigned count;
+    clang_tokenize(unit, clang_getCursorExtent(macro), &tokens, &count);
+    bool is_missing = false;
+    if (count == 5) {
+        g_autofree char *sign = fm_clang_string(clang_getTokenSpelling(unit, tokens[2]));
+        g_autofree char *name = fm_clang_string(clang_getTokenSpelling(unit, tokens[3]));
+        is_missing = g_str_equal(sign, "&") && !g_hash_table_contains(reader->exported, name);
+    }
+    clang_disposeTokens(unit, tokens, count);
+    return is_missing;
+}
+
 static bool add_declaration(const FmNode *node, void *data)
 {
     Attempt *attempt = data;
@@ -192,8 +209,8 @@ static bool add_declaration(const FmNode *node, void *data)
         return false;
     if (fm_cursor_is_function(node->kind))
         add_function(attempt, cursor, root);
-    else if ((node->kind == CXCursor_MacroDefinition &&
-              !clang_Cursor_isMacroFunctionLike(cursor)) ||
+    else if ((node->kind == CXCursor_MacroDefinition && !clang_Cursor_isMacroFunctionLike(cursor) &&
+              !names_missing_object(attempt->reader, cursor)) ||
              (node->kind == CXCursor_VarDecl && node->parent->kind != CXCursor_Namespace))
         g_hash_table_add(attempt->reader->headers->constants, fm_cursor_name(cursor));
     else if ((node->kind == CXCursor_StructDecl || node->kind == CXCursor_ClassDecl ||
