@@ -47,7 +47,6 @@ typedef struct {
     bool stalled;           /* its last slice found no new edge */
     bool closing;           /* a worker is ending its round */
     double closing_seconds; /* what measuring its coverage last took */
-    double loading_seconds; /* what running its corpus takes */
 } FmSlot;
 
 /* The first group of members never changes; `lock` guards the rest, and the slots. */

@@ -205,12 +205,14 @@ bool fm_lane_try_seeds(FmLane *lane, FmDeadline deadline, GError **error)
     return added;
 }
 
-static int max_length(const FmLane *lane, const FmSlice *slice, int longest)
+/* Not by the longest file, or each slice of long inputs would slow down all that follow. */
+static int max_length(const FmLane *lane, const FmSlice *slice, const FmCorpusFigures *figures)
 {
     if (lane->harness->max_length > 0)
         return MIN(lane->harness->max_length, FM_ENGINE_LONGEST_INPUT);
-    int length = CLAMP(longest, USUAL_MAX_LENGTH, FM_ENGINE_LONGEST_INPUT);
-    return MIN(slice->long_inputs ? length * LONG_INPUT_FACTOR : length, FM_ENGINE_LONGEST_INPUT);
+    int usual = CLAMP(2 * figures->usual_size, USUAL_MAX_LENGTH, FM_ENGINE_LONGEST_INPUT);
+    int length = slice->long_inputs ? MAX(usual * LONG_INPUT_FACTOR, figures->longest) : usual;
+    return MIN(length, FM_ENGINE_LONGEST_INPUT);
 }
 
 static FmEngine *start_engine(FmLane *lane, const FmTarget *target, const FmSlice *slice,
@@ -228,7 +230,7 @@ static FmEngine *start_engine(FmLane *lane, const FmTarget *target, const FmSlic
         .mutators = mutators,
         .allowance = fm_funnel_allowance(lane->funnel),
         .usual_ms = figures.slowest_ms,
-        .max_length = max_length(lane, slice, figures.longest),
+        .max_length = max_length(lane, slice, &figures),
         .compare_values = slice->compare_values,
     };
     return fm_engine_start(target, &options, error);

@@ -17,7 +17,14 @@
 #define LEAST_WEIGHT 0.05      /* of the heaviest harness's */
 #define OTHER_SHARD_WEIGHT 0.1 /* for a harness that is left to others */
 #define LEAST_ENGINE_SHARE 0.15
-#define YIELD_KEPT_PER_SLICE 0.7
+#define SLICE_PER_LOADING 12
+#define MOST_ROUNDS_PER_SLICE 4
+
+/* What an engine spends on a corpus before it fuzzes: so many runs, and more for each file. */
+static const struct {
+    double runs;
+    double seconds_per_file;
+} loading[FM_ENGINE_COUNT] = {[FM_ENGINE_AFL] = {4, 2e-4}, [FM_ENGINE_LIBFUZZER] = {1, 2e-4}};
 
 bool fm_schedule_on_plateau(const FmStanding *standing)
 {
@@ -47,6 +54,14 @@ static double weight(const FmStanding *standing, double largest_share)
     return MAX(part, LEAST_WEIGHT) * (standing->left_to_others ? OTHER_SHARD_WEIGHT : 1);
 }
 
+double fm_schedule_weight(const GPtrArray *standings, const FmStanding *standing)
+{
+    double largest_share = 0;
+    FM_EACH(const FmStanding, each, standings)
+        largest_share = MAX(largest_share, each->share);
+    return weight(standing, largest_share);
+}
+
 /* Among those that reach the change, or the others: the furthest behind its weight. */
 static FmStanding *next_of_group(const GPtrArray *standings, bool reaches_change,
                                  bool stop_on_plateau)
@@ -56,7 +71,7 @@ static FmStanding *next_of_group(const GPtrArray *standings, bool reaches_change
     FM_EACH(const FmStanding, standing, standings) {
         if (standing->ready && standing->reaches_change == reaches_change) {
             largest_share = MAX(largest_share, standing->share);
-            some_gain |= !fm_schedule_on_plateau(standing);
+            some_gain |= standing->flat_rounds == 0;
         }
     }
     FmStanding *next = NULL;
@@ -96,14 +111,6 @@ double fm_schedule_round_seconds(const FmStanding *standing, double budget)
     return MIN(full, ldexp(first, MIN(standing->rounds_here, 16)));
 }
 
-double fm_schedule_slice_seconds(double round_seconds, double elapsed, double pace,
-                                 double loading_seconds)
-{
-    /* Short at first, when coverage grows fast and the cores have most to tell each other. */
-    double seconds = MAX(pace * MIN(round_seconds, elapsed) / 2, 20 * loading_seconds);
-    return CLAMP(seconds, SHORTEST_SLICE_SECONDS, LONGEST_SLICE_SECONDS);
-}
-
 void fm_schedule_end_round(FmStanding *standing, double percent, double plateau)
 {
     standing->flat_rounds = percent - standing->percent < plateau ? standing->flat_rounds + 1 : 0;
@@ -126,28 +133,45 @@ static double earned_by_afl(const FmStanding *standing)
     return CLAMP(earned, LEAST_ENGINE_SHARE, 1 - LEAST_ENGINE_SHARE);
 }
 
-FmEngineKind fm_schedule_engine(const FmStanding *standing)
+/* The shortest slice that is worth the loading. */
+static double least_seconds(const FmStanding *standing, FmEngineKind engine)
+{
+    double seconds = loading[engine].runs * standing->corpus_seconds +
+                     loading[engine].seconds_per_file * standing->corpus_files;
+    return CLAMP(SLICE_PER_LOADING * seconds, SHORTEST_SLICE_SECONDS, LONGEST_SLICE_SECONDS);
+}
+
+FmEngineKind fm_schedule_engine(const FmStanding *standing, double seconds_left)
 {
     const FmYield *afl = &standing->yields[FM_ENGINE_AFL];
     const FmYield *libfuzzer = &standing->yields[FM_ENGINE_LIBFUZZER];
-    /* libFuzzer starts sooner, so it makes more of the first and shortest slice. */
-    if (!libfuzzer->tried || !afl->tried)
-        return libfuzzer->tried ? FM_ENGINE_AFL : FM_ENGINE_LIBFUZZER;
+    /* libFuzzer starts sooner, so it makes more of the first seconds and of the last. */
+    if (!libfuzzer->tried ||
+        MIN(standing->seconds, seconds_left) < least_seconds(standing, FM_ENGINE_AFL))
+        return FM_ENGINE_LIBFUZZER;
     double had = afl->seconds / (afl->seconds + libfuzzer->seconds);
     return had <= earned_by_afl(standing) ? FM_ENGINE_AFL : FM_ENGINE_LIBFUZZER;
 }
 
-double fm_schedule_engine_pace(const FmStanding *standing, FmEngineKind engine)
+double fm_schedule_slice_seconds(const FmStanding *standing, FmEngineKind engine,
+                                 double round_seconds, double elapsed)
 {
+    /* Short at first, when coverage grows fast and the cores have most to tell each other. */
+    double seconds = MIN(round_seconds, elapsed) / 2;
+    /* A small share comes in small parts. */
     double earned = earned_by_afl(standing);
-    return MIN(1, 2 * (engine == FM_ENGINE_AFL ? earned : 1 - earned));
+    seconds *= MIN(1, 2 * (engine == FM_ENGINE_AFL ? earned : 1 - earned));
+    double least = MIN(least_seconds(standing, engine), MOST_ROUNDS_PER_SLICE * round_seconds);
+    return CLAMP(seconds, least, LONGEST_SLICE_SECONDS);
 }
 
 void fm_schedule_charge(FmStanding *standing, FmEngineKind engine, double seconds)
 {
+    /* The later half of the time so far makes seven eighths of a yield. */
+    double kept = standing->seconds / (standing->seconds + seconds);
     for (int kind = 0; kind < FM_ENGINE_COUNT; kind++) {
-        standing->yields[kind].gain *= YIELD_KEPT_PER_SLICE;
-        standing->yields[kind].seconds *= YIELD_KEPT_PER_SLICE;
+        standing->yields[kind].gain *= kept * kept;
+        standing->yields[kind].seconds *= kept * kept;
     }
     standing->yields[engine].tried = true;
     standing->yields[engine].seconds += seconds;

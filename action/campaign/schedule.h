@@ -3,7 +3,7 @@
 
 #include "fuzz/engine.h"
 
-/* What an engine lately brought for its time. Both fade with every slice. */
+/* What an engine lately brought for its time. Both fade as time passes. */
 typedef struct {
     double gain;
     double seconds;
@@ -12,38 +12,39 @@ typedef struct {
 
 /* All that the schedule knows of one harness. Seconds are those of a core, in this run. */
 typedef struct {
-    bool ready;          /* can take a core now */
-    double seconds;      /* given to it so far, slices under way included */
-    double share;        /* the lines that it adds to the union; 0 until measured */
-    bool reaches_change; /* runs a line that differs from the base */
-    bool left_to_others; /* another shard takes most care of it */
-    int rounds;          /* ended, in all runs */
-    int rounds_here;     /* and in this one */
-    int flat_rounds;     /* in a row, each with a gain under the plateau's */
-    double percent;      /* of lines, after the last round */
+    bool ready;            /* can take a core now */
+    double seconds;        /* given to it so far, slices under way included */
+    double share;          /* the lines that it adds to the union; 0 until measured */
+    bool reaches_change;   /* runs a line that differs from the base */
+    bool left_to_others;   /* another shard takes most care of it */
+    int rounds;            /* ended, in all runs */
+    int rounds_here;       /* and in this one */
+    int flat_rounds;       /* in a row, each with a gain under the plateau's */
+    double percent;        /* of lines, after the last round */
+    int corpus_files;      /* that an engine loads */
+    double corpus_seconds; /* to run them once */
     FmYield yields[FM_ENGINE_COUNT];
 } FmStanding;
 
 /* Of `standings` (FmStanding *), the one whose turn it is, or NULL where none should run now. */
 FmStanding *fm_schedule_next(const GPtrArray *standings, bool stop_on_plateau);
 
-/* `budget` is the time that each harness would get of an even split. */
+/* Up to 1, for the harness that adds most lines: how much time `standing` deserves. */
+double fm_schedule_weight(const GPtrArray *standings, const FmStanding *standing);
+
+/* `budget` is about the time that the harness will get in this run. */
 double fm_schedule_round_seconds(const FmStanding *standing, double budget);
 
-/* One run of an engine, `elapsed` seconds into the campaign. It loads the corpus first. */
-double fm_schedule_slice_seconds(double round_seconds, double elapsed, double pace,
-                                 double loading_seconds);
+/* One run of an engine, `elapsed` seconds into the campaign. */
+double fm_schedule_slice_seconds(const FmStanding *standing, FmEngineKind engine,
+                                 double round_seconds, double elapsed);
 
 /* Ends a round at `percent` of lines. One that gains under `plateau` points is flat. */
 void fm_schedule_end_round(FmStanding *standing, double percent, double plateau);
 bool fm_schedule_on_plateau(const FmStanding *standing);
 
 /* Where both engines are at hand: the one that has had less time than its yield earns. */
-FmEngineKind fm_schedule_engine(const FmStanding *standing);
-
-/* Up to 1: by how much to shorten an engine's slices, so that a small share comes in small parts.
- */
-double fm_schedule_engine_pace(const FmStanding *standing, FmEngineKind engine);
+FmEngineKind fm_schedule_engine(const FmStanding *standing, double seconds_left);
 
 /* When a slice starts, and when it has brought `gain`. */
 void fm_schedule_charge(FmStanding *standing, FmEngineKind engine, double seconds);

@@ -14,7 +14,6 @@
 #define MOST_FOR_SEEDS 0.15
 
 #define SLICES_PER_LONG_INPUTS 4
-#define PACE_OF_LONG_INPUTS 0.3 /* they run slowly, which matters while coverage still grows */
 
 /* What counts as much as a new edge. Where nothing is new, the faster engine meets more bugs. */
 #define FEATURES_PER_EDGE 8.0
@@ -57,6 +56,8 @@ static double round_seconds(const FmCampaign *campaign, const FmSlot *slot)
     FM_EACH(const FmSlot, each, campaign->slots)
         harnesses += each->state <= FM_SLOT_OPEN;
     double budget = whole_seconds(campaign) * campaign->options->jobs / MAX(harnesses, 1);
+    /* A small harness shows in a few short rounds that it has nothing more to give. */
+    budget *= fm_schedule_weight(campaign->slots, &slot->standing);
     return fm_schedule_round_seconds(&slot->standing, budget);
 }
 
@@ -113,6 +114,13 @@ static FmSlot *next_to_close(const FmCampaign *campaign, bool ending)
     return NULL;
 }
 
+static void note_corpus(FmSlot *slot, const FmCorpusFigures *figures)
+{
+    slot->progress->saved = figures->saved;
+    slot->standing.corpus_files = figures->useful;
+    slot->standing.corpus_seconds = figures->seconds;
+}
+
 static void open_slot(FmCampaign *campaign, FmSlot *slot)
 {
     slot->state = FM_SLOT_OPENING;
@@ -122,12 +130,12 @@ static void open_slot(FmCampaign *campaign, FmSlot *slot)
     g_mutex_unlock(&campaign->lock);
     g_autoptr(GError) error = NULL;
     bool opened = fm_lane_open(slot->lane, seconds, deadline, &error);
-    int saved = opened ? fm_lane_figures(slot->lane).saved : 0;
+    FmCorpusFigures figures = opened ? fm_lane_figures(slot->lane) : (FmCorpusFigures){0};
     g_mutex_lock(&campaign->lock);
 
     slot->state = opened ? FM_SLOT_OPEN : FM_SLOT_FAILED;
     if (opened)
-        slot->progress->saved = saved;
+        note_corpus(slot, &figures);
     else if (!fm_stop_requested())
         fm_log_warn("harness %s was not fuzzed: %s", slot->progress->harness.name, error->message);
     fm_log_debug("%s: opened in %.1f s", slot->progress->harness.name, fm_seconds_since(start));
@@ -161,16 +169,15 @@ static FmSlice plan_slice(FmCampaign *campaign, FmSlot *slot)
     bool afl = can_use_now(campaign, slot, FM_ENGINE_AFL);
     FmSlice slice = {.engine = afl ? FM_ENGINE_AFL : FM_ENGINE_LIBFUZZER, .tick = tick};
     if (afl && can_use_now(campaign, slot, FM_ENGINE_LIBFUZZER))
-        slice.engine = fm_schedule_engine(&slot->standing);
+        slice.engine = fm_schedule_engine(&slot->standing, fuzzing_seconds_left(campaign));
     slice.long_inputs = ++slot->slices % SLICES_PER_LONG_INPUTS == 0;
     slice.compare_values =
         slot->stalled && fm_schedule_on_plateau(&slot->standing) && g_random_boolean();
-    double pace = fm_schedule_engine_pace(&slot->standing, slice.engine);
-    if (slice.long_inputs && !slot->stalled)
-        pace = MIN(pace, PACE_OF_LONG_INPUTS);
+    /* Long inputs run slowly, which matters while coverage still grows. */
+    bool brief = slice.long_inputs && !slot->stalled;
     slice.seconds =
-        fm_schedule_slice_seconds(round_seconds(campaign, slot),
-                                  fm_seconds_since(campaign->started), pace, slot->loading_seconds);
+        fm_schedule_slice_seconds(&slot->standing, slice.engine, round_seconds(campaign, slot),
+                                  brief ? 0 : fm_seconds_since(campaign->started));
     /* No stub of a slice is left over at the end. */
     if (fuzzing_seconds_left(campaign) < 1.3 * slice.seconds)
         slice.seconds *= 1.3;
@@ -214,8 +221,7 @@ static void fuzz_slot(FmCampaign *campaign, FmSlot *slot)
                        result.gain.edges + result.gain.features / FEATURES_PER_EDGE +
                            result.executions / EXECUTIONS_PER_EDGE);
     slot->stalled = result.gain.edges == 0;
-    slot->loading_seconds = figures.seconds;
-    slot->progress->saved = figures.saved;
+    note_corpus(slot, &figures);
     slot->progress->seconds += result.seconds;
     slot->tally.seconds += result.seconds;
     slot->tally.gain.kept += result.gain.kept;

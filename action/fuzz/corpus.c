@@ -317,7 +317,12 @@ GPtrArray *fm_corpus_sample(FmCorpus *corpus, guint count)
 FmCorpusFigures fm_corpus_figures(FmCorpus *corpus)
 {
     FM_LOCK(&corpus->lock);
-    FmCorpusFigures figures = {.saved = (int)g_hash_table_size(corpus->saved)};
+    FmCorpusFigures figures = {.saved = (int)g_hash_table_size(corpus->saved),
+                               .useful = (int)corpus->useful->len};
+    g_array_sort(corpus->useful, compare_entries);
+    if (figures.useful > 0)
+        figures.usual_size =
+            (int)g_array_index(corpus->useful, Entry, figures.useful * 9 / 10).size;
     for (guint i = 0; i < corpus->useful->len; i++) {
         const Entry *entry = &g_array_index(corpus->useful, Entry, i);
         figures.longest = MAX(figures.longest, (int)entry->size);

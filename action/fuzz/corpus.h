@@ -17,6 +17,8 @@ typedef struct {
 
 typedef struct {
     int saved;
+    int useful;
+    int usual_size; /* which nine in ten useful files do not pass */
     int longest;    /* bytes of the largest useful file */
     int slowest_ms; /* and the time of the slowest */
     double seconds; /* to run all of them once */

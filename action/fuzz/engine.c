@@ -112,6 +112,8 @@ static FmCommand *libfuzzer_command(const FmEngine *engine, const FmTarget *targ
                     engine->stage);
     fm_command_add(command, "-verbosity=0", "-print_funcs=0", "-close_fd_mask=3", "-len_control=0",
                    "-entropic_scale_per_exec_time=1", NULL);
+    /* By default, searching its list of rare features takes a third of libFuzzer's time. */
+    fm_command_add(command, "-entropic_feature_frequency_threshold=8", NULL);
     fm_command_addf(command, "-max_len=%d", options->max_length);
     fm_command_addf(command, "-use_value_profile=%d", options->compare_values);
     if (engine->dictionary)

@@ -87,6 +87,14 @@ static void test_time_follows_own_lines(void)
     g_assert_cmpfloat_with_epsilon(standings[0].seconds, 0.75 * SLICES, 2);
 }
 
+static void test_small_flat_harness_takes_little(void)
+{
+    FmStanding standings[] = {after_rounds(40, 40, 40), after_rounds(1, 3, 3)};
+    standings[1].share = 10;
+    hand_out(standings, 2, false);
+    g_assert_cmpfloat(standings[0].seconds, >, 0.85 * SLICES);
+}
+
 static void test_changed_lines_get_most(void)
 {
     FmStanding standings[] = {{0}, {0}, {.reaches_change = true}};
@@ -100,8 +108,8 @@ static double share_of_afl(double afl, double libfuzzer)
     FmStanding standing = {0};
     double afl_seconds = 0;
     for (int i = 0; i < SLICES; i++) {
-        FmEngineKind engine = fm_schedule_engine(&standing);
-        double seconds = fm_schedule_engine_pace(&standing, engine);
+        FmEngineKind engine = fm_schedule_engine(&standing, 1000);
+        double seconds = fm_schedule_slice_seconds(&standing, engine, 30, standing.seconds);
         fm_schedule_charge(&standing, engine, seconds);
         fm_schedule_credit(&standing, engine,
                            seconds * (engine == FM_ENGINE_AFL ? afl : libfuzzer));
@@ -115,6 +123,17 @@ static void test_yield_divides_the_time(void)
     g_assert_cmpfloat_with_epsilon(share_of_afl(0, 0), 0.5, 0.05);
     g_assert_cmpfloat_with_epsilon(share_of_afl(10, 0), 0.85, 0.1);
     g_assert_cmpfloat_with_epsilon(share_of_afl(0, 10), 0.15, 0.1);
+}
+
+static void test_slices_are_worth_their_loading(void)
+{
+    FmStanding standing = {.corpus_files = 2000, .corpus_seconds = 0.5};
+    fm_schedule_charge(&standing, FM_ENGINE_LIBFUZZER, 10);
+    g_assert_cmpint(fm_schedule_engine(&standing, 1000), ==, FM_ENGINE_LIBFUZZER);
+    fm_schedule_charge(&standing, FM_ENGINE_LIBFUZZER, 50);
+    g_assert_cmpint(fm_schedule_engine(&standing, 1000), ==, FM_ENGINE_AFL);
+    g_assert_cmpint(fm_schedule_engine(&standing, 5), ==, FM_ENGINE_LIBFUZZER);
+    g_assert_cmpfloat(fm_schedule_slice_seconds(&standing, FM_ENGINE_AFL, 30, 0), >, 20);
 }
 
 static void test_each_harness_has_one_shard(void)
@@ -167,8 +186,10 @@ int main(int argc, char **argv)
     g_test_add_data_func("/plateau/goes-on-to-find-bugs", NULL, test_plateau_of_all);
     g_test_add_data_func("/plateau/stops-on-request", "stop", test_plateau_of_all);
     g_test_add_func("/schedule/own-lines", test_time_follows_own_lines);
+    g_test_add_func("/schedule/small-and-flat", test_small_flat_harness_takes_little);
     g_test_add_func("/schedule/changed-lines", test_changed_lines_get_most);
     g_test_add_func("/schedule/engines", test_yield_divides_the_time);
+    g_test_add_func("/schedule/loading", test_slices_are_worth_their_loading);
     g_test_add_func("/schedule/shards", test_each_harness_has_one_shard);
     g_test_add_func("/funnel/floods", test_floods_of_failures_are_stemmed);
     return g_test_run();
