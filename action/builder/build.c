@@ -199,6 +199,7 @@ static bool finish(FmBuild *build, GError **error)
     FmProject *project = build->plan->project;
     fm_text_set(&project->root, build->layout->source.host);
     fm_text_set(&project->sandbox_root, build->layout->source.name);
+    fm_text_set(&project->checkout, build->options.source);
     g_free(project->digest);
     project->digest = digest_project(build->plan);
     build->objects = fm_objects_new(build->layout, &build->options, build->toolchain,

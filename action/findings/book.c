@@ -78,9 +78,9 @@ void fm_finding_take_crash(FmFinding *finding, const FmCrash *crash, const FmPro
 {
     g_autoptr(FmFinding) before = fm_finding_copy(finding);
     g_autoptr(FmFinding) plain = fm_finding_copy(finding);
-    fm_triage_rate(plain, project->root);
+    fm_triage_rate(plain, project);
     fm_record_assign(&fm_crash_type, &finding->crash, crash);
-    fm_triage_rate(finding, project->root);
+    fm_triage_rate(finding, project);
     fm_text_set(&finding->digest, project->digest);
     keep_judgement(finding, before, plain);
 }

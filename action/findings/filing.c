@@ -85,7 +85,7 @@ static FmFinding *investigate(const FmFiling *filing, const char *id, const FmCr
     fm_record_assign(&fm_harness_type, &finding->harness, filing->harness);
     g_ptr_array_set_size(finding->harness.seeds, 0);
     g_ptr_array_set_size(finding->harness.dictionaries, 0);
-    fm_triage_rate(finding, project->root);
+    fm_triage_rate(finding, project);
     confirm(filing, finding);
     if (options->review && finding->verdict != FM_VERDICT_NON_REPRODUCIBLE)
         options->review(finding, filing->deadline, options->data);

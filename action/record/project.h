@@ -39,5 +39,6 @@ typedef struct {
     char *cxx_standard;  /* the -std flag to add to those for C++ */
     GPtrArray *exported; /* the symbols that a harness can link to */
     char *digest;        /* changes whenever a source, header or flag does */
+    char *checkout;      /* the user's tree, which lacks what the build generated */
 } FmProject;
 FM_DECLARE_RECORD(FmProject, fm_project)

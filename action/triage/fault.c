@@ -38,6 +38,9 @@ typedef struct {
     GPtrArray *stack; /* the one that the next frames belong to, or NULL */
     bool null_page;
     bool has_leak;
+    gint64 overlap; /* the length of two ranges that overlap, or 0 */
+    int addresses;  /* how many the report has described */
+    bool describing;
 } Parser;
 
 static void fault_free(void *data)
@@ -165,6 +168,41 @@ static void read_local(FmCrash *crash, const char *line, const char *offset)
     set_variable(crash, name);
 }
 
+/* Whether one of two overlapping ranges, the last described, also leaves its buffer. */
+static bool overruns(const Parser *parser)
+{
+    const FmCrash *crash = parser->fatal ? parser->fatal->crash : NULL;
+    return parser->overlap > 0 && crash && crash->region_size > 0 && crash->region_offset >= 0 &&
+           crash->region_offset + parser->overlap > crash->region_size;
+}
+
+/*
+ * A copy that runs so far past its buffer that it reaches its own source is reported as an overlap.
+ * Keeps the facts of the range that overruns, and returns whether `line` is about the other.
+ */
+static bool read_overlap(Parser *parser, const char *line)
+{
+    FmFault *fault = parser->current;
+    const char *range = after(line, "-param-overlap: memory ranges [");
+    if (range) {
+        char *rest;
+        guint64 start = g_ascii_strtoull(range, &rest, 16);
+        guint64 end = *rest ? g_ascii_strtoull(rest + 1, NULL, 16) : start;
+        parser->overlap = (gint64)MIN(end - start, G_MAXINT64 / 4);
+    }
+    bool was_describing = parser->describing;
+    parser->describing = strstr(line, " is located ") != NULL;
+    if (parser->overlap == 0 || fault != parser->fatal)
+        return false;
+    if (parser->describing && !was_describing && ++parser->addresses == 2 && !overruns(parser)) {
+        fault->crash->access = FM_ACCESS_READ;
+        fault->crash->region_size = 0;
+        g_clear_pointer(&fault->crash->variable, g_free);
+        g_ptr_array_set_size(fault->allocation, 0);
+    }
+    return parser->addresses > 1 && fault->crash->access != FM_ACCESS_READ;
+}
+
 static void read_fact(Parser *parser, const char *line)
 {
     FmFault *fault = parser->current;
@@ -238,7 +276,7 @@ static void read_line(Parser *parser, const char *line)
         if (parser->stack && parser->stack->len > 0)
             parser->stack = NULL;
         read_heading(parser, line);
-        if (parser->current)
+        if (parser->current && !read_overlap(parser, line))
             read_fact(parser, line);
     }
     if (parser->current)
@@ -265,6 +303,14 @@ static void explain_abort(FmCrash *crash, const char *words)
     }
 }
 
+static const char *overflow_type(const FmFault *fault, const FmReplay *replay)
+{
+    if (fault->allocation->len > 0)
+        return "heap-buffer-overflow";
+    return strstr(replay->reports, " is located in stack of ") ? "stack-buffer-overflow"
+                                                               : "global-buffer-overflow";
+}
+
 static void refine_fatal(const Parser *parser, const FmReplay *replay)
 {
     FmFault *fault = parser->fatal;
@@ -283,10 +329,15 @@ static void refine_fatal(const Parser *parser, const FmReplay *replay)
     } else if (strcmp(crash->type, "abort") == 0) {
         g_autofree char *words = g_strndup(replay->log, replay->reports - replay->log);
         explain_abort(crash, words);
+    } else if (overruns(parser)) {
+        crash->access = crash->access == FM_ACCESS_READ ? FM_ACCESS_READ : FM_ACCESS_WRITE;
+        crash->access_size = parser->overlap;
+        fm_text_set(&crash->type, overflow_type(fault, replay));
+    } else if (parser->overlap > 0) {
+        crash->access = FM_ACCESS_UNKNOWN;
     } else if (strcmp(crash->type, "unknown-crash") == 0 && crash->region_size > 0) {
         /* An access that starts inside a buffer and ends outside it. */
-        fm_text_set(&crash->type,
-                    fault->allocation->len ? "heap-buffer-overflow" : "stack-buffer-overflow");
+        fm_text_set(&crash->type, overflow_type(fault, replay));
     }
 }
 

@@ -66,14 +66,24 @@ static char *nearest_file(const FmHarness *harness, const char *root)
     return g_strdup(nearest);
 }
 
+/* The innermost frame of the project that is in no file which the build generated, or NULL. */
+static const FmFrame *first_in_repository(const GPtrArray *stack, const char *root)
+{
+    FM_EACH(const FmFrame, frame, stack) {
+        if (frame->owner == FM_OWNER_PROJECT && is_in_repository(root, frame->path))
+            return frame;
+    }
+    return NULL;
+}
+
 static void locate(FmFinding *finding, const char *root)
 {
     const FmCrash *crash = &finding->crash;
     const FmFrame *choices[] = {
         fm_crash_site(crash),
-        fm_stack_first(crash->stack, FM_OWNER_PROJECT),
-        fm_stack_first(crash->release, FM_OWNER_PROJECT),
-        fm_stack_first(crash->allocation, FM_OWNER_PROJECT),
+        first_in_repository(crash->stack, root),
+        first_in_repository(crash->release, root),
+        first_in_repository(crash->allocation, root),
     };
     g_autoptr(FmFrame) location = NULL;
     for (gsize i = 0; !location && i < G_N_ELEMENTS(choices); i++) {
@@ -101,12 +111,12 @@ static void trace_calls(FmFinding *finding)
     }
 }
 
-void fm_triage_rate(FmFinding *finding, const char *root)
+void fm_triage_rate(FmFinding *finding, const FmProject *project)
 {
     g_free(finding->cwe);
     finding->cwe = fm_kind_value(&finding->crash, "cwe");
     judge(finding);
-    locate(finding, root);
+    locate(finding, project->checkout);
     trace_calls(finding);
-    fm_analysis_write(finding, root);
+    fm_analysis_write(finding, project->root);
 }

@@ -44,6 +44,6 @@ GBytes *fm_triage_minimise(const FmTarget *target, const FmCrash *crash, GBytes 
 
 /*
  * Sets location, verdict, CWE, severity, confidence, call chain and analysis from the finding's
- * crash and harness. `root` is a copy of the repository.
+ * crash and harness.
  */
-void fm_triage_rate(FmFinding *finding, const char *root);
+void fm_triage_rate(FmFinding *finding, const FmProject *project);

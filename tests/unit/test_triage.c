@@ -127,14 +127,14 @@ static FmFinding *rated_finding(void)
     g_autoptr(FmCrash) crash = crash_in("int f(char *p) { return @*p; }", "segv");
     FmFinding *finding = fm_finding_new();
     fm_record_assign(&fm_crash_type, &finding->crash, crash);
-    fm_triage_rate(finding, top);
+    fm_triage_rate(finding, &(FmProject){.root = top, .checkout = top});
     return finding;
 }
 
 static void move_down_a_line(FmFinding *finding)
 {
     g_autoptr(FmCrash) crash = crash_in("int f(char *p) {\n return @*p; }", "segv");
-    fm_finding_take_crash(finding, crash, &(FmProject){.root = top});
+    fm_finding_take_crash(finding, crash, &(FmProject){.root = top, .checkout = top});
     g_assert_cmpint(finding->location.line, ==, 2);
 }
 

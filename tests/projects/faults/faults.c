@@ -40,6 +40,33 @@ static int global_write(const char *text)
     return puts(banner);
 }
 
+/* These copies run so far that they reach their own source, which the sanitizer calls an overlap. */
+static int far_on_stack(const char *text)
+{
+    char name[8], line[128];
+    snprintf(line, sizeof line, "%s", text);
+    strcpy(name, line);
+    return puts(name);
+}
+
+static int far_on_heap(const char *text)
+{
+    char *name = calloc(9, 1), *line = calloc(9, 1);
+    kept = name < line ? name : line;
+    memcpy(kept, name < line ? line : name, (size_t)text[0] << 14);
+    free(name);
+    free(line);
+    return 0;
+}
+
+static int overlap(const char *text)
+{
+    kept = calloc(32, 1);
+    memcpy(kept, kept + 1, text[0] & 15);
+    free(kept);
+    return 0;
+}
+
 static int after_free(const char *text)
 {
     kept = strdup(text);
@@ -246,6 +273,7 @@ static const struct {
     {"assert:", assertion},     {"abort:", give_up},          {"trap:", trap},
     {"signal:", unreported},    {"nest:", read_value},        {"spin:", spin},
     {"huge:", huge},            {"two:", two_bugs},           {"drift:", drift},
+    {"farstack:", far_on_stack}, {"farheap:", far_on_heap},   {"overlap:", overlap},
     {"throw:", faults_throw},   {"delete:", faults_mismatch}, {"vector:", faults_index_vector},
 };
 
