@@ -112,7 +112,10 @@ FmRole fm_path_role(const char *path)
 FmRole fm_path_program_role(const char *path)
 {
     g_autofree char *stem = fm_path_stem(path);
-    return matches_any("test* *test *tests", stem) ? FM_ROLE_TEST : FM_ROLE_PROGRAM;
+    if (matches_any("test* *test *tests", stem))
+        return FM_ROLE_TEST;
+    /* What writes the build's own tables never sees a stranger's input. */
+    return matches_any("gen[-_]* generate[-_]*", stem) ? FM_ROLE_EXAMPLE : FM_ROLE_PROGRAM;
 }
 
 bool fm_role_is_linked(FmRole role)

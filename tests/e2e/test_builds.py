@@ -133,9 +133,11 @@ def test_a_lone_program_is_a_target_and_its_bundle_reproduces(fuzzmend, name, op
     assert "stack-buffer-overflow" in result.stderr
 
 
-def test_a_test_program_beside_the_library_is_no_target(fuzzmend):
+def test_tests_and_table_generators_beside_the_library_are_no_targets(fuzzmend):
     program = "#include <stdio.h>\nint main(void) { char line[4]; fread(line, 1, 99, stdin); }\n"
-    project = fuzzmend.project({**LIBRARY, "src/parse.c": FIXED_LIMIT, "parsetest.c": program})
+    project = fuzzmend.project(
+        {**LIBRARY, "src/parse.c": FIXED_LIMIT, "parsetest.c": program, "gen-table.c": program}
+    )
     assert found(fuzzmend.triage(project, [CRASH], *QUICK)) == [("heap-buffer-overflow", "parse")]
 
 

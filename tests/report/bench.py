@@ -67,10 +67,14 @@ def measure(folder: Path) -> dict[str, float]:
 
     page = folder / "out" / "report.html"
     with Browser() as browser:
+        browser.execute_cdp_cmd("Performance.enable", {"timeDomain": "threadTicks"})
         start = time.monotonic()
         browser.get(page.as_uri())
         browser.until(lambda: browser.text("#open-findings") == str(FINDINGS))
         opened = time.monotonic() - start
+        metrics = browser.execute_cdp_cmd("Performance.getMetrics", {})["metrics"]
+        (busy,) = (metric["value"] for metric in metrics if metric["name"] == "ProcessTime")
+        print(f"Opening took {busy:.1f} s of the page's CPU")
         print(browser.text("#omitted"))
     return {"seconds to write": written, "MB": page.stat().st_size / 1e6, "seconds to open": opened}
 
