@@ -210,14 +210,8 @@ static bool note_edge(size_t edge, uint8_t count)
     return note_feature(edge * COUNT_BUCKETS + bucket);
 }
 
-/* Also runs at exit, which is how a program ends well. */
-static void judge_input(void)
+static bool note_features(void)
 {
-    if (!sifting.result)
-        return;
-    watch.input = NULL;
-    sifting.result->microseconds =
-        (uint32_t)(microseconds(CLOCK_THREAD_CPUTIME_ID) - sifting.started);
     /* The depth of the stack is a feature too, so that ever deeper recursion is kept. */
     uint64_t depth = (sifting.stack - __sancov_lowest_stack) | 1;
     bool useful = note_feature(sifting.edges * COUNT_BUCKETS + (size_t)__builtin_clzll(depth));
@@ -230,6 +224,19 @@ static void judge_input(void)
         else if (__start___sancov_cntrs[edge])
             useful |= note_edge(edge, __start___sancov_cntrs[edge]);
     }
+    return useful;
+}
+
+/* Also runs at exit, which is how a program ends well. */
+static void judge_input(void)
+{
+    if (!sifting.result)
+        return;
+    watch.input = NULL;
+    sifting.result->microseconds =
+        (uint32_t)(microseconds(CLOCK_THREAD_CPUTIME_ID) - sifting.started);
+    /* No corpus keeps the empty input, so it must leave its features to another. */
+    bool useful = sifting.size > 0 && note_features();
     sifting.result->verdict = useful ? FM_SIFT_USEFUL : FM_SIFT_REDUNDANT;
     sifting.result = NULL;
 }

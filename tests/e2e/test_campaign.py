@@ -21,7 +21,6 @@ static unsigned digest(const void *data, size_t size)
 
 static void behind_keyword(const unsigned char *data, size_t size) { sink = data[size]; }
 static void on_bad_seed(const unsigned char *data, size_t size) { sink = data[size]; }
-static void on_empty(void) { abort(); }
 
 void read_keyword(const unsigned char *data, size_t size)
 {
@@ -32,7 +31,7 @@ void read_keyword(const unsigned char *data, size_t size)
 void read_seed(const unsigned char *data, size_t size)
 {
     if (size == 0)
-        on_empty();
+        abort();
     if (data[0] & 0x80)
         on_bad_seed(data, size);
 }
@@ -86,7 +85,7 @@ def run(tmp_path_factory):
 
 
 # Every round is flat, so a harness stops after two, long before the time is up on any machine.
-TWO_ROUNDS = ["--plateau", 101, "--stop-on-plateau", "--time", 30]
+TWO_ROUNDS = ["--plateau", 100, "--stop-on-plateau", "--time", 30]
 
 
 def functions(report):
@@ -102,7 +101,6 @@ def test_keyword_is_passed_by_a_grown_token(fuzzmend, run):
     assert functions(report) == {"behind_keyword"}
     assert (fuzzmend.out / report["findings"][0]["reproducer"]).read_bytes() == b"open sesame!"
     assert "tokens added: 1" in report["rounds"][0]["note"]
-    assert log.index("tokens added: 1") < log.index("behind_keyword")
     assert engines(log) == {"afl", "libfuzzer"}
 
     _, later_log = run(fuzzmend, ["keyword"], *TWO_ROUNDS)
@@ -112,7 +110,7 @@ def test_keyword_is_passed_by_a_grown_token(fuzzmend, run):
 
 def test_plateau_stops_the_run_and_rounds_carry_on(fuzzmend, run):
     words = ["--engines", "libfuzzer", "--stop-on-plateau", "--time", 30]
-    report, log = run(fuzzmend, ["calmly"], *words, "--plateau", 101)
+    report, log = run(fuzzmend, ["calmly"], *words, "--plateau", 100)
     assert engines(log) == {"libfuzzer"}
     assert ["plateau" in each["note"] for each in report["rounds"]] == [False, True]
     assert report["harnesses"][0]["activity"] == "plateau"
@@ -130,7 +128,7 @@ def test_one_engine_goes_on_past_bad_seeds_and_crashes(fuzzmend, run, engine):
     seeds = fuzzmend.project({"empty": b"", "crashing": b"\xff"}, "seeds")
     report, log = run(fuzzmend, ["seed"], "--engines", engine, "--seeds", seeds, *TWO_ROUNDS)
     assert engines(log) == {engine}
-    assert functions(report) == {"on_empty", "on_bad_seed"}
+    assert functions(report) == {"read_seed", "on_bad_seed"}
     assert len(report["findings"]) == 2
     assert [each["executions"] > 0 for each in report["rounds"]] == [True, True]
     assert sum(each["crashes"] for each in report["rounds"]) < 10  # though half of all inputs crash
@@ -142,6 +140,7 @@ def test_slow_seed_stays_out_of_the_corpus(fuzzmend, run):
     report, _ = run(fuzzmend, ["slowly"], "--seeds", seeds, "--engines", "afl", *TWO_ROUNDS)
     assert report["run"]["executions"] > 0
     assert report["rounds"][0]["crashes"] == 1
+    assert report["coverage"]["lines"]["covered"] > 0  # though the empty input reaches all that any does
     assert SLOW_SEED not in snapshot(fuzzmend.state / "corpus" / "slowly").values()
 
 

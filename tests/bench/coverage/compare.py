@@ -22,6 +22,7 @@ RIVALS = {"libfuzzer": "libFuzzer", "seeded": "libFuzzer, our seeds", "afl": "AF
 MUTATORS = ["json", "xml", "regex", "binary", "png", "checksum", "tokens", "splice", "growth"]
 MARKS = 12  # how often a rival's coverage is measured in the course of a run
 LONG_FACTOR = 10
+BUILD_RUN_SECONDS = 8
 
 
 class Bench:
@@ -30,6 +31,7 @@ class Bench:
     def __init__(self, library: Library, options: argparse.Namespace) -> None:
         self.library = library
         self.options = options
+        self.is_built = False
         self.starters = library.folder / "starters"
         self.marks = sorted({-(-options.seconds * step // MARKS) for step in range(1, MARKS + 1)})
 
@@ -92,8 +94,9 @@ class Bench:
 
         def measure() -> Json:
             # Builds are outside everybody's time, so they must not count among the CPU seconds.
-            if not (self.library.folder / "runs/build/out/report.json").exists():
-                self.run_fuzzmend("build", 8, [])
+            if not self.is_built:
+                self.run_fuzzmend("build", BUILD_RUN_SECONDS, [])
+                self.is_built = True
             return self.run_fuzzmend(f"{name}-{repeat}", self.options.seconds, words)
 
         return self.result(name, repeat, measure)
