@@ -12,6 +12,7 @@
 
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-."
 #define MOST_FOLDED_HEADERS 64
+#define MOST_EXAMPLES 2
 
 /* Takes `text`. */
 static char *make_name(char *text)
@@ -105,10 +106,10 @@ static void add_harnesses_of(const FmBuild *build, GPtrArray *harnesses, const F
         add_shipped(build, harnesses, model, g_strdup(name), NULL);
 }
 
-static void add_programs(const FmBuild *build, GPtrArray *harnesses)
+static void add_programs(const FmBuild *build, GPtrArray *harnesses, FmRole role, guint most)
 {
     FM_EACH(const FmUnit, unit, build->plan->project->units) {
-        if (unit->role != FM_ROLE_PROGRAM || !unit->path)
+        if (unit->role != role || !unit->path || harnesses->len >= most)
             continue;
         g_autofree char *code = fm_layout_read_code(build->layout, unit->file);
         g_autofree char *name = make_name(fm_path_stem(unit->path));
@@ -129,7 +130,10 @@ GPtrArray *fm_build_find_harnesses(FmBuild *build)
     FM_EACH(const FmUnit, unit, project->units)
         if (!script_named_them)
             add_harnesses_of(build, harnesses, unit, false);
-    add_programs(build, harnesses);
+    add_programs(build, harnesses, FM_ROLE_PROGRAM, G_MAXUINT);
+    /* Templates have no code until somebody uses them, and the examples do so as was meant. */
+    if (harnesses->len == 0 && build->plan->library->len == 0)
+        add_programs(build, harnesses, FM_ROLE_EXAMPLE, MOST_EXAMPLES);
     return harnesses;
 }
 

@@ -75,8 +75,9 @@ const char *fm_scan_definition(const char *code, const char *name)
     if (!strstr(code, name))
         return NULL;
     g_autofree char *word = g_regex_escape_string(name, -1);
+    /* Old code may put a macro, as in `main PROTO((...))`, before the parameters. */
     g_autofree char *pattern = g_strdup_printf(
-        "\\b%s\\s*(\\((?:[^(){};]++|(?1))*+\\))\\s*+"
+        "\\b%s(?:\\s+[A-Z_][A-Z_\\d]*(?=\\s*\\(\\())?\\s*(\\((?:[^(){};]++|(?1))*+\\))\\s*+"
         "(?:(?:const|noexcept|try)\\s*+|:[^:{};][^{};]*+|#.*+\\s*+|(?:\\w[\\w "
         "\\t*,\\[\\]]*+;\\s*+)++)*\\{"
         "|^(?!extern|static|typedef|return)\\w[\\w \\t*:<>]*[ \\t*:]%s\\s*(?:\\[[^]]*\\]\\s*)*[=;]",

@@ -198,8 +198,7 @@ static FmTarget *describe_target(const FmBuild *build, const FmHarness *harness,
     target->scratch = g_build_filename(build->options.work, "scratch", NULL);
     target->isolated = harness->isolated;
     FM_EACH(const FmUnit, unit, build->plan->project->units)
-        if (unit->path && !fm_role_is_linked(unit->role) && unit->role != FM_ROLE_PROGRAM &&
-            !fm_build_is_program_main(harness, unit))
+        if (unit->path && !fm_role_is_linked(unit->role) && unit->role != FM_ROLE_PROGRAM)
             fm_strings_add(target->support_files, unit->path, NULL);
     return target;
 }

@@ -120,6 +120,7 @@ def test_a_harness_gets_the_macros_that_it_asks_for(fuzzmend):
     ("name", "opening"),
     [
         ("tool.c", 'int main(int argc, char **argv) { FILE *file = fopen(argv[1], "rb");'),
+        ("old.c", "#define P0(none) (void)\nint main P0(()) { FILE *file = stdin;"),
         ("tool.cpp", "int main() { FILE *file = stdin;"),
     ],
 )
@@ -139,6 +140,19 @@ def test_tests_and_table_generators_beside_the_library_are_no_targets(fuzzmend):
         {**LIBRARY, "src/parse.c": FIXED_LIMIT, "parsetest.c": program, "gen-table.c": program}
     )
     assert found(fuzzmend.triage(project, [CRASH], *QUICK)) == [("heap-buffer-overflow", "parse")]
+
+
+def test_templates_are_fuzzed_through_an_example_whose_own_bugs_fail_no_run(fuzzmend):
+    header = "template <class T> void keep(T *text, int size) { T four[4]; while (size--) four[size] = text[size]; }"
+    example = """#include <stdio.h>
+#include "keep.hpp"
+int main() { char line[40]; keep(line, fread(line, 1, 99, stdin)); }
+"""
+    project = fuzzmend.project({"include/keep.hpp": header, "examples/read.cpp": example})
+    report = fuzzmend.triage(project, [CRASH, CRASH * 4], *QUICK, "--sanitizers", "address")
+    failing = [one for one in report["findings"] if one["id"] in report["run"]["failing"]]
+    assert [one["location"]["path"] for one in failing] == ["include/keep.hpp"]
+    assert len(report["findings"]) == 2
 
 
 def test_an_unchanged_clusterfuzzlite_script(fuzzmend):
