@@ -150,6 +150,19 @@ static bool gives_pieces(const FmCallable *driver)
            (has_output || fm_words_any(driver->words, "next step"));
 }
 
+/* Where a status comes back through a pointer, anything but zero may mean that the end has come. */
+static void stop_at_error(const FmCallable *driver, FmStep *step)
+{
+    for (guint i = 0; i < step->arguments->len && !step->guard; i++) {
+        const FmParameter *parameter = driver->function->parameters->pdata[i];
+        const FmArgument *argument = step->arguments->pdata[i];
+        if (driver->parts[i].kind == FM_PART_VALUE_OUT && parameter->type.depth == 1 &&
+            *argument->text == '&' && fm_name_has(parameter->name, "*err *error") && step->test &&
+            !step->result)
+            step->guard = g_strconcat(argument->text + 1, " == 0", NULL);
+    }
+}
+
 bool fm_follow_drive(FmDraft *draft, const FmObject *object, FmCallable *driver)
 {
     g_autofree char *other_kinds = fm_objects_other_kinds(draft, object);
@@ -164,6 +177,7 @@ bool fm_follow_drive(FmDraft *draft, const FmObject *object, FmCallable *driver)
     if (*call.space && driver->function->result.kind == FM_TYPE_INTEGER &&
         !(step->test && *step->test == '='))
         fm_text_set(&step->test, "> 0");
+    stop_at_error(driver, step);
     if (call.repeats && (step->test || step->guard))
         step->rounds = MOST_TURNS;
     if (*call.space)

@@ -64,6 +64,10 @@ char *fm_leads_refusal(const FmCatalog *catalog, const FmCallable *callable)
                    ? NULL
                    : g_strdup("It takes no bytes with a length, string, file or reader.");
     FmPartKind kind = callable->parts[callable->input].kind;
+    if (callable->function->is_deprecated)
+        return g_strdup("It is deprecated.");
+    if (kind == FM_PART_TEXT && fm_words_any(callable->words, "decompress* uncompress inflate"))
+        return g_strdup("It takes binary data with no length, so it must trust that data.");
     bool writes = fm_words_any(callable->words, fm_words_print) ||
                   fm_words_any(callable->words, "remove delete rename");
     if (kind > FM_PART_BYTES && kind < FM_PART_STRING && writes &&
@@ -144,8 +148,7 @@ static int weigh(const FmCallable *entry, bool parses)
     if (fm_words_any(entry->words, "encode* compress deflate"))
         weight /= 3;
     /* Between twins, the one with fewer arguments to get wrong. */
-    weight = weight * 10 - MIN((int)function->parameters->len, 9);
-    return function->is_deprecated ? weight / 2 : weight;
+    return weight * 10 - MIN((int)function->parameters->len, 9);
 }
 
 static void lead_free(void *data)

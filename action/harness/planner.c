@@ -231,6 +231,8 @@ static char *name_of(const FmLead *lead)
     g_autoptr(GString) name = g_string_new(lead->entry->function->name);
     if (lead->driver)
         g_string_append_printf(name, "-%s", fm_name_unqualified(lead->driver->function->name));
+    g_string_replace(name, "<>", "", 0);
+    g_string_replace(name, "<0>", "", 0);
     g_string_replace(name, "::", ".", 0);
     g_strcanon(name->str, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-.", '_');
     return g_strndup(name->str, LONGEST_NAME);

@@ -21,7 +21,7 @@ enum {
 };
 
 static const double SECONDS_PER_CANDIDATE = 1.2, CAPTURE_SHARE = 0.25, LONGEST_CAPTURE = 4,
-                    CHANGE_FACTOR = 4;
+                    SHORTEST_LATE_CAPTURE = 3, CHANGE_FACTOR = 4;
 
 bool fm_trial_round_is_pinned(const FmGenerator *generator, const FmLead *lead)
 {
@@ -293,10 +293,11 @@ GPtrArray *fm_trial_round_run(FmTrialRound *round, GError **error)
     g_autoptr(GPtrArray) winners = round->winners = fm_harness_list_new();
     if (round->waiting->len == 0)
         return g_steal_pointer(&winners);
-    FmDeadline capture_end =
-        MIN(fm_deadline_share(round->deadline, CAPTURE_SHARE), fm_deadline_in(LONGEST_CAPTURE));
-    fm_capture_add_seeds(generator->seeds, generator->build, generator->store, generator->api,
-                         generator->options->jobs, capture_end);
+    FmDeadline capture_end = MIN(fm_deadline_share(round->deadline, CAPTURE_SHARE),
+                                 round->is_extension ? FM_NEVER : fm_deadline_in(LONGEST_CAPTURE));
+    if (!round->is_extension || fm_deadline_left(capture_end) >= SHORTEST_LATE_CAPTURE)
+        fm_capture_add_seeds(generator->seeds, generator->build, generator->store, generator->api,
+                             generator->options->jobs, capture_end);
     fm_log_debug("trials: %u seeds, %u ways in wait", generator->seeds->len, round->waiting->len);
     for (bool goes_on = true;
          goes_on && round->waiting->len > 0 && !fm_deadline_passed(round->deadline);) {

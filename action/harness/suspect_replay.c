@@ -86,11 +86,11 @@ FmBlame fm_suspect_input(const FmSuspect *suspect)
             FM_FAULT_OURS,
             "A call on the result fails for most inputs, so the harness should not make it.",
             FM_REPAIR_DROP_CALL, step};
-    if (same[0] && !same[1] && reads_past_input(suspect) && passes(suspect, "input_text"))
+    if (reads_past_input(suspect) && passes(suspect, "input_text"))
         return (FmBlame){
             FM_FAULT_UNCLEAR,
-            "The call reads past any short string, so it may expect a buffer of a fixed size.",
-            FM_REPAIR_LENGTHEN};
+            "The call reads past unrelated strings too, so it may expect a buffer and no string.",
+            same[0] && !same[1] ? FM_REPAIR_LENGTHEN : FM_REPAIR_NONE};
     if (suspect->plan && suspect->plan->may_need_state)
         return (FmBlame){FM_FAULT_UNCLEAR, "The function is no parser and fails on unrelated "
                                            "inputs too, so its object may not be set up for them."};

@@ -175,6 +175,12 @@ static bool gives_up(const FmCrash *crash)
     return false;
 }
 
+static bool is_declared_unsafe(const FmCrash *crash)
+{
+    const FmFrame *site = fm_crash_site(crash);
+    return site && site->function && fm_name_has(site->function, "unsafe trusted");
+}
+
 FmBlame fm_suspect_precondition(const FmSuspect *suspect)
 {
     enum {
@@ -216,6 +222,9 @@ FmBlame fm_suspect_precondition(const FmSuspect *suspect)
         return (FmBlame){
             FM_FAULT_UNCLEAR,
             "The assertion may be about the order in which the harness makes its calls."};
+    if (is_declared_unsafe(suspect->crash))
+        return (FmBlame){FM_FAULT_UNCLEAR,
+                         "It happens in a function whose name says that it trusts its input."};
     if (fm_suspect_is(suspect, "abort") && gives_up(suspect->crash))
         return (FmBlame){FM_FAULT_UNCLEAR,
                          "The library may expect its caller to install a handler for errors."};

@@ -442,7 +442,8 @@ FmHarness *fm_write_batch(const GPtrArray *plans)
     FmCallPlan whole = {.entry = (char *)"several functions"};
     FM_EACH(const FmCallPlan, plan, plans)
         whole.language = MAX(whole.language, plan->language);
-    fm_strings_add(preamble,
+    /* Optimising would inline the library's header code into functions that are not counted. */
+    fm_strings_add(preamble, "#pragma clang optimize off",
                    "#pragma clang attribute push(__attribute__((no_sanitize(\"coverage\"))), "
                    "apply_to = function)",
                    NULL);
@@ -450,8 +451,9 @@ FmHarness *fm_write_batch(const GPtrArray *plans)
     g_autofree char *body = fm_text_fill(fm_asset("harness/batch.c.in"), "CANDIDATES", names->str,
                                          "VARIABLE", FM_BATCH_VARIABLE, NULL);
     g_autofree char *source = assemble(&whole, preamble, code->str, body);
-    return harness_new("candidates", whole.language,
-                       g_strconcat(source, "#pragma clang attribute pop\n", NULL));
+    return harness_new(
+        "candidates", whole.language,
+        g_strconcat(source, "#pragma clang attribute pop\n#pragma clang optimize on\n", NULL));
 }
 
 FmStep *fm_write_locate(const FmCallPlan *plan, int line, bool *releases)

@@ -185,3 +185,21 @@ def test_a_project_without_a_way_in_says_what_was_considered(fuzzmend):
     project = fuzzmend.project(library("int add(int left, int right)\n{ return left + right; }\n"))
     result = fuzzmend("run", project, *ROOMY, status=3)
     assert "add: It takes no bytes" in result.stderr
+
+
+TEMPLATE = """
+    template <class Ch = char> class Page {
+    public:
+        template <int Flags> void parse(const Ch *text)
+        {
+            Ch *volatile title = new Ch[4];
+            title[text[0] == 'B' && text[1] == 'U' ? 4 : 0] = 0;
+            delete[] title;
+        }
+    };
+"""
+
+
+def test_a_class_template_in_a_header_is_fuzzed_with_its_defaults(tmp_path):
+    _, report = triage(tmp_path, {"page.hpp": TEMPLATE}, [BUG], "parse*")
+    assert [finding["verdict"] for finding in report["findings"]] == ["vulnerability"]

@@ -5,6 +5,7 @@
 #include "base/lock.h"
 #include "source/reader/bodies.h"
 #include "source/reader/declarations.h"
+#include "source/reader/templates.h"
 #include "source/reader/types.h"
 
 #define UMBRELLA "/tmp/public-headers"
@@ -217,6 +218,9 @@ static bool add_declaration(const FmNode *node, void *data)
               node->kind == CXCursor_EnumDecl) &&
              clang_isCursorDefinition(cursor))
         add_definition(attempt, cursor);
+    else if (node->kind == CXCursor_ClassTemplate || node->kind == CXCursor_TypedefDecl ||
+             node->kind == CXCursor_TypeAliasDecl)
+        fm_templates_add(attempt->reader->headers, attempt->reader->facts, cursor, root);
     return fm_cursor_is_scope(node->kind) || node->kind == CXCursor_FriendDecl;
 }
 

@@ -1,0 +1,10 @@
+/* The ways into class templates that a caller can name without choosing any argument. */
+#pragma once
+
+#include "source/reader/headers.h"
+
+/*
+ * For a class template whose parameters all have defaults, or a typedef of an instance of one, adds
+ * the class and those of its methods that parse characters. Anything else is left alone.
+ */
+void fm_templates_add(FmHeaders *headers, FmFacts *facts, CXCursor declaration, const char *header);
