@@ -14,6 +14,8 @@
 #define LONG_INPUT_FACTOR 16
 #define SAMPLE_FILES 200
 #define INFLATED_PER_SWEEP 12
+#define THOROUGH_INFLATIONS 2
+#define THOROUGH_SECONDS 2.5
 #define SWEPT_INPUT_SECONDS 1.0
 
 struct FmLane {
@@ -26,6 +28,7 @@ struct FmLane {
     FmCorpus *corpus;
     guint measured; /* how far each has come through the corpus's history */
     guint swept;
+    int inflations;
     int failure_count; /* atomic */
 
     GMutex lock; /* for the rest */
@@ -330,7 +333,11 @@ void fm_lane_sweep(FmLane *lane, double seconds, bool inflate, FmDeadline deadli
         return;
     g_autoptr(GPtrArray) sample = fm_corpus_sample(lane->corpus, SAMPLE_FILES);
     g_autoptr(GPtrArray) inflated = fm_seeds_inflate(sample, INFLATED_PER_SWEEP, g_random_int());
-    replay(lane, inflated, seconds, deadline);
+    /* A megabyte of nesting takes longer than a short round's sweep, and seldom needs many tries.
+     */
+    replay(lane, inflated,
+           lane->inflations++ < THOROUGH_INFLATIONS ? MAX(seconds, THOROUGH_SECONDS) : seconds,
+           deadline);
 }
 
 void fm_lane_minimise(FmLane *lane, FmDeadline deadline)
