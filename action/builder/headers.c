@@ -50,7 +50,8 @@ static void add_folders_of(GPtrArray *flags, const FmLayout *layout, const char 
 
 static bool is_candidate(const FmPlan *plan, const char *path)
 {
-    return fm_path_is_header(path) && (!*plan->folder || fm_path_below(plan->folder, path));
+    return fm_path_is_header(path) && !fm_path_is_retired(path) &&
+           (!*plan->folder || fm_path_below(plan->folder, path));
 }
 
 GPtrArray *fm_headers_guess_flags(const FmPlan *plan, const FmLayout *layout)

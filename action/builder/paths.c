@@ -99,6 +99,11 @@ bool fm_path_is_vendored(const char *path)
     return false;
 }
 
+bool fm_path_is_retired(const char *path)
+{
+    return fm_scan_has("(?i)(^|/)(deprecated|obsolete|attic)/", path);
+}
+
 FmRole fm_path_role(const char *path)
 {
     FmRole role = fm_path_folder_role(path);

@@ -17,6 +17,9 @@ FmRole fm_path_folder_role(const char *path);
 /* Whether it lies in a folder of somebody else's code, whatever it is there. */
 bool fm_path_is_vendored(const char *path);
 
+/* Whether it lies in a folder of old code, which counts only where a build asks for it. */
+bool fm_path_is_retired(const char *path);
+
 /* The same as the folders' role, but also going by the file's own name. */
 FmRole fm_path_role(const char *path);
 

@@ -154,7 +154,8 @@ bool fm_roles_add_bare(FmTrace *trace, const FmPlan *plan, const FmLayout *layou
     FM_EACH(const FmEntry, entry, plan->entries) {
         FmRole role = fm_path_role(entry->path);
         if (!entry->digest || entry->link || !fm_role_is_linked(role) ||
-            (*plan->folder && !fm_path_below(plan->folder, entry->path)))
+            (*plan->folder && !fm_path_below(plan->folder, entry->path)) ||
+            fm_path_is_retired(entry->path))
             continue;
         if (fm_path_is_header(entry->path) && role == FM_ROLE_LIBRARY)
             g_ptr_array_add(headers, entry->path);

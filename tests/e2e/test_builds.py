@@ -66,6 +66,7 @@ PROJECTS = {
         "fuzz/ossfuzz.sh": "tar xf $SRC/fetched-seeds.tar -C $OUT # for the fuzzer\n",
     },
     "a single header": {
+        "deprecated/parse.c": "int parse(const char *text, unsigned long size) { return 0; }\n",
         "parse.h": PARSE_H
         + "#ifdef PARSE_IMPLEMENTATION\n"
         + FIXED_LIMIT.replace('#include "parse.h"', "")

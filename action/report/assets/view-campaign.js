@@ -9,9 +9,10 @@ function speed(harness) {
 
 function harnessCell(harness) {
   const name = h("code", harness.name);
+  const [first, ...others] = harness.entry_points;
   return [
     harness.source && !app.served ? h("a", { href: `./${harness.source}` }, name) : name,
-    h("div.hint", harness.origin, harness.entry_points.length > 0 && `: ${clip(harness.entry_points.join(", "), 70)}`),
+    h("div.hint", harness.origin, first && `: ${clip(first, 50)}`, others.length > 0 && ` and ${number(others.length)} more`),
   ];
 }
 
