@@ -5,6 +5,7 @@
 #define SAMPLE "fuzzmend-replay: sample"
 #define UNDEFINED ": runtime error: "
 #define ASKED "requested allocation size "
+#define IN_STACK " is located in stack of "
 #define THROWN "terminate called after throwing an instance of '"
 
 enum {
@@ -38,8 +39,9 @@ typedef struct {
     GPtrArray *stack; /* the one that the next frames belong to, or NULL */
     bool null_page;
     bool has_leak;
-    gint64 overlap; /* the length of two ranges that overlap, or 0 */
-    int addresses;  /* how many the report has described */
+    gint64 frame_offset; /* of a bad address in a frame of the stack */
+    gint64 overlap;      /* the length of two ranges that overlap, or 0 */
+    int addresses;       /* how many the report has described */
     bool describing;
 } Parser;
 
@@ -153,19 +155,20 @@ static void read_region(FmCrash *crash, const char *rest)
         crash->region_offset = crash->region_size + distance;
 }
 
-/* "[32, 36) 'name' (line 12) <== Memory access at offset 36 overflows this variable" */
-static void read_local(FmCrash *crash, const char *line, const char *offset)
+/* "[32, 36) 'name' (line 12)". The sanitizer's own mark may be on the next after a long access. */
+static void read_local(FmCrash *crash, const char *line, gint64 offset)
 {
     const char *start = after(line, "["), *end = after(line, ", "), *name = after(line, ") '");
     if (!start || !end || !name)
         return;
     FmCrash local = {.region_size = number_at(end) - number_at(start),
-                     .region_offset = number_at(offset) - number_at(start)};
+                     .region_offset = offset - number_at(start)};
     if (crash->variable && miss_of(&local) >= miss_of(crash))
         return;
     crash->region_size = local.region_size;
     crash->region_offset = local.region_offset;
-    set_variable(crash, name);
+    g_autofree char *plain = g_strndup(name, strcspn(name, ".")); /* inlining appends ".i" */
+    set_variable(crash, plain);
 }
 
 /* Whether one of two overlapping ranges, the last described, also leaves its buffer. */
@@ -217,8 +220,10 @@ static void read_fact(Parser *parser, const char *line)
                                        : FM_ACCESS_UNKNOWN;
     } else if (strstr(line, " points to the zero page")) {
         parser->null_page = true;
-    } else if ((rest = after(line, "<== Memory access at offset "))) {
-        read_local(crash, line, rest);
+    } else if (strstr(line, IN_STACK) && (rest = after(line, " at offset "))) {
+        parser->frame_offset = number_at(rest);
+    } else if (g_str_has_prefix(line, "    [")) {
+        read_local(crash, line, parser->frame_offset);
     } else if ((rest = after(line, " is located "))) {
         read_region(crash, rest);
     } else if (g_str_has_prefix(line, "freed by thread ")) {
@@ -307,8 +312,7 @@ static const char *overflow_type(const FmFault *fault, const FmReplay *replay)
 {
     if (fault->allocation->len > 0)
         return "heap-buffer-overflow";
-    return strstr(replay->reports, " is located in stack of ") ? "stack-buffer-overflow"
-                                                               : "global-buffer-overflow";
+    return strstr(replay->reports, IN_STACK) ? "stack-buffer-overflow" : "global-buffer-overflow";
 }
 
 static void refine_fatal(const Parser *parser, const FmReplay *replay)

@@ -62,6 +62,19 @@ static void test_what_ended_the_input_comes_first(void)
     g_assert_cmpuint(own->len, ==, 0);
 }
 
+static void test_the_nearest_variable_is_named(void)
+{
+    g_autoptr(GPtrArray) faults =
+        parse("==7==ERROR: AddressSanitizer: stack-buffer-overflow on address 0x7f at pc 0x55\n"
+              "Address 0x7f is located in stack of thread T0 at offset 48 in frame\n"
+              "    [32, 48) 'name.i' (line 8)\n"
+              "    [64, 320) 'line' <== Memory access at offset 48 partially underflows this one\n",
+              0);
+    const FmCrash *crash = ((FmFault *)faults->pdata[0])->crash;
+    g_assert_cmpstr(crash->variable, ==, "name");
+    g_assert_cmpint(crash->region_offset, ==, 16);
+}
+
 static void test_names(void)
 {
     static const char *const cases[][2] = {
@@ -194,6 +207,7 @@ int main(int count, char **words)
     g_autoptr(FmScratch) scratch = fm_folder_make_unique(g_get_tmp_dir(), "triage", NULL);
     top = scratch;
     g_test_add_func("/report/wordings", test_wordings_of_old_and_new_sanitizers);
+    g_test_add_func("/report/variable", test_the_nearest_variable_is_named);
     g_test_add_func("/report/order", test_what_ended_the_input_comes_first);
     g_test_add_func("/report/spliced", test_spliced_text_is_read_safely);
     g_test_add_func("/names", test_names);
