@@ -61,7 +61,8 @@ def finding(identifier, function="copy_field", path="src/field.c", kind="heap-bu
         "call_chain": ["load", function],
         "history": [{"time": "2026-01-02T03:04:05Z", "commit": "a" * 40, "what": "found"}],
         "patch": {
-            "diff": f"--- a/{path}\n+++ b/{path}\n@@ -3 +3 @@ {function}\n-  copy(to, from);\n+  copy_n(to, from, 8);\n",
+            "diff": f"--- a/{path}\n+++ b/{path}\n@@ -3 +3 @@ {function}\n"
+            "-  copy(to, from);\n+  copy_n(to, from, 8);\n",
             "summary": "Bounds the copy.",
             "checks": [
                 {"name": name, "result": "passed", "evidence": f"{name} went well"} for name in CHECKS
@@ -166,8 +167,9 @@ def run_bundle(driver, found, checkout, folder):
 
 
 HOSTILE = (
-    "<img src=x onerror=alert(1)> </script><script>alert(2)</script> @octocat #12 GH-12 [a](https://x.invalid) "
-    "www.x.invalid a@x.invalid | `` ` <!-- {{SCRIPT}} \x1b[31m\u202e\r\n::error::x ##[error]\n````\n# after the fence\n"
+    "<img src=x onerror=alert(1)> </script><script>alert(2)</script> @octocat #12 GH-12 "
+    "[a](https://x.invalid) www.x.invalid a@x.invalid | `` ` <!-- {{SCRIPT}} \x1b[31m\u202e\r\n"
+    "::error::x ##[error]\n````\n# after the fence\n"
 )
 HOSTILE_PATH = "src/<img src=x onerror=alert(3)> [a](b) `#?%\nSF:.c"
 HOSTILE_SOURCES = {HOSTILE_PATH: HOSTILE}

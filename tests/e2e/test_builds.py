@@ -144,7 +144,7 @@ def test_tests_and_table_generators_beside_the_library_are_no_targets(fuzzmend):
 
 
 def test_templates_are_fuzzed_through_an_example_whose_own_bugs_fail_no_run(fuzzmend):
-    header = "template <class T> void keep(T *text, int size) { T four[4]; while (size--) four[size] = text[size]; }"
+    header = "template <class T> void keep(T *from, int n) { T four[4]; while (n--) four[n] = from[n]; }"
     example = """#include <stdio.h>
 #include "keep.hpp"
 int main() { char line[40]; keep(line, fread(line, 1, 99, stdin)); }
@@ -172,7 +172,8 @@ $CXX $CXXFLAGS $LIB_FUZZING_ENGINE $WORK/entry.o $WORK/parse.o -o $OUT/parse_fuz
 printf 'too long for four bytes' >$WORK/seed
 zip -j $OUT/parse_fuzzer_seed_corpus.zip $WORK/seed
 echo '"token"' >$OUT/words.dict
-printf '[libfuzzer]\\r\\ndict = words.dict\\r\\nmax_len = 64\\r\\nonly_ascii = 1\\r\\n' >$OUT/parse_fuzzer.options
+printf '[libfuzzer]\\r\\ndict = words.dict\\r\\nmax_len = 64\\r\\nonly_ascii = 1\\r\\n' \\
+    >$OUT/parse_fuzzer.options
 """
     entry = "#if !defined FROM_SCRIPT || !defined FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION\n#error\n#endif\n"
     lite = {"Dockerfile": dockerfile, "build.sh": script, "entry.c": entry + HARNESS}

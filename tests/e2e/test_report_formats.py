@@ -63,7 +63,8 @@ def test_a_finding_s_report_has_every_part(source, out):
     reports.render(reports.report(mixed_findings()), source, out)
     text = (out / "findings/aaaa01/report.md").read_text()
     parts = [
-        "**heap-buffer-overflow (write of 9 bytes)** in `copy_field` at `src/field.c:3`. **This change introduced it.**",
+        "**heap-buffer-overflow (write of 9 bytes)** in `copy_field` at `src/field.c:3`.",
+        "**This change introduced it.**",
         "| vulnerability | high | high | CWE-122 | new | `aaaa01` |",
         ">     3    copy(to, from);",
         "The memory was allocated at:",
