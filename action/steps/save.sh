@@ -5,6 +5,17 @@ source "$(dirname "$0")/common.sh"
 
 [ -e "$job/state/state.db" ] || exit 0
 
+# The merge reads a state's newest report, so this must precede folding in any other run's state.
+# Without a report of this run, it would tell of an earlier one.
+if given shard && [ -e "$job/out/report.json" ]; then
+    archive=$job/${setting[PART]}.tar.zst
+    if FUZZMEND_STATE_KEY=$(shard_key) state pack --archive "$archive"; then
+        output for-merge "$archive"
+    else
+        remember FAULT "The shard's state could not be packed for the merge."
+    fi
+fi
+
 if [ -e "$cached_state" ]; then
     echo "fuzzmend: another run saved its state in the meantime"
     state unpack --archive "$cached_state" || annotate warning "The other run's state could not be read."
@@ -27,15 +38,5 @@ if given cache; then
         output for-cache true
     else
         remember FAULT "The state could not be packed for the cache."
-    fi
-fi
-
-# Without a report, the state would tell the merge of an earlier run.
-if given shard && [ -e "$job/out/report.json" ]; then
-    archive=$job/${setting[PART]}.tar.zst
-    if FUZZMEND_STATE_KEY=$(shard_key) state pack --archive "$archive"; then
-        output for-merge "$archive"
-    else
-        remember FAULT "The shard's state could not be packed for the merge."
     fi
 fi

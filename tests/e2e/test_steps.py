@@ -160,6 +160,18 @@ def test_only_the_last_step_fails(tmp_path, project, exit_status, inputs, status
     assert steps.output("finish", "result") == result
 
 
+def test_a_shard_is_packed_before_the_states_of_others_are_folded_in(tmp_path, project):
+    inputs = {"shard": "1/2", "storage-repo": "acme/storage"}
+    steps = Steps(tmp_path, project, inputs).prepare('echo "$2" "$(basename -- "${@: -1}")"')
+    write_files(steps.job, {"state/state.db": "", "out/report.json": ""})
+    first, second, third = steps("save").splitlines()
+    assert (first, second.split()[0], third) == (
+        "pack shard-1-of-2.tar.zst",
+        "push",
+        "pack --without-findings",
+    )
+
+
 def test_a_run_that_could_not_start_says_why(tmp_path):
     project = write_files(tmp_path / "project", {"a.c": ""})
     steps = Steps(tmp_path, project, {"time": "soon"}).prepare()
