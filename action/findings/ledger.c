@@ -1,5 +1,6 @@
 #include "findings/ledger.h"
 
+#include "base/limits.h"
 #include "base/lock.h"
 #include "base/log.h"
 #include "findings/import.h"
@@ -17,8 +18,8 @@ struct FmLedger {
     GThread *thread;
     GMutex lock; /* for the rest */
     GCond changed;
-    GPtrArray *queue;   /* FmHarness that may have pending inputs, taken in turn */
-    GPtrArray *resumed; /* names of those whose slow inputs from earlier runs were taken up */
+    GPtrArray *queue;     /* FmHarness that may have pending inputs, taken in turn */
+    GPtrArray *submitted; /* the names of all that were ever in it */
     FmDeadline deadline;
     bool busy;
     bool closing;
@@ -37,6 +38,10 @@ static bool put_off(FmStore *store, const FmHarness *harness, GPtrArray *slow, G
     g_autoptr(GPtrArray) kept = fm_store_pending(store, name, SLOW_KEPT, error);
     if (!kept)
         return false;
+    if (slow->len > 0)
+        fm_log_warn("Some slow inputs could not be given the %d s that would show a hang. They are "
+                    "kept for the next run; a longer --time helps.",
+                    FM_LIMIT_INPUT_SECONDS);
     g_ptr_array_set_size(slow, MIN(slow->len, SLOW_KEPT - kept->len));
     return fm_store_add_pending(store, name, slow, error);
 }
@@ -62,8 +67,7 @@ static bool triage_pending(FmBook *book, const FmHarness *harness, FmDeadline de
     g_autoptr(GPtrArray) done = g_ptr_array_new();
     g_autoptr(GPtrArray) slow = g_ptr_array_new();
     for (guint i = 0; i < inputs->len; i++) {
-        /* With time left, an input is only not run where it breaks the sanitizer, as it will again.
-         */
+        /* With time left, one that was not run broke the sanitizer, as it would again. */
         if (fates[i] != FM_INTAKE_NOT_RUN || !fm_deadline_passed(deadline))
             g_ptr_array_add(done, inputs->pdata[i]);
         if (fates[i] == FM_INTAKE_SLOW)
@@ -147,7 +151,7 @@ FmLedger *fm_ledger_new(FmBuild *build, FmStore *store, const FmLedgerOptions *o
     g_mutex_init(&ledger->lock);
     g_cond_init(&ledger->changed);
     ledger->queue = fm_harness_list_new();
-    ledger->resumed = fm_strings_new();
+    ledger->submitted = fm_strings_new();
     ledger->thread = g_thread_new("triage", work, ledger);
     return ledger;
 }
@@ -167,7 +171,7 @@ void fm_ledger_free(FmLedger *ledger)
     g_ptr_array_unref(ledger->book.unreplayed);
     g_mutex_clear(&ledger->book.lock);
     g_ptr_array_unref(ledger->queue);
-    g_ptr_array_unref(ledger->resumed);
+    g_ptr_array_unref(ledger->submitted);
     g_clear_error(&ledger->error);
     g_cond_clear(&ledger->changed);
     g_mutex_clear(&ledger->lock);
@@ -187,7 +191,7 @@ void fm_ledger_submit(FmLedger *ledger, const FmHarness *harness, const GPtrArra
     GError *error = NULL;
     if (inputs && inputs->len > 0)
         fm_store_add_pending(store, harness->name, inputs, &error);
-    if (!error && fm_strings_add_once(ledger->resumed, harness->name))
+    if (!error && fm_strings_add_once(ledger->submitted, harness->name))
         resume_slow(store, harness, &error);
     if (error)
         note_failure(ledger, harness, error);
@@ -212,8 +216,8 @@ bool fm_ledger_drain(FmLedger *ledger, FmDeadline deadline, GError **error)
         g_propagate_error(error, g_steal_pointer(&ledger->error));
         return false;
     }
-    FM_EACH(const FmHarness, harness, ledger->queue) {
-        g_autoptr(GPtrArray) waiting = fm_store_pending(ledger->book.store, harness->name, 1, NULL);
+    FM_EACH(const char, name, ledger->submitted) {
+        g_autoptr(GPtrArray) waiting = fm_store_pending(ledger->book.store, name, 1, NULL);
         if (waiting && waiting->len > 0)
             fm_log_warn(
                 "There was no time to triage all failing inputs. They are kept for the next "

@@ -1,5 +1,4 @@
-/* What the unpatched build does around one finding. Each part is measured once, when first needed.
- */
+/* What the unpatched build does around one finding. Each part is measured when first needed. */
 #pragma once
 
 #include "builder/build.h"

@@ -151,8 +151,7 @@ static bool is_marker(const char *line, char sign, const char *word)
     return length >= 5 && g_ascii_strcasecmp(rest, word) == 0;
 }
 
-/* A line that holds nothing but a file's name, perhaps dressed in Markdown, names the next edit's.
- */
+/* A line with nothing but a file's name, perhaps in Markdown, names the next edit's file. */
 static void read_path_line(Reader *reader)
 {
     g_autofree char *line = g_strdup(*reader->at++);

@@ -92,8 +92,7 @@ int fm_format_culprit(const FmCrash *crash, FmCode *code, GBytes *input)
     g_autoptr(GPtrArray) arguments = call.arguments;
     if (call.format >= arguments->len || is_constant(arguments->pdata[call.format]))
         return -1;
-    /* With nothing after the format, a plain overflow of sprintf's buffer is still that overflow.
-     */
+    /* A plain overflow of sprintf's buffer is that overflow, though no argument follows. */
     bool is_last = call.format + 1 == arguments->len && crash->region_size == 0;
     return has_directive || is_last ? index : -1;
 }
