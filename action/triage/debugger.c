@@ -68,7 +68,8 @@ GPtrArray *fm_debugger_parse(const char *text)
     g_autoptr(GArray) mappings = g_array_new(false, false, sizeof(Mapping));
     for (char **line = lines; *line; line++) {
         if (**line != '#') {
-            read_mapping(*line, mappings);
+            /* Newer versions pad the last column. */
+            read_mapping(g_strchomp(*line), mappings);
             continue;
         }
         char *rest;
