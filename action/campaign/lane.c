@@ -350,6 +350,11 @@ void fm_lane_minimise(FmLane *lane, FmDeadline deadline)
     hand_over(lane, failures);
 }
 
+void fm_lane_prune(FmLane *lane, FmDeadline deadline)
+{
+    fm_corpus_prune(lane->corpus, deadline);
+}
+
 void fm_lane_remember(FmLane *lane, const FmStanding *standing)
 {
     FM_LOCK(&lane->lock);

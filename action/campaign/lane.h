@@ -46,6 +46,7 @@ FmCoverage *fm_lane_measure(FmLane *lane, FmDeadline deadline, GError **error);
 void fm_lane_sweep(FmLane *lane, double seconds, bool inflate, FmDeadline deadline);
 
 void fm_lane_minimise(FmLane *lane, FmDeadline deadline);
+void fm_lane_prune(FmLane *lane, FmDeadline deadline);
 void fm_lane_remember(FmLane *lane, const FmStanding *standing);
 
 /* The actions on gaps, which reach the next slice. A token that it had returns false. */

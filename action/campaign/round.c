@@ -5,6 +5,8 @@
 
 /* Of a round's time. */
 #define SWEEP_SHARE 0.02
+#define PRUNING_SHARE 0.05
+#define SHORTEST_PRUNING_SECONDS 0.5
 #define SHORTEST_SWEEP_SECONDS 0.3
 #define SAMPLE_FILES 100
 
@@ -147,6 +149,8 @@ void fm_campaign_end_round(FmCampaign *campaign, FmSlot *slot, bool last)
     double sweeping = lap(&mark);
     if (tally.gain.kept > GROWTH_TO_MINIMISE * fm_lane_figures(lane).saved)
         fm_lane_minimise(lane, deadline);
+    double for_pruning = MAX(PRUNING_SHARE * tally.seconds, SHORTEST_PRUNING_SECONDS);
+    fm_lane_prune(lane, MIN(fm_deadline_in(for_pruning), last_moment));
     double merging = lap(&mark);
     round->corpus = fm_lane_figures(lane).saved;
     round->crashes = fm_lane_take_failure_count(lane);

@@ -31,11 +31,13 @@ struct FmCorpus {
     char *folder;
     FmScratch *copies;
     FmSieve *sieve;
-    GHashTable *saved;  /* the names in `folder` */
-    GHashTable *copied; /* the names in `copies` */
-    GPtrArray *history; /* their paths, oldest first */
-    GArray *useful;     /* Entry */
-    gsize bytes;        /* of the useful files, and of those saved without a run */
+    GHashTable *saved;    /* the names in `folder` */
+    GHashTable *unwanted; /* those of them that fm_corpus_prune is to remove */
+    GHashTable *copied;   /* the names in `copies` */
+    GPtrArray *history;   /* their paths, oldest first */
+    GArray *useful;       /* Entry */
+    guint count;          /* the useful files, and those saved without a run */
+    gsize bytes;          /* of the same */
 };
 
 static void clear_entry(void *entry)
@@ -57,6 +59,7 @@ FmCorpus *fm_corpus_new(const FmTarget *target, const char *folder, GError **err
     corpus->target = target;
     corpus->folder = g_strdup(folder);
     corpus->saved = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    corpus->unwanted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     corpus->copied = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     corpus->history = fm_strings_new();
     corpus->useful = entries_new();
@@ -73,6 +76,7 @@ void fm_corpus_free(FmCorpus *corpus)
     g_array_unref(corpus->useful);
     g_ptr_array_unref(corpus->history);
     g_hash_table_unref(corpus->copied);
+    g_hash_table_unref(corpus->unwanted);
     g_hash_table_unref(corpus->saved);
     fm_sieve_free(corpus->sieve);
     g_clear_pointer(&corpus->copies, fm_scratch_free);
@@ -114,7 +118,8 @@ static GArray *list_saved(FmCorpus *corpus)
         g_hash_table_add(corpus->saved, g_strdup(name));
         g_autofree char *path = g_build_filename(corpus->folder, name, NULL);
         GStatBuf status;
-        if (g_lstat(path, &status) == 0 && (gsize)status.st_size <= FM_LIMIT_INPUT) {
+        if (!g_hash_table_contains(corpus->unwanted, name) && g_lstat(path, &status) == 0 &&
+            (gsize)status.st_size <= FM_LIMIT_INPUT) {
             Entry entry = {g_strdup(name), (gsize)status.st_size};
             g_array_append_val(entries, entry);
         }
@@ -138,15 +143,24 @@ static GPtrArray *read_batch(const FmCorpus *corpus, const GArray *entries, guin
     return batch;
 }
 
-static void prune(FmCorpus *corpus, const GPtrArray *redundant)
+static void give_up(FmCorpus *corpus, const GPtrArray *redundant, guint all)
 {
-    if (redundant->len < FEWEST_TO_PRUNE ||
-        redundant->len < LEAST_SHARE_TO_PRUNE * g_hash_table_size(corpus->saved))
+    if (redundant->len < FEWEST_TO_PRUNE || redundant->len < LEAST_SHARE_TO_PRUNE * all)
         return;
-    FM_EACH(const char, name, redundant) {
+    FM_EACH(const char, name, redundant)
+        g_hash_table_add(corpus->unwanted, g_strdup(name));
+}
+
+void fm_corpus_prune(FmCorpus *corpus, FmDeadline deadline)
+{
+    FM_LOCK(&corpus->lock);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, corpus->unwanted);
+    for (void *name; !fm_deadline_passed(deadline) && g_hash_table_iter_next(&each, &name, NULL);) {
         g_autofree char *path = g_build_filename(corpus->folder, name, NULL);
         if (g_unlink(path) == 0)
             g_hash_table_remove(corpus->saved, name);
+        g_hash_table_iter_remove(&each);
     }
 }
 
@@ -179,7 +193,7 @@ bool fm_corpus_minimise(FmCorpus *corpus, FmAllowance allowance, GPtrArray *fail
                 return false;
         }
     }
-    prune(corpus, redundant);
+    give_up(corpus, redundant, entries->len);
     if (run < entries->len && corpus->useful->len > 0)
         return true;
     FmSieve *old_sieve = corpus->sieve;
@@ -188,6 +202,7 @@ bool fm_corpus_minimise(FmCorpus *corpus, FmAllowance allowance, GPtrArray *fail
     corpus->useful = g_steal_pointer(&useful);
     fm_sieve_free(old_sieve);
     g_array_unref(old_useful);
+    corpus->count = corpus->useful->len;
     corpus->bytes = 0;
     for (guint i = 0; i < corpus->useful->len; i++)
         corpus->bytes += g_array_index(corpus->useful, Entry, i).size;
@@ -198,7 +213,7 @@ static bool has_room(const FmCorpus *corpus, GBytes *input, const FmSifted *resu
 {
     guint times = result->new_edges ? 2 : 1;
     gsize size = g_bytes_get_size(input);
-    return size > 0 && g_hash_table_size(corpus->saved) < times * CORPUS_FILES &&
+    return size > 0 && corpus->count < times * CORPUS_FILES &&
            corpus->bytes + size <= times * CORPUS_BYTES;
 }
 
@@ -207,8 +222,12 @@ static bool save(FmCorpus *corpus, GBytes *input, GError **error)
     g_autofree char *path = fm_file_store(corpus->folder, input, error);
     if (!path)
         return false;
-    if (g_hash_table_add(corpus->saved, g_path_get_basename(path)))
+    char *name = g_path_get_basename(path);
+    g_hash_table_remove(corpus->unwanted, name);
+    if (g_hash_table_add(corpus->saved, name)) {
+        corpus->count++;
         corpus->bytes += g_bytes_get_size(input);
+    }
     return true;
 }
 

@@ -31,11 +31,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FmCorpus, fm_corpus_free)
 
 /*
  * Runs the saved files, the smallest first, to learn which are useful. Once many are not, those
- * are removed. One that fails, or that the deadline cut off, stays saved. FmFailure are appended
- * to `failures`, here and below.
+ * are left to fm_corpus_prune. One that fails, or that the deadline cut off, stays saved. FmFailure
+ * are appended to `failures`, here and below.
  */
 bool fm_corpus_minimise(FmCorpus *corpus, FmAllowance allowance, GPtrArray *failures,
                         FmDeadline deadline, GError **error);
+
+/* Removes redundant files until the deadline, since a disk may take milliseconds for each. */
+void fm_corpus_prune(FmCorpus *corpus, FmDeadline deadline);
 
 /* Saves the `seeds` (GBytes) that add coverage. Appends those that ran cleanly to `tried`. */
 bool fm_corpus_add_seeds(FmCorpus *corpus, const GPtrArray *seeds, GPtrArray *tried,

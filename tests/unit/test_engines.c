@@ -181,10 +181,14 @@ static void test_minimising_keeps_what_fails(void)
     g_autoptr(GPtrArray) failures = fm_failure_list_new();
     g_assert_true(
         fm_corpus_minimise(corpus, fm_allowance_usual(), failures, fm_deadline_in(0), NULL));
+    fm_corpus_prune(corpus, FM_NEVER);
     g_assert_cmpuint(count_files(folder), ==, 300); /* there was no time to judge any */
     g_assert_true(
         fm_corpus_minimise(corpus, fm_allowance_usual(), failures, fm_deadline_in(SECONDS), NULL));
     g_assert_cmpuint(failures->len, ==, 1);
+    fm_corpus_prune(corpus, fm_deadline_in(0));
+    g_assert_cmpuint(count_files(folder), ==, 300);
+    fm_corpus_prune(corpus, FM_NEVER);
     g_assert_cmpuint(count_files(folder), ==, 3); /* a short one, a long one, and the crash */
 }
 
