@@ -350,8 +350,8 @@ static void work(char *program)
         fflush(NULL);
         bool leaked = shared->leaks && check_leaks();
         unsigned long ticket = atomic_exchange(&shared->ticket, 0);
-        while (ticket == 0)
-            pause(); /* the supervisor has called time */
+        while (ticket == 0) // NOLINT(bugprone-infinite-loop): until it is killed
+            pause();        /* the supervisor has called time */
         answer(END_CLEAN, 0, seconds);
         if (!run.together || leaked || !has_work())
             _exit(0);

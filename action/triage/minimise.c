@@ -135,10 +135,3 @@ GBytes *fm_examiner_minimise(FmExaminer *examiner, const FmCrash *crash, GBytes 
     g_bytes_unref(search.best);
     return g_bytes_ref(input);
 }
-
-GBytes *fm_triage_minimise(const FmTarget *target, const FmCrash *crash, GBytes *input,
-                           FmDeadline deadline)
-{
-    g_autoptr(FmExaminer) examiner = fm_examiner_new(target);
-    return fm_examiner_minimise(examiner, crash, input, deadline);
-}

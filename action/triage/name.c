@@ -60,15 +60,14 @@ char *fm_name_normalise(const char *symbol)
                    !is_word(at[strlen("operator")])) {
             g_string_append_len(name, at, (gssize)operator_length(at));
             break;
-        } else if (*at == '(' && strcmp(name->str, "decltype") != 0 && name->len > 0) {
-            break;
+        } else if (*at == '$' || *at == '\'' ||
+                   (*at == '(' && strcmp(name->str, "decltype") != 0 && name->len > 0)) {
+            break; /* a lambda outside any function, or the parameters */
         } else if (strchr("<[{(", *at)) {
             at = skip_brackets(at);
         } else if (*at == ' ' || *at == '*' || *at == '&') {
             g_string_truncate(name, 0); /* that was the return type */
             at++;
-        } else if (*at == '$' || *at == '\'') {
-            break; /* a lambda outside any function */
         } else {
             g_string_append_c(name, *at++);
         }

@@ -36,11 +36,9 @@ GPtrArray *fm_examiner_run(FmExaminer *examiner, const GPtrArray *inputs, double
 GBytes *fm_examiner_minimise(FmExaminer *examiner, const FmCrash *crash, GBytes *input,
                              FmDeadline deadline);
 
-/* The same two for a target that is asked only once. */
+/* fm_examiner_run for a target that is asked only once. */
 GPtrArray *fm_triage_examine(const FmTarget *target, const GPtrArray *inputs, double timeout,
                              FmDeadline deadline, GError **error);
-GBytes *fm_triage_minimise(const FmTarget *target, const FmCrash *crash, GBytes *input,
-                           FmDeadline deadline);
 
 /*
  * Sets location, verdict, CWE, severity, confidence, call chain and analysis from the finding's

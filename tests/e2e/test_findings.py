@@ -129,6 +129,22 @@ int parse(const char *text, unsigned long size)
     assert (finding["id"], finding["status"], finding["verdict"]) == (found["id"], "new", "vulnerability")
 
 
+def test_a_crash_that_does_not_come_again_fails_no_run(fuzzmend):
+    # Inputs that are triaged together share a /tmp, which the replay of one alone finds empty.
+    source = """\
+#include <sys/stat.h>
+int parse(const char *text, unsigned long size)
+{
+    if (text[0] == 'a')
+        return mkdir("/tmp/armed", 0700);
+    struct stat status;
+    return stat("/tmp/armed", &status) == 0 ? text[size] : 0;
+}
+"""
+    (finding,) = fuzzmend.triage(library(fuzzmend, source), ["a", "b"], *OWN_HARNESS, status=0)["findings"]
+    assert finding["verdict"] == finding["rule_verdict"] == "non_reproducible"
+
+
 def test_a_change_answers_for_its_own_bug_alone(fuzzmend):
     project = library(fuzzmend)
     base = commit(project)

@@ -12,7 +12,10 @@ SOURCE = "src/inventory.c"
 OVERFLOW = b"name=" + b"x" * 17
 ALLOCATE = "    char *name = malloc(NAME_SIZE);\n"
 COPY = "    memcpy(name, value, length);\n    name[length] = '\\0';\n"
-DISPATCH = '    if (length >= 5 && memcmp(line, "name=", 5) == 0)\n        return read_name(stock, line + 5, length - 5);\n'
+DISPATCH = (
+    '    if (length >= 5 && memcmp(line, "name=", 5) == 0)\n'
+    "        return read_name(stock, line + 5, length - 5);\n"
+)
 STORE_COUNT = "    stock->count = count;\n"
 READ_NAME = "static int read_name("
 CALL = "    inventory_read(&stock"
@@ -105,7 +108,7 @@ GOOD = {
     "wrong numbers": FIX.replace(HEADER, "@@ -70,2 +70,31 @@"),
     "CRLF and a byte-order mark": "\ufeff" + FIX.replace("\n", "\r\n"),
     "no prefix": FIX.replace("a/src", "src").replace("b/src", "src"),
-    "a Markdown fence": f"This adds a bound:\n\n```diff\n{FIX.replace(HEADER, '@@ ... @@')}```\n\n- It returns -1.\n",
+    "a Markdown fence": f"A bound:\n\n```diff\n{FIX.replace(HEADER, '@@ ... @@')}```\n\n- Gives -1.\n",
     "search and replace": EDIT,
 }
 
