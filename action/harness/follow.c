@@ -36,6 +36,17 @@ FmCallable *fm_follow_finisher(FmDraft *draft, const FmObject *context, const Fm
     return best;
 }
 
+static bool gives_pieces(const FmCallable *driver)
+{
+    bool has_output = driver->function->result.kind == FM_TYPE_RECORD;
+    for (guint i = driver->function->kind == FM_CALL_FUNCTION;
+         i < driver->function->parameters->len; i++)
+        has_output |=
+            driver->parts[i].kind >= FM_PART_BUFFER && driver->parts[i].kind <= FM_PART_OBJECT;
+    return !fm_words_any(driver->words, "all image slurp file header* info") &&
+           (has_output || fm_words_any(driver->words, "next step"));
+}
+
 bool fm_follow_is_driver(const FmCallable *callable, const char *type)
 {
     const FmApiFunction *function = callable->function;
@@ -43,8 +54,9 @@ bool fm_follow_is_driver(const FmCallable *callable, const char *type)
                       (function->kind == FM_CALL_FUNCTION && fm_fitness_is_first(callable, type));
     bool gets_piece = fm_words_any(callable->words, "get") &&
                       fm_words_any(callable->words, "line row record event");
+    bool gets_number = fm_words_any(callable->words, "get") && !gives_pieces(callable);
     return is_on_type && callable->input < 0 && !function->is_deprecated &&
-           (fm_words_any(callable->words, driver_words) || gets_piece) &&
+           (gets_piece || (fm_words_any(callable->words, driver_words) && !gets_number)) &&
            !fm_fitness_only_reads(callable, type) &&
            !(fm_fitness_uses(callable, type) & FM_USE_FREED) &&
            !fm_words_any(callable->words, fm_words_release) &&
@@ -137,17 +149,6 @@ static void read_header(FmDraft *draft, const FmObject *object, const FmCallable
             fm_call_try(draft, &call))
             return;
     }
-}
-
-static bool gives_pieces(const FmCallable *driver)
-{
-    bool has_output = driver->function->result.kind == FM_TYPE_RECORD;
-    for (guint i = driver->function->kind == FM_CALL_FUNCTION;
-         i < driver->function->parameters->len; i++)
-        has_output |=
-            driver->parts[i].kind >= FM_PART_BUFFER && driver->parts[i].kind <= FM_PART_OBJECT;
-    return !fm_words_any(driver->words, "all image slurp file header* info") &&
-           (has_output || fm_words_any(driver->words, "next step"));
 }
 
 /* Where a status comes back through a pointer, anything but zero may mean that the end has come. */

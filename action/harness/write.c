@@ -80,11 +80,10 @@ static size_t find_break(const char *line, size_t room)
     for (size_t i = 0; strlen(line) > room && line[i] && (i < room || !found); i++) {
         is_quoted ^= line[i] == '"' && (i == 0 || line[i - 1] != '\\');
         depth += is_quoted ? 0 : (line[i] == '(') - (line[i] == ')');
-        bool splits_helper = i + 2 < strlen(line) && g_ascii_isdigit(line[i - (i > 0)]) &&
-                             g_ascii_isdigit(line[i + 2]) && depth > 1;
-        if (!is_quoted && line[i] == ',' && line[i + 1] == ' ' && !splits_helper)
-            found = i + 1;
-        else if (!is_quoted && line[i] == '|' && line[i + 1] == ' ' && line[i - (i > 0)] == ' ')
+        if (is_quoted || i == 0 || line[i + 1] != ' ')
+            continue;
+        bool splits_helper = depth > 1 && g_ascii_isdigit(line[i - 1]);
+        if ((line[i] == ',' && !splits_helper) || (line[i] == '|' && line[i - 1] == ' '))
             found = i + 1;
     }
     return found;

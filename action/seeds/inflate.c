@@ -9,7 +9,8 @@
 #define ATTEMPTS_EACH 4
 
 /* Smaller sizes still end in time where the work grows with the square of the depth. */
-static const gsize sizes[] = {FM_MIB, 2 * FM_MIB, 256 * FM_KIB, 4 * FM_MIB};
+static const gsize sizes[] = {FM_MIB,     256 * FM_KIB, FM_MIB, FM_MIB,
+                              2 * FM_MIB, 256 * FM_KIB, FM_MIB, 4 * FM_MIB};
 
 /* The shorter of two, since fewer bytes between the repeated parts give more depth. */
 static GBytes *pick(const GPtrArray *corpus, GRand *random)
