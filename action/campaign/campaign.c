@@ -1,4 +1,5 @@
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/limits.h"
 #include "base/lock.h"
@@ -33,6 +34,7 @@ FmCampaign *fm_campaign_new(FmBuild *build, FmStore *store, const FmCampaignOpti
     campaign->build = build;
     campaign->store = store;
     campaign->options = options;
+    campaign->made = g_get_real_time();
     campaign->guide = fm_guide_new(fm_build_project(build), options->functions);
     campaign->slots = g_ptr_array_new_with_free_func(free_slot);
     campaign->coverage = fm_coverage_new();
@@ -163,17 +165,33 @@ void fm_campaign_settle(FmCampaign *campaign, FmSlot *slot)
     divide_among_shards(campaign);
 }
 
+/* Not the files that a trial has put there since the run began. */
+static int count_restored(const FmCampaign *campaign, const char *folder, const GPtrArray *names)
+{
+    int count = 0;
+    FM_EACH(const char, name, names) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        struct stat status;
+        count += lstat(path, &status) == 0 &&
+                 status.st_ctim.tv_sec * G_USEC_PER_SEC + status.st_ctim.tv_nsec / 1000 <=
+                     campaign->made;
+    }
+    return count;
+}
+
 void fm_campaign_add(FmCampaign *campaign, const FmHarness *harness)
 {
     g_autofree char *folder = fm_store_corpus_folder(campaign->store, harness->name);
     g_autoptr(GPtrArray) files = fm_folder_list(folder, false);
+    int restored = count_restored(campaign, folder, files);
     FM_LOCK(&campaign->lock);
     FmSlot *slot = find_slot(campaign, harness->name);
     if (!slot) {
         slot = g_new0(FmSlot, 1);
         slot->coverage = fm_coverage_new();
         slot->progress = fm_progress_new();
-        slot->progress->restored = slot->progress->saved = (int)files->len;
+        slot->progress->restored = restored;
+        slot->progress->saved = (int)files->len;
         g_ptr_array_add(campaign->slots, slot);
     }
     g_clear_pointer(&slot->replacement, fm_harness_free);

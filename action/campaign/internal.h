@@ -55,6 +55,7 @@ struct FmCampaign {
     FmStore *store;
     const FmCampaignOptions *options;
     FmGuide *guide;
+    gint64 made; /* by the calendar, in microseconds */
 
     GMutex lock;
     GCond changed;

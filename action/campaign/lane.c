@@ -127,12 +127,9 @@ static GPtrArray *own_seeds(const FmHarness *harness)
     return seeds;
 }
 
-static bool fill_corpus(FmLane *lane, const GPtrArray *own, GPtrArray *failures, double seconds,
+static bool offer_seeds(FmLane *lane, const GPtrArray *own, GPtrArray *failures, double seconds,
                         FmDeadline deadline, GError **error)
 {
-    if (!fm_corpus_minimise(lane->corpus, fm_allowance_usual(), failures,
-                            MIN(deadline, fm_deadline_in(seconds)), error))
-        return false;
     /* A seed that added nothing before may reach the changed lines, or stand in for a lost file. */
     if (lane->options->changed->len > 0 || fm_corpus_figures(lane->corpus).saved == 0)
         g_array_set_size(lane->memory->seeds, 0);
@@ -176,7 +173,8 @@ static void fill_dictionary(FmLane *lane)
                  fm_dictionary_size(lane->dictionary), format ? format : "unknown");
 }
 
-bool fm_lane_open(FmLane *lane, double seconds, FmDeadline deadline, GError **error)
+bool fm_lane_open(FmLane *lane, double corpus_seconds, double seconds, FmDeadline deadline,
+                  GError **error)
 {
     g_autoptr(GPtrArray) own = own_seeds(lane->harness);
     g_autoptr(GPtrArray) failures = fm_failure_list_new();
@@ -184,7 +182,9 @@ bool fm_lane_open(FmLane *lane, double seconds, FmDeadline deadline, GError **er
     lane->sifter =
         fm_build_target(lane->build, lane->harness, FM_VARIANT_LIBFUZZER, deadline, error);
     bool opened = lane->sifter && (lane->corpus = fm_corpus_new(lane->sifter, folder, error)) &&
-                  fill_corpus(lane, own, failures, seconds, deadline, error);
+                  fm_corpus_minimise(lane->corpus, fm_allowance_usual(), failures,
+                                     MIN(deadline, fm_deadline_in(corpus_seconds)), error) &&
+                  offer_seeds(lane, own, failures, seconds, deadline, error);
     hand_over(lane, failures);
     if (opened) {
         fill_dictionary(lane);

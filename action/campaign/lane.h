@@ -12,8 +12,9 @@ FmLane *fm_lane_new(FmBuild *build, FmStore *store, const FmCampaignOptions *opt
                     const FmHarness *harness, FmStanding *standing);
 void fm_lane_free(FmLane *lane);
 
-/* Builds the harness, restores its corpus, and routes seeds to it, each for up to `seconds`. */
-bool fm_lane_open(FmLane *lane, double seconds, FmDeadline deadline, GError **error);
+/* Builds the harness, restores its corpus, and offers it seeds, each kind for up to `seconds`. */
+bool fm_lane_open(FmLane *lane, double corpus_seconds, double seconds, FmDeadline deadline,
+                  GError **error);
 
 /* One run of an engine on one core. */
 typedef struct {

@@ -50,14 +50,19 @@ static double fuzzing_seconds_left(const FmCampaign *campaign)
            MIN(closing, MOST_FOR_CLOSING * whole_seconds(campaign));
 }
 
-static double round_seconds(const FmCampaign *campaign, const FmSlot *slot)
+/* What each harness would get of an even split. */
+static double even_seconds(const FmCampaign *campaign)
 {
     int harnesses = 0;
-    FM_EACH(const FmSlot, each, campaign->slots)
-        harnesses += each->state <= FM_SLOT_OPEN;
-    double budget = whole_seconds(campaign) * campaign->options->jobs / MAX(harnesses, 1);
+    FM_EACH(const FmSlot, slot, campaign->slots)
+        harnesses += slot->state <= FM_SLOT_OPEN;
+    return whole_seconds(campaign) * campaign->options->jobs / MAX(harnesses, 1);
+}
+
+static double round_seconds(const FmCampaign *campaign, const FmSlot *slot)
+{
     /* A small harness shows in a few short rounds that it has nothing more to give. */
-    budget *= fm_schedule_weight(campaign->slots, &slot->standing);
+    double budget = even_seconds(campaign) * fm_schedule_weight(campaign->slots, &slot->standing);
     return fm_schedule_round_seconds(&slot->standing, budget);
 }
 
@@ -82,6 +87,11 @@ static bool may_open_more(const FmCampaign *campaign)
 {
     double cores_seconds = whole_seconds(campaign) * campaign->options->jobs;
     double each = campaign->opening_seconds / MAX(campaign->opened, 1);
+    bool some_gain = false;
+    FM_EACH(const FmSlot, slot, campaign->slots)
+        some_gain |= slot->state == FM_SLOT_OPEN && slot->standing.flat_rounds == 0;
+    if (!some_gain)
+        return fuzzing_seconds_left(campaign) > each;
     return campaign->opening_seconds < MOST_FOR_OPENING * cores_seconds &&
            fuzzing_seconds_left(campaign) > 3 * each;
 }
@@ -124,12 +134,13 @@ static void note_corpus(FmSlot *slot, const FmCorpusFigures *figures)
 static void open_slot(FmCampaign *campaign, FmSlot *slot)
 {
     slot->state = FM_SLOT_OPENING;
-    double seconds = MAX(MOST_FOR_SEEDS * whole_seconds(campaign), GRACE_SECONDS);
+    double for_corpus = MAX(MOST_FOR_SEEDS * whole_seconds(campaign), GRACE_SECONDS);
+    double for_seeds = CLAMP(MOST_FOR_SEEDS * even_seconds(campaign), GRACE_SECONDS, for_corpus);
     FmDeadline start = fm_deadline_in(0), deadline = fm_campaign_last_moment(campaign);
 
     g_mutex_unlock(&campaign->lock);
     g_autoptr(GError) error = NULL;
-    bool opened = fm_lane_open(slot->lane, seconds, deadline, &error);
+    bool opened = fm_lane_open(slot->lane, for_corpus, for_seeds, deadline, &error);
     FmCorpusFigures figures = opened ? fm_lane_figures(slot->lane) : (FmCorpusFigures){0};
     g_mutex_lock(&campaign->lock);
 
