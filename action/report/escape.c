@@ -52,9 +52,16 @@ static gsize span_length(const char *line, const char *at)
 {
     if (*at != '`' || (at > line && at[-1] == '`'))
         return 0;
-    gsize inside = strcspn(at + 1, "`|");
+    gsize inside = strcspn(at + 1, "`");
     const char *end = at + 1 + inside;
     return inside > 0 && *end == '`' && end[1] != '`' ? inside + 2 : 0;
+}
+
+static void append_span(GString *out, const char *at, gsize length)
+{
+    g_autofree char *inside = g_strndup(at + 1, length - 2);
+    g_autofree char *code = strchr(inside, '|') ? fm_markdown_code(inside) : g_strndup(at, length);
+    g_string_append(out, code);
 }
 
 char *fm_markdown_text(const char *text)
@@ -64,7 +71,7 @@ char *fm_markdown_text(const char *text)
     for (const char *at = line; *at;) {
         gsize span = span_length(line, at);
         if (span)
-            g_string_append_len(out, at, span);
+            append_span(out, at, span);
         else
             append_character(out, line, at);
         at += MAX(span, 1);

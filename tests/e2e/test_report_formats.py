@@ -283,6 +283,17 @@ class Rendered(HTMLParser):
         self.tags.add("comment")
 
 
+def test_code_with_a_bar_is_code_in_a_sentence_and_in_a_table(source, out):
+    finding = reports.finding("aaaa01")
+    finding["analysis"]["root_cause"] = "See `*a || <b>`."
+    finding["patch"]["checks"][0]["evidence"] = "See `c | d`."
+    reports.render(reports.report([finding]), source, out)
+    page = Rendered((out / "findings/aaaa01/report.md").read_text())
+    assert "*a || <b>" in page.code
+    assert "c | d" in page.code
+    assert "`" not in page.prose
+
+
 def test_hostile_text_stays_text(source, out):
     write_files(source, reports.HOSTILE_SOURCES)
     printed = reports.render(reports.hostile_report(), source, out)
