@@ -162,7 +162,7 @@ static bool fill_setting(FmDraft *draft, FmCall *call, int position, FmArgument 
         argument->doubt = FM_DOUBT_CHOICE;
     } else if (fm_roles_accepts_null(call->callable->function, parameter)) {
         argument->text = g_strdup("NULL");
-        argument->doubt = FM_DOUBT_NULL;
+        argument->doubt = fm_roles_usually_null(parameter) ? FM_DOUBT_NONE : FM_DOUBT_NULL;
     } else if (is_text && parameter->type.is_const && parameter->type.kind == FM_TYPE_CHAR) {
         argument->text = g_strdup("\"fuzz\"");
         argument->doubt = FM_DOUBT_CHOICE;

@@ -69,6 +69,21 @@ static int score_maker(const FmCallable *maker, const char *type, const FmCallab
     return score - (function->is_deprecated ? 8 : 0);
 }
 
+/* Whether `maker` only calls `general` with some of that one's numbers fixed. */
+static bool is_special_case(const FmDraft *draft, const FmCallable *maker,
+                            const FmCallable *general)
+{
+    const GPtrArray *parameters = general->function->parameters;
+    for (guint i = 0; i < parameters->len; i++) {
+        if (general->parts[i].kind < FM_PART_INDEX)
+            return false;
+    }
+    return maker->function->parameters->len > 0 &&
+           parameters->len > maker->function->parameters->len &&
+           fm_graph_reaches(fm_catalog_graph(draft->catalog), maker->function->name,
+                            general->function->name);
+}
+
 static GArray *rank_makers(const FmDraft *draft, const char *type, const FmCallable *user,
                            bool may_fill)
 {
@@ -79,6 +94,13 @@ static GArray *rank_makers(const FmDraft *draft, const char *type, const FmCalla
             g_array_append_val(ranked, entry);
     }
     g_array_sort(ranked, by_score);
+    for (guint i = 1; i < MIN(ranked->len, MOST_MAKERS_TRIED); i++) {
+        Ranked *best = &g_array_index(ranked, Ranked, 0), other = g_array_index(ranked, Ranked, i);
+        if (is_special_case(draft, best->callable, other.callable)) {
+            g_array_index(ranked, Ranked, i) = *best;
+            *best = other;
+        }
+    }
     return ranked;
 }
 
@@ -104,6 +126,15 @@ static bool is_interchangeable(const FmCallable *first, const FmCallable *other,
                fm_words_any(first->words, fm_words_create);
 }
 
+static bool guesses_null(const FmStep *step)
+{
+    FM_EACH(const FmArgument, argument, step->arguments) {
+        if (argument->doubt == FM_DOUBT_NULL)
+            return true;
+    }
+    return false;
+}
+
 /* Lets an option choose among makers that differ only in how they set the object up. */
 static void add_alternatives(FmDraft *draft, const FmCall *made, const GArray *ranked,
                              const FmCallable *user)
@@ -113,6 +144,7 @@ static void add_alternatives(FmDraft *draft, const FmCall *made, const GArray *r
         FmCall call = {g_array_index(ranked, Ranked, i).callable, FM_STAGE_CREATE,
                        initialises ? made->product : NULL};
         if (call.callable == made->callable ||
+            is_special_case(draft, call.callable, made->callable) ||
             !is_interchangeable(made->callable, call.callable, user))
             continue;
         FmMark mark = fm_draft_mark(draft);
@@ -120,7 +152,7 @@ static void add_alternatives(FmDraft *draft, const FmCall *made, const GArray *r
         bool fits = fm_call_add(draft, &call) &&
                     (initialises || call.step->releases->len == made->step->releases->len);
         draft->is_in_alternative = false;
-        if (fits) {
+        if (fits && !guesses_null(call.step)) {
             FmStep *alternative = fm_step_copy(call.step);
             g_ptr_array_set_size(alternative->releases, 0);
             g_ptr_array_add(made->step->alternatives, alternative);

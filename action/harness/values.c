@@ -294,6 +294,15 @@ static bool fill_number(FmDraft *draft, const FmCallable *callable, const FmPara
     return true;
 }
 
+static bool takes_only_numbers(const FmCallable *callable)
+{
+    for (guint i = 0; i < callable->function->parameters->len; i++) {
+        if (callable->parts[i].kind < FM_PART_ENUM)
+            return false;
+    }
+    return true;
+}
+
 bool fm_values_fill(FmDraft *draft, const FmCallable *callable, guint position, FmStage stage,
                     FmArgument *argument)
 {
@@ -308,6 +317,10 @@ bool fm_values_fill(FmDraft *draft, const FmCallable *callable, guint position, 
         fill_switch(draft, parameter, argument);
         return true;
     case FM_PART_INDEX:
+        /* With nothing to index, it is a property of what is made, such as a base address. */
+        if (stage == FM_STAGE_CREATE && takes_only_numbers(callable) &&
+            !(parameter->uses & FM_USE_INDEX))
+            return fill_number(draft, callable, parameter, stage, argument);
         return fill_index(draft, callable, parameter, stage, argument);
     case FM_PART_LIMIT:
         fill_limit(parameter, argument);

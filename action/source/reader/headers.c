@@ -220,7 +220,7 @@ static bool add_declaration(const FmNode *node, void *data)
         add_definition(attempt, cursor);
     else if (node->kind == CXCursor_ClassTemplate || node->kind == CXCursor_TypedefDecl ||
              node->kind == CXCursor_TypeAliasDecl)
-        fm_templates_add(attempt->reader->headers, attempt->reader->facts, cursor, root);
+        fm_templates_add(attempt->reader->headers, attempt->reader->facts, cursor, attempt->roots);
     return fm_cursor_is_scope(node->kind) || node->kind == CXCursor_FriendDecl;
 }
 

@@ -132,7 +132,7 @@ static bool is_defined(const FmApi *api, const char *name)
     return false;
 }
 
-void fm_templates_add(FmHeaders *headers, FmFacts *facts, CXCursor declaration, const char *header)
+void fm_templates_add(FmHeaders *headers, FmFacts *facts, CXCursor declaration, GHashTable *roots)
 {
     bool is_template = clang_getCursorKind(declaration) == CXCursor_ClassTemplate;
     CXType named = clang_getCanonicalType(clang_getTypedefDeclUnderlyingType(declaration));
@@ -141,10 +141,12 @@ void fm_templates_add(FmHeaders *headers, FmFacts *facts, CXCursor declaration, 
                     : clang_getSpecializedCursorTemplate(clang_getTypeDeclaration(named)));
     if (clang_getCursorKind(pattern) != CXCursor_ClassTemplate || fm_cursor_is_system(pattern))
         return;
+    g_autofree char *file = fm_cursor_file(pattern, NULL);
+    const char *header = g_hash_table_lookup(roots, file);
     g_auto(Shape) shape = shape_of(pattern);
     g_autofree char *name = fm_cursor_qualified_name(declaration);
     g_autofree char *owner = g_strconcat(name, is_template ? "<>" : "", NULL);
-    if ((is_template && shape.without_default > 0) || is_defined(headers->api, owner))
+    if (!header || (is_template && shape.without_default > 0) || is_defined(headers->api, owner))
         return;
     Instance instance = {headers, facts, header, owner};
     fm_cursor_walk(pattern, add_method, &instance);

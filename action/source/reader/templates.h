@@ -5,6 +5,7 @@
 
 /*
  * For a class template whose parameters all have defaults, or a typedef of an instance of one, adds
- * the class and those of its methods that parse characters. Anything else is left alone.
+ * the class and those of its methods that parse characters. `roots` maps each
+ * file to the public header that brings it in.
  */
-void fm_templates_add(FmHeaders *headers, FmFacts *facts, CXCursor declaration, const char *header);
+void fm_templates_add(FmHeaders *headers, FmFacts *facts, CXCursor declaration, GHashTable *roots);
