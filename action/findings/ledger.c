@@ -38,10 +38,6 @@ static bool put_off(FmStore *store, const FmHarness *harness, GPtrArray *slow, G
     g_autoptr(GPtrArray) kept = fm_store_pending(store, name, SLOW_KEPT, error);
     if (!kept)
         return false;
-    if (slow->len > 0)
-        fm_log_warn("Some slow inputs could not be given the %d s that would show a hang. They are "
-                    "kept for the next run; a longer --time helps.",
-                    FM_LIMIT_INPUT_SECONDS);
     g_ptr_array_set_size(slow, MIN(slow->len, SLOW_KEPT - kept->len));
     return fm_store_add_pending(store, name, slow, error);
 }
@@ -67,11 +63,16 @@ static bool triage_pending(FmBook *book, const FmHarness *harness, FmDeadline de
     g_autoptr(GPtrArray) done = g_ptr_array_new();
     g_autoptr(GPtrArray) slow = g_ptr_array_new();
     for (guint i = 0; i < inputs->len; i++) {
-        /* With time left, one that was not run broke the sanitizer, as it would again. */
-        if (fates[i] != FM_INTAKE_NOT_RUN || !fm_deadline_passed(deadline))
-            g_ptr_array_add(done, inputs->pdata[i]);
-        if (fates[i] == FM_INTAKE_SLOW)
+        if (fates[i] == FM_INTAKE_NOT_RUN && fm_deadline_passed(deadline))
+            continue;
+        g_ptr_array_add(done, inputs->pdata[i]);
+        /* With time left, one that was not run broke a tool, as it would again in this run. */
+        if (fates[i] == FM_INTAKE_SLOW || fates[i] == FM_INTAKE_NOT_RUN)
             g_ptr_array_add(slow, inputs->pdata[i]);
+        if (fates[i] == FM_INTAKE_SLOW)
+            fm_log_warn("Some slow inputs could not be given the %d s that would show a hang. They "
+                        "are kept for the next run; a longer --time helps.",
+                        FM_LIMIT_INPUT_SECONDS);
     }
     *more = inputs->len == BATCH || done->len < inputs->len;
     return put_off(book->store, harness, slow, error) &&

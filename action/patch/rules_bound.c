@@ -61,6 +61,19 @@ static bool measures(const FmSite *site, const FmNode *side)
     return false;
 }
 
+/* Whether `comparison` ends a loop that runs the faulty line only in some of its rounds. */
+static bool ends_branching_loop(const FmSite *site, const FmNode *comparison)
+{
+    const FmNode *loop = fm_statement_of(comparison);
+    g_autoptr(GPtrArray) tests = fm_site_find(site, FM_NODE_IF);
+    FM_EACH(const FmNode, test, tests) {
+        if (loop && loop->kind == FM_NODE_LOOP && fm_node_contains(loop, test) &&
+            fm_node_child(test, 0)->end_line < site->line)
+            return true;
+    }
+    return false;
+}
+
 static void tighten(FmRepair *repair, const FmSite *site, const FmNode *comparison, bool mirrored)
 {
     const FmNode *left = fm_node_child(comparison, 0), *right = fm_node_child(comparison, 1);
@@ -75,7 +88,7 @@ static void tighten(FmRepair *repair, const FmSite *site, const FmNode *comparis
         const char *written = strstr(site->text + left->end, operator);
         int at = written ? written - site->text : right->start;
         g_autoptr(FmEdit) edit = fm_edit_new(site);
-        if (at >= right->start)
+        if (at >= right->start || (!tighter && ends_branching_loop(site, comparison)))
             return;
         if (tighter)
             fm_edit_replace(edit, at, at + (int)strlen(operator), tighter);
@@ -207,24 +220,86 @@ void fm_rule_copy_length(FmRepair *repair, const FmSite *site)
     }
 }
 
-/* In a loop's header a guard would run only once, so the bound joins the condition. */
-static void offer_bound(FmRepair *repair, const FmSite *site, const FmNode *access,
-                        const char *position, const char *end, int doubt)
+/* In a loop's header a guard would run only once, so the test joins the condition. */
+static void offer_test(FmRepair *repair, const FmSite *site, const FmNode *access, const char *bad,
+                       const char *good, int doubt)
 {
     const FmNode *condition = fm_condition_around(access);
-    const char *purpose = "a position past the end of its buffer";
     if (!condition || condition->parent->kind != FM_NODE_LOOP) {
-        fm_repair_offer_guard(repair, site, access, fm_site_printf(site, "%s >= %s", position, end),
-                              doubt, purpose);
+        fm_repair_offer_guard(repair, site, access, bad, doubt, "a position outside its buffer");
         return;
     }
     bool loose = fm_site_operator_is(site, condition, "|| =");
     const char *text = loose ? fm_site_operand(site, condition) : fm_site_text(site, condition);
     g_autoptr(FmEdit) edit = fm_edit_new(site);
     fm_edit_replace(edit, condition->start, condition->end,
-                    fm_site_printf(site, "%s < %s && %s", position, end, text));
-    fm_repair_offer(repair, edit, doubt, "Stops a loop in %s at the end of its buffer.",
+                    fm_site_printf(site, "%s && %s", good, text));
+    fm_repair_offer(repair, edit, doubt, "Stops a loop in %s at the edge of its buffer.",
                     site->function->name);
+}
+
+/* A sum needs no parentheses beside a comparison. */
+static const char *bare(const FmSite *site, const char *text)
+{
+    return fm_name_matches(text, "^\\(([\\w .+*-]|->)+\\)$")
+               ? fm_site_printf(site, "%.*s", (int)strlen(text) - 2, text + 1)
+               : text;
+}
+
+static void offer_bound(FmRepair *repair, const FmSite *site, const FmNode *access,
+                        const char *position, const char *end, int doubt)
+{
+    position = bare(site, position);
+    end = bare(site, end);
+    offer_test(repair, site, access, fm_site_printf(site, "%s >= %s", position, end),
+               fm_site_printf(site, "%s < %s", position, end), doubt);
+}
+
+/* For `stack[--top]` and `text[length - 1]`, which land before the buffer once that is zero. */
+void fm_rule_step_back(FmRepair *repair, const FmSite *site)
+{
+    g_autoptr(GPtrArray) accesses = fm_site_find(site, FM_NODE_SUBSCRIPT);
+    FM_EACH(const FmNode, access, accesses) {
+        const FmNode *index = fm_node_child(access, 1), *count = fm_node_child(index, 0);
+        const FmNode *step = fm_node_child(index, 1);
+        if (repair->crash->region_offset >= 0 || !count || !fm_site_is_pure(site, count))
+            continue;
+        if (step ? !fm_site_operator_is(site, index, "-") || !step->is_constant || step->number != 1
+                 : !fm_site_operator_is(site, index, "--") || count->start == index->start)
+            continue;
+        const char *text = fm_site_operand(site, count);
+        const char *empty = count->value == FM_VALUE_SIGNED ? "<=" : "==";
+        offer_test(repair, site, access, fm_site_printf(site, "%s %s 0", text, empty),
+                   fm_site_printf(site, "%s > 0", text), 0);
+    }
+}
+
+/* Splits an index such as `at + 2` into the text of `at` and the number. */
+static const char *split_index(const FmSite *site, const FmNode *index, gint64 *ahead)
+{
+    bool is_sum = fm_site_operator_is(site, index, "+") && index->kind == FM_NODE_BINARY &&
+                  fm_node_child(index, 1)->is_constant;
+    *ahead = is_sum ? fm_node_child(index, 1)->number : index->is_constant ? index->number : 0;
+    return index->is_constant ? "" : fm_site_text(site, is_sum ? fm_node_child(index, 0) : index);
+}
+
+/* Whether its statement always reads further too, as `s[at + 1] + s[at + 2]` does. */
+static bool is_outreached(const FmSite *site, const FmNode *access, const GPtrArray *accesses)
+{
+    const FmNode *statement = fm_statement_of(access);
+    if (!statement || fm_name_matches(fm_site_text(site, statement), "&&|\\|\\||[?{;]"))
+        return false;
+    gint64 ahead, other_ahead;
+    const char *from = split_index(site, fm_node_child(access, 1), &ahead);
+    FM_EACH(const FmNode, other, accesses) {
+        if (other->children->len == 2 && fm_statement_of(other) == statement &&
+            g_str_equal(fm_site_text(site, fm_node_child(other, 0)),
+                        fm_site_text(site, fm_node_child(access, 0))) &&
+            g_str_equal(split_index(site, fm_node_child(other, 1), &other_ahead), from) &&
+            other_ahead > ahead)
+            return true;
+    }
+    return false;
 }
 
 /* 0 where the sanitizer saw the kind of access that `access` makes, and 3 otherwise. */
@@ -242,7 +317,8 @@ void fm_rule_index(FmRepair *repair, const FmSite *site)
     g_autoptr(GPtrArray) accesses = fm_site_find(site, FM_NODE_SUBSCRIPT);
     FM_EACH(const FmNode, access, accesses) {
         const FmNode *buffer = fm_node_child(access, 0), *index = fm_node_child(access, 1);
-        if (!index || (index->is_constant && buffer->value == FM_VALUE_ARRAY))
+        if (!index || (index->is_constant && buffer->value == FM_VALUE_ARRAY) ||
+            is_outreached(site, access, accesses))
             continue;
         const char *step = "";
         if (fm_site_operator_is(site, index, "++ --")) {

@@ -89,6 +89,61 @@ void fm_rule_string_copy(FmRepair *repair, const FmSite *site)
     }
 }
 
+static void offer_widths(FmRepair *repair, const FmSite *site, const FmNode *call, int argument)
+{
+    const FmNode *format = fm_node_child(call, argument);
+    g_autoptr(GRegex) regex =
+        g_regex_new("%(?:%|\\*?\\d*[hlLzjtm]*(?:\\[\\^?\\]?[^]]*\\]|\\w))", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    const char *text = fm_site_text(site, format);
+    for (g_regex_match(regex, text, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        int start;
+        g_match_info_fetch_pos(match, 0, &start, NULL);
+        char first = text[start + 1];
+        const FmNode *target = strchr("%*", first) ? NULL : fm_node_child(call, ++argument);
+        if (!target || !strchr("s[", first) ||
+            g_strcmp0(target->name, repair->crash->variable) != 0)
+            continue;
+        int at = format->start + start + 1;
+        g_autoptr(FmEdit) edit = fm_edit_new(site);
+        fm_edit_replace(edit, at, at,
+                        fm_site_printf(site, "%" G_GINT64_FORMAT, repair->crash->region_size - 1));
+        fm_repair_offer(repair, edit, 0, "Gives %s the width of %s, which cuts longer text short.",
+                        call->name, target->name);
+    }
+}
+
+/* A width has to be a number, which the sanitizer knows of a variable. */
+void fm_rule_scan_width(FmRepair *repair, const FmSite *site)
+{
+    g_autoptr(GPtrArray) calls = fm_site_find(site, FM_NODE_CALL);
+    FM_EACH(const FmNode, call, calls) {
+        int format = g_str_equal(call->name, "scanf") ? 1 : 2;
+        if (fm_name_matches(call->name, "^[sf]?scanf$") && (int)call->children->len > format &&
+            fm_node_child(call, format)->kind == FM_NODE_STRING)
+            offer_widths(repair, site, call, format);
+    }
+}
+
+/* strncpy leaves out the NUL where the text fills the buffer. */
+void fm_rule_unterminated(FmRepair *repair, const FmSite *site)
+{
+    g_autoptr(GPtrArray) calls = fm_node_find(site->function, FM_NODE_CALL);
+    FM_EACH(const FmNode, call, calls) {
+        const FmNode *target = fm_node_child(call, 1);
+        if (repair->crash->access != FM_ACCESS_READ || !g_str_equal(call->name, "strncpy") ||
+            call->line >= site->line || fm_statement_of(call) != call || !target ||
+            target->value != FM_VALUE_ARRAY)
+            continue;
+        const char *name = fm_site_text(site, target);
+        g_autoptr(FmEdit) edit = fm_edit_new(site);
+        fm_edit_insert_after(edit, call,
+                             fm_site_printf(site, "%s[sizeof(%s) - 1] = '\\0';", name, name));
+        fm_repair_offer(repair, edit, 0, "Ends %s with a NUL, which strncpy may leave out.", name);
+    }
+}
+
 /* The `*p` or `s[i]` that a comparison sets against a letter other than NUL, or NULL. */
 static const FmNode *letter_compared(const FmSite *site, const FmNode *comparison)
 {

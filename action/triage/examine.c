@@ -132,6 +132,22 @@ static FmCrash *finish_crash(FmExaminer *examiner, FmFault *fault, GBytes *input
     return g_steal_pointer(&fault->crash);
 }
 
+/* Without the target's own frames, a crash would get a made-up place and id. */
+static bool has_symbols(const FmSymbols *symbols, const GPtrArray *faults)
+{
+    FM_EACH(const FmFault, fault, faults) {
+        bool known = fm_symbols_know(symbols, fault->stack);
+        FM_EACH(const GPtrArray, sample, fault->samples)
+            known = known && fm_symbols_know(symbols, sample);
+        if (!known) {
+            fm_log_warn("Some inputs crash with a stack that could not be read, and wait for the "
+                        "next run. `fuzzmend doctor` checks the tools.");
+            return false;
+        }
+    }
+    return true;
+}
+
 static void unref_faults(void *faults)
 {
     if (faults)
@@ -157,7 +173,7 @@ static bool describe(FmExaminer *examiner, const GPtrArray *inputs, const GPtrAr
     for (guint i = 0; i < faults->len; i++) {
         const GPtrArray *own = faults->pdata[i];
         FmExamined *examined = results->pdata[i];
-        if (!own || (own->len > 0 && !loaded)) {
+        if (!own || (own->len > 0 && !(loaded && has_symbols(examiner->symbols, own)))) {
             examined->end = FM_REPLAY_NOT_RUN;
             continue;
         }

@@ -32,11 +32,16 @@ void fm_symbols_free(FmSymbols *symbols)
     g_free(symbols);
 }
 
+static bool is_missing(const FmSymbols *symbols, const char *address)
+{
+    return strstr(address, "+0x") && !strchr(address, '"') &&
+           !g_hash_table_contains(symbols->frames, address);
+}
+
 void fm_symbols_want(FmSymbols *symbols, const GPtrArray *addresses)
 {
     FM_EACH(const char, address, addresses) {
-        if (strstr(address, "+0x") && !strchr(address, '"') &&
-            !g_hash_table_contains(symbols->frames, address))
+        if (is_missing(symbols, address))
             g_hash_table_add(symbols->wanted, g_strdup(address));
     }
 }
@@ -80,15 +85,11 @@ static FmFrame *read_frame(const FmTarget *target, const cJSON *symbol, const ch
     return frame;
 }
 
-static bool remember(FmSymbols *symbols, const char *address, const char *answer, GError **error)
+static void remember(FmSymbols *symbols, const char *address, const char *answer)
 {
     g_autoptr(cJSON) json = fm_json_parse(answer, -1, NULL);
-    /* Without the target's own frames, a crash would get a made-up place and id. */
-    if (!fm_json_member(json, "Symbol") && g_str_has_prefix(address, symbols->target->program))
-        return fm_fail(error, FM_ERROR_FAILED,
-                       "llvm-symbolizer could not read the fuzz target, so its crashes wait for "
-                       "the next run. `fuzzmend doctor` checks it: %.500s",
-                       answer);
+    if (!fm_json_member(json, "Symbol") && strstr(address, symbols->target->program))
+        return; /* the target itself could not be read */
     GPtrArray *frames = fm_frame_list_new();
     const cJSON *symbol, *list = fm_json_member(json, "Symbol");
     cJSON_ArrayForEach(symbol, list)
@@ -96,7 +97,6 @@ static bool remember(FmSymbols *symbols, const char *address, const char *answer
     if (frames->len == 0)
         g_ptr_array_add(frames, read_frame(symbols->target, NULL, address));
     g_hash_table_insert(symbols->frames, g_strdup(address), frames);
-    return true;
 }
 
 bool fm_symbols_load(FmSymbols *symbols, FmDeadline deadline, GError **error)
@@ -126,11 +126,19 @@ bool fm_symbols_load(FmSymbols *symbols, FmDeadline deadline, GError **error)
         return fm_fail(error, FM_ERROR_FAILED,
                        "llvm-symbolizer failed with status %d; `fuzzmend doctor` checks it: %.500s",
                        outcome->status, outcome->err->str);
-    bool ok = true;
-    for (guint i = 0; ok && i < count; i++)
-        ok = remember(symbols, addresses[i], answers[i], error);
+    for (guint i = 0; i < count; i++)
+        remember(symbols, addresses[i], answers[i]);
     g_hash_table_remove_all(symbols->wanted);
-    return ok;
+    return true;
+}
+
+bool fm_symbols_know(const FmSymbols *symbols, const GPtrArray *addresses)
+{
+    FM_EACH(const char, address, addresses) {
+        if (is_missing(symbols, address))
+            return false;
+    }
+    return true;
 }
 
 const GPtrArray *fm_symbols_frames(const FmSymbols *symbols, const char *address)

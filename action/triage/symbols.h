@@ -16,6 +16,9 @@ void fm_symbols_want(FmSymbols *symbols, const GPtrArray *addresses);
 /* FM_ERROR_TIMEOUT where the deadline came first. */
 bool fm_symbols_load(FmSymbols *symbols, FmDeadline deadline, GError **error);
 
+/* After that: false where some of `addresses` are in the target, which could not be read. */
+bool fm_symbols_know(const FmSymbols *symbols, const GPtrArray *addresses);
+
 /* The FmFrame of a loaded address, innermost first: several where functions were inlined. */
 const GPtrArray *fm_symbols_frames(const FmSymbols *symbols, const char *address);
 

@@ -39,6 +39,10 @@ CASES = {
     "missing_terminator.c": (b"<a", ["    while (*at != '>' && *at != '\\0')"]),
     "skipped_terminator.c": (b"a\\", ["        if (text[at] == '\\\\' && text[at + 1] != '\\0')"]),
     "member_cursor.c": (b"7a", ["    if (reader->next >= reader->end)", "        return -1;"]),
+    "scan_width.c": (b" 7 " + b"x" * 40, ['    if (sscanf(text, "%*[ ]%d %15s", &code, path) != 2)']),
+    "unterminated_copy.c": (b"x" * 20, ["    key[sizeof(key) - 1] = '\\0';"]),
+    "trim_loop.c": (b"  ", ["    while (length > 0 && text[length - 1] == ' ')"]),
+    "escape_pair.c": (b"%", ["            if (at + 2 >= size)"]),
     "stale_pointer.c": (b"moved", None),
 }
 
