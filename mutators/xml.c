@@ -104,7 +104,7 @@ static size_t past_markup(const FmMutant *mutant, size_t at, const char stops[st
             quote = byte == quote ? 0 : quote;
         else if (byte == '"' || byte == '\'')
             quote = byte;
-        else if (byte == stops[0] || byte == stops[1])
+        else if (byte == (uint8_t)stops[0] || byte == (uint8_t)stops[1])
             return at + 1;
     }
     return mutant->size;

@@ -8,7 +8,6 @@
 typedef struct FmCampaign FmCampaign;
 
 typedef struct {
-    const char *work;               /* a folder of its own */
     const GPtrArray *seeds;         /* GBytes, offered to every harness */
     const FmDictionary *dictionary; /* the start of each harness's own */
     const GPtrArray *functions;     /* FmFunction, to weigh gaps; may be empty */

@@ -73,8 +73,9 @@ struct FmCampaign {
     bool running;
 };
 
-/* A worker's thread: takes task after task until the deadline, or until none is left. */
-gpointer fm_campaign_work(gpointer campaign);
+/* A thread for the campaign `data`: takes task after task until the deadline, or until none is
+ * left. */
+gpointer fm_campaign_work(gpointer data);
 
 /* All of these need the lock held. */
 

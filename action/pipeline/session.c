@@ -143,7 +143,6 @@ static void wire(FmSession *session)
         .jobs = options->jobs,
     };
     session->campaign_options = (FmCampaignOptions){
-        .work = g_build_filename(workspace->scratch, "campaign", NULL),
         .seeds = session->seeds,
         .dictionary = session->dictionary,
         .functions = session->functions,
@@ -207,7 +206,6 @@ void fm_session_free(FmSession *session)
     g_ptr_array_unref(session->changed);
     g_hash_table_unref(session->dismissed);
     fm_dictionary_free(session->dictionary);
-    g_free((char *)session->campaign_options.work);
     g_free((char *)session->mend_options.work);
     g_free(session->dictionary_text);
     g_free(session->started);
