@@ -76,13 +76,15 @@ static size_t find_break(const char *line, size_t room)
 {
     size_t found = 0;
     bool is_quoted = false;
-    int depth = 0;
     for (size_t i = 0; strlen(line) > room && line[i] && (i < room || !found); i++) {
         is_quoted ^= line[i] == '"' && (i == 0 || line[i - 1] != '\\');
-        depth += is_quoted ? 0 : (line[i] == '(') - (line[i] == ')');
+
         if (is_quoted || i == 0 || line[i + 1] != ' ')
             continue;
-        bool splits_helper = depth > 1 && g_ascii_isdigit(line[i - 1]);
+        size_t start = i;
+        while (start > 1 && g_ascii_isdigit(line[start - 1]))
+            start--;
+        bool splits_helper = start < i && line[start - 1] == '(';
         if ((line[i] == ',' && !splits_helper) || (line[i] == '|' && line[i - 1] == ' '))
             found = i + 1;
     }

@@ -82,7 +82,9 @@ def traps(tmp_path_factory):
     return triage(tmp_path_factory.mktemp("traps"), "traps", [BUG, b"abc", b"a"], "*_parse")
 
 
-@pytest.mark.parametrize("function", ["nonempty_parse", "digest_parse", "hooked_parse", "value_get_length"])
+@pytest.mark.parametrize(
+    "function", ["nonempty_parse", "digest_parse", "row_parse", "hooked_parse", "value_get_length"]
+)
 def test_a_broken_precondition_fails_no_run(traps, function):
     found = verdicts(traps[1], function)
     assert found

@@ -41,6 +41,12 @@ int digest_parse(const uint8_t *data, size_t size, unsigned *sums)
     return size > 8;
 }
 
+/* Expects a gap that the caller has room for. */
+int row_parse(const uint8_t *data, size_t size, int gap)
+{
+    return starts_with_bug(data, size) ? data[size - 1 + (size_t)gap / 8] : -1;
+}
+
 /* Expects a counter. */
 int hooked_parse(const uint8_t *data, size_t size, void *user)
 {

@@ -5,6 +5,7 @@
 int terminated_parse(const char *data, size_t size);
 int nonempty_parse(const uint8_t *data, size_t size);
 int digest_parse(const uint8_t *data, size_t size, unsigned *sums);
+int row_parse(const uint8_t *data, size_t size, int gap);
 int hooked_parse(const uint8_t *data, size_t size, void *user);
 
 typedef struct value value;
