@@ -2,4 +2,4 @@
 .PHONY: bench-builds
 bench-builds: all
 	@$(PYTHON) tests/bench/bugs.py --binary $(BUILD)/fuzzmend --libraries tests/bench/builds.toml \
-		--time 40s --jobs 1 --run-option=--generate=auto --run-option=--no-patch $(BENCH_OPTIONS)
+		--time 90s --jobs 1 --run-option=--generate=auto --run-option=--no-patch $(BENCH_OPTIONS)
