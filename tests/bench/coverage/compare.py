@@ -9,6 +9,7 @@ import statistics
 import subprocess
 import sys
 import tomllib
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -152,8 +153,7 @@ def read_options() -> tuple[argparse.Namespace, list[Library]]:
     add("--rivals", default=",".join(RIVALS), metavar="LIST", help="of %(default)s, or none")
     add("--no-long", action="store_true", help="leave out libFuzzer's run of ten times the seconds")
     add("--no-fuzzmend", action="store_true", help="run the rivals alone")
-    add("--ablate", action="store_true", help="also run without the mutator for each library's format")
-    add("--without", metavar="MUTATOR", help="the same for this mutator")
+    add("--no-ablation", action="store_true", help="leave out the runs with one mutator switched off")
     add("--only-print", action="store_true", help="print the results so far, and run nothing")
     add("--label", default="fuzzmend", help="the name that fuzzmend's results are kept under")
     add("--run-option", action="append", default=[], metavar="WORD", help="as in --run-option=--engines=afl")
@@ -173,41 +173,47 @@ def read_options() -> tuple[argparse.Namespace, list[Library]]:
     return options, [Library(name, keep / name, **rows[name]) for name in options.names or rows]
 
 
-def main() -> int:
-    options, libraries = read_options()
-    benches = [Bench(library, options) for library in libraries if library.fetch(options.downloader)]
-    runs = {bench.library.name: {name: [] for name in ("ours", "without", *RIVALS)} for bench in benches}
-    ablates = options.ablate or options.without
+def measure(benches: Sequence[Bench], options: argparse.Namespace) -> dict[str, dict[str, list[Json]]]:
+    """For each library, the runs of "ours", of each rival, and without each mutator."""
+    runs: dict[str, dict[str, list[Json]]] = {bench.library.name: defaultdict(list) for bench in benches}
     # Repeats are outermost, so that a change in the machine's load meets every library alike.
     for repeat in range(1, options.repeats + 1):
         for bench in benches:
             results = {name: bench.rival(name, repeat) for name in options.rivals}
             if not options.no_fuzzmend:
                 results["ours"] = bench.fuzzmend(repeat)
-            if ablates:
-                results["without"] = bench.fuzzmend(repeat, options.without or bench.library.mutator)
+            if not options.no_fuzzmend and not options.no_ablation:
+                results |= {name: bench.fuzzmend(repeat, name) for name in bench.library.mutators}
             for name, result in results.items():
                 runs[bench.library.name][name] += [result] if result else []
+    return runs
+
+
+def figures(runs: Sequence[Json]) -> list[str]:
+    return [spread(run[key] for run in runs) for key in ("branches", "cpu_seconds")]
+
+
+def main() -> int:
+    options, libraries = read_options()
+    benches = [Bench(library, options) for library in libraries if library.fetch(options.downloader)]
+    runs = measure(benches, options)
 
     rows = [["Branches", "fuzzmend", "Its CPU seconds", *(RIVALS[name] for name in options.rivals)]]
     rows[0] += [f"libFuzzer, {LONG_FACTOR * options.seconds} s"] * (not options.no_long)
-    rows[0] += ["Mutator", "Without it", "Its CPU seconds"] * bool(ablates)
+    ablation = [["Mutator", "Library", "Branches with", "CPU seconds", "Branches without", "CPU seconds"]]
     for bench in benches:
-        each = runs[bench.library.name]
-        row = [bench.library.name]
-        row += [spread(run[key] for run in each["ours"]) for key in ("branches", "cpu_seconds")]
+        library, each = bench.library, runs[bench.library.name]
+        row = [library.name, *figures(each["ours"])]
         row += [spread(curve[str(options.seconds)] for curve in each[name]) for name in options.rivals]
-        if not options.no_long:
-            row.append(str(bench.long_run() or "not run"))
-        if ablates:
-            row.append(options.without or bench.library.mutator)
-            row += [spread(run[key] for run in each["without"]) for key in ("branches", "cpu_seconds")]
-        rows.append(row)
+        rows.append(row if options.no_long else [*row, str(bench.long_run() or "not run")])
+        ablation += [[name, *row[:3], *figures(each[name])] for name in library.mutators]
     rows += [[each.name] + ["not run"] * (len(rows[0]) - 1) for each in libraries if each.name not in runs]
     print(f"{options.seconds} s on one core, from clean state. Medians, with ranges.\n")
     print_table(rows)
     if benches and options.rivals:
         print_ratios(runs, options.rivals)
+    if not options.no_fuzzmend and not options.no_ablation:
+        print_table(ablation)
     return 0 if benches else 1
 
 

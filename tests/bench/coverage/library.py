@@ -30,7 +30,7 @@ class Library:
     name: str
     folder: Path
     harness: str
-    mutator: str
+    mutators: list[str]
     target: str
     prepare: str = "true"
     root: str = "."

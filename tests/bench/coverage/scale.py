@@ -112,14 +112,15 @@ def main() -> None:
     build = HERE.parents[2] / "build"
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("measure", choices=measures)
+    add("names", nargs="+", choices=measures)
     add("--time", help="of each run (default: 10m for cores, 30m for soak)")
     add("--keep", type=Path, default=build / "bench", metavar="FOLDER", help="for sources and builds")
     add("--binary", type=Path, default=build / "fuzzmend")
     add("--downloader", type=Path, default=HERE.parent / "debian-source", metavar="PROGRAM")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        measures[options.measure](options, Path(folder))
+    for name in options.names:
+        with tempfile.TemporaryDirectory() as folder:
+            measures[name](options, Path(folder))
 
 
 if __name__ == "__main__":
