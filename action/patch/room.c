@@ -88,10 +88,33 @@ static const char *sibling(const FmSite *site, const FmNode *member, const char 
                           object->value == FM_VALUE_POINTER ? "->" : ".", field);
 }
 
+/* As `nb_items` is named for `tab_items`, and neither `nb_keys` nor `nb_old_items` is. */
+static bool is_named_for(const char *field, const char *buffer)
+{
+    g_auto(GStrv) words = g_strsplit(field, "_", -1);
+    g_auto(GStrv) buffer_words = g_strsplit(buffer, "_", -1);
+    bool shares = false, measures = false;
+    for (char **word = words; *word; word++) {
+        if (g_strv_contains((const char *const *)buffer_words, *word))
+            shares = true;
+        else if (fm_name_matches(*word, SIZE_WORDS "|" CAPACITY_WORDS))
+            measures = true;
+        else
+            return false;
+    }
+    return shares && measures;
+}
+
 static void add_fields(Search *search, const FmNode *member)
 {
     bool writes = search->repair->crash->access == FM_ACCESS_WRITE;
+    /* The size of another buffer would pass every check where the two happen to be equal. */
+    bool has_own = false;
+    FM_EACH(const char, field, member->integer_fields)
+        has_own = has_own || is_named_for(field, member->name);
     FM_EACH(const char, field, member->integer_fields) {
+        if (has_own && !is_named_for(field, member->name))
+            continue;
         bool is_capacity = fm_name_matches(field, CAPACITY_WORDS);
         if (is_capacity || fm_name_matches(field, SIZE_WORDS))
             add(search, member, sibling(search->site, member, field), NULL,

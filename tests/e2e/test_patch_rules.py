@@ -43,6 +43,7 @@ CASES = {
     "unterminated_copy.c": (b"x" * 20, ["    key[sizeof(key) - 1] = '\\0';"]),
     "trim_loop.c": (b"  ", ["    while (length > 0 && text[length - 1] == ' ')"]),
     "escape_pair.c": (b"%", ["            if (at + 2 >= size)"]),
+    "sibling_size.c": (b"7", ["    if ((size_t)index >= table->nb_words)"]),
     "stale_pointer.c": (b"moved", None),
 }
 
