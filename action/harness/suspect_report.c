@@ -111,9 +111,20 @@ static bool has_second_measure(const FmSuspect *suspect)
     return false;
 }
 
+static bool is_aligned_load(const FmCrash *crash)
+{
+    return crash->access == FM_ACCESS_READ && crash->access_size > 0 && crash->statement &&
+           g_str_has_suffix(crash->type, "buffer-overflow") &&
+           crash->region_offset % crash->access_size != 0 &&
+           g_regex_match_simple("_mm\\d*_load_(si|p[sd])", crash->statement, G_REGEX_RAW, 0);
+}
+
 FmBlame fm_suspect_memory(const FmSuspect *suspect)
 {
     const FmCrash *crash = suspect->crash;
+    if (is_aligned_load(crash))
+        return (FmBlame){FM_FAULT_UNCLEAR, "It is an aligned vector load that starts inside the "
+                                           "buffer, which cannot fault and is often meant."};
     if (suspect->at.is_direct && suspect->at.step)
         return (FmBlame){FM_FAULT_OURS, "The harness fails in its own code.", FM_REPAIR_DROP_CALL,
                          suspect->at.step};

@@ -30,6 +30,7 @@ CRASHED = 1  # the exit status of `fuzzmend reproduce`
 class Library:
     name: str
     bug: str | None = None
+    patched_build: str | None = None
     shipped: list[str] = field(default_factory=list)
 
 
@@ -114,7 +115,10 @@ class Trial:
         if source is None:
             return "not checked"
         bundle = self.folder / "generated" / "out" / finding["bundle"]
-        status = self.fuzzmend(f"check-{finding['id']}", "reproduce", "--bundle", bundle, "--source", source)
+        build = ["--build-command", self.library.patched_build] if self.library.patched_build else []
+        status = self.fuzzmend(
+            f"check-{finding['id']}", "reproduce", "--bundle", bundle, "--source", source, *build
+        )
         return {0: "found", CRASHED: "fails when patched"}.get(status, "not checked")
 
     def judge(self, report: Json, result: Result) -> None:
