@@ -35,7 +35,7 @@ static GPtrArray *split_words(const FmDockerfile *file, const char *text)
     g_autoptr(GRegex) variable = g_regex_new("\\$(?|\\{(\\w+)\\}|(\\w+))", G_REGEX_RAW, 0, NULL);
     g_autofree char *filled =
         g_regex_replace_eval(variable, text, -1, 0, 0, replace_variable, file->environment, NULL);
-    if (filled && filled[0] == '[')
+    if (filled && fm_scan_has("\\A(--\\S+\\s+)*\\[", filled))
         g_strdelimit(filled, "[],", ' ');
     g_auto(GStrv) all = NULL;
     GPtrArray *words = fm_strings_new();

@@ -87,10 +87,10 @@ static int answer_of(FmBuild *build, const FmHarness *harness)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(FmTarget) target =
-        fm_build_target(build, harness, FM_VARIANT_LIBFUZZER, fm_deadline_in(SECONDS), &error);
+        fm_build_target(build, harness, FM_VARIANT_REPLAY, fm_deadline_in(SECONDS), &error);
     g_assert_no_error(error);
     g_autoptr(FmCommand) command =
-        fm_command_new(target->sandbox, target->program, "-runs=0", NULL);
+        fm_command_new(target->sandbox, target->program, "/dev/null", NULL);
     return status_of(command);
 }
 
