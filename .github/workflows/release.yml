@@ -51,3 +51,11 @@ jobs:
         env:
           GH_TOKEN: ${{ github.token }}
           GH_REPO: ${{ github.repository }}
+      # No release breaks a workflow, so the tag that workflows name follows every one.
+      - name: Move v1 here
+        run: |
+          gh api -X PATCH "repos/$GH_REPO/git/refs/tags/v1" -f "sha=$GITHUB_SHA" -F force=true ||
+            gh api "repos/$GH_REPO/git/refs" -f ref=refs/tags/v1 -f "sha=$GITHUB_SHA"
+        env:
+          GH_TOKEN: ${{ github.token }}
+          GH_REPO: ${{ github.repository }}
