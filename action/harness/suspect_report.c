@@ -73,11 +73,12 @@ static FmBlame judge_variable(const FmSuspect *suspect, const char *variable)
         FM_EACH(const FmArgument, argument, step->arguments) {
             if (!fm_source_mentions(argument->text, variable))
                 continue;
+            /* The guess held in the harness's trial, so a rare input is no reason to retire it. */
             if (argument->doubt == FM_DOUBT_ROOM || *argument->text == '&')
                 return (FmBlame){
                     FM_FAULT_OURS,
                     "The harness guessed how much room the call needs, and guessed too little.",
-                    FM_REPAIR_DROP_CALL, step};
+                    is_optional(step) ? FM_REPAIR_DROP_CALL : FM_REPAIR_NONE, step};
             if (argument->doubt != FM_DOUBT_NONE)
                 return (FmBlame){
                     FM_FAULT_UNCLEAR,

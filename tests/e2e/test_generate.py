@@ -1,5 +1,6 @@
 """Harnesses that write themselves: the shapes of API that they drive, and whose fault a crash is."""
 
+import functools
 import json
 import subprocess
 
@@ -181,6 +182,25 @@ def test_trials_drop_twins_and_the_state_keeps_the_winners(fuzzmend):
 
     (project / ".fuzzmend.yml").write_text("exclude-entry-points: [second_*]\n")
     assert [harness["name"] for harness in fuzzmend.triage(project, [b"x"], *ROOMY)["harnesses"]] == [winner]
+
+
+EXPAND = """
+    int run_decode(const unsigned char *data, unsigned long size, void *out)
+    {
+        unsigned order = 0;
+        for (unsigned long i = 0; i < size; i++)
+            order = order * 2654435761U + data[i];
+        __builtin_memset(out, 0, order == 0x%xU ? 17 << 20 : size > 2);
+        return size > 1 && data[0] == 'e' ? data[1] == ' ' : 2;
+    }
+"""
+
+
+def test_a_rare_input_that_needs_more_room_retires_no_harness(tmp_path):
+    order = functools.reduce(lambda order, byte: (order * 2654435761 + byte) % 2**32, BUG)
+    _, report = triage(tmp_path, library(EXPAND % order), [BUG], "run_decode")
+    assert verdicts(report, "run_decode") == {"harness_bug"}
+    assert [harness["retired"] for harness in report["harnesses"]] == [None]
 
 
 def test_a_project_without_a_way_in_says_what_was_considered(fuzzmend):
