@@ -84,10 +84,13 @@ static void show_progress(FmSession *session, guint findings, FmDeadline end)
     g_autoptr(FmCoverage) coverage = fm_campaign_coverage(session->campaign);
     const FmCount *lines = &coverage->totals.lines;
     int left = (int)fm_deadline_left(end);
-    fm_log_progress(
-        "fuzzing: %" G_GINT64_FORMAT " executions, %.1f%% of lines, %u finding%s, %dm%02ds left",
-        fm_fuzzing_executions(session), lines->total ? 100.0 * lines->covered / lines->total : 0,
-        findings, findings == 1 ? "" : "s", left / 60, left % 60);
+    /* Coverage is first measured at the end of a round. */
+    g_autofree char *reached =
+        lines->total ? g_strdup_printf(" %.1f%% of lines,", 100.0 * lines->covered / lines->total)
+                     : g_strdup("");
+    fm_log_progress("fuzzing: %" G_GINT64_FORMAT " executions,%s %u finding%s, %dm%02ds left",
+                    fm_fuzzing_executions(session), reached, findings, findings == 1 ? "" : "s",
+                    left / 60, left % 60);
 }
 
 bool fm_fuzzing_run(FmSession *session, FmDeadline end, double (*reserve)(void *data), void *data,
