@@ -73,12 +73,13 @@ static FmBlame judge_variable(const FmSuspect *suspect, const char *variable)
         FM_EACH(const FmArgument, argument, step->arguments) {
             if (!fm_source_mentions(argument->text, variable))
                 continue;
-            /* The guess held in the harness's trial, so a rare input is no reason to retire it. */
+            /* Only a rare input outgrows megabytes, which is no reason to retire the harness. */
+            bool is_rare = g_str_equal(variable, "fuzz_space") && !is_optional(step);
             if (argument->doubt == FM_DOUBT_ROOM || *argument->text == '&')
                 return (FmBlame){
                     FM_FAULT_OURS,
                     "The harness guessed how much room the call needs, and guessed too little.",
-                    is_optional(step) ? FM_REPAIR_DROP_CALL : FM_REPAIR_NONE, step};
+                    is_rare ? FM_REPAIR_NONE : FM_REPAIR_DROP_CALL, step};
             if (argument->doubt != FM_DOUBT_NONE)
                 return (FmBlame){
                     FM_FAULT_UNCLEAR,

@@ -2,3 +2,7 @@
 .PHONY: bench-bugs
 bench-bugs: all
 	@$(PYTHON) tests/bench/bugs.py --binary $(BUILD)/fuzzmend $(BENCH_OPTIONS)
+
+.PHONY: bench-start
+bench-start: all
+	@$(PYTHON) tests/bench/start.py --binary $(BUILD)/fuzzmend
