@@ -152,7 +152,7 @@ static bool supersede(FmFiling *filing, FmFinding *known, FmFinding *candidate, 
     candidate->run = known->run;
     fm_text_set(&candidate->dismissal, known->dismissal);
     bool upgraded =
-        fm_finding_is_doubtful(known) || (known->crash.recovered && !candidate->crash.recovered);
+        fm_finding_is_doubtful(known) || fm_kind_is_graver(&candidate->crash, &known->crash);
     if (upgraded && known->verdict != candidate->verdict) {
         fm_book_mark(filing->book, candidate, FM_STATUS_NEW, "upgraded");
     } else if (known->status == FM_STATUS_FIXED) {

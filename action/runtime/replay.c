@@ -5,7 +5,7 @@
  *   program --supervise MILLISECONDS MEGABYTES FLAGS
  *                      runs the inputs on stdin, each a 32-bit size and its bytes, in workers that
  *                      are forked and watched. FLAGS holds t (together: many inputs in a worker),
- *                      l (look for leaks) and o (keep stdout).
+ *                      l (look for leaks), o (keep stdout) and s (four times the stack).
  *
  * The second form answers on stdout with READY and then, for each input in order, the line
  * "END SIGNAL STATUS MICROSECONDS NO_LSAN OUT ERR REPORTS" and as many bytes as the last three say.
@@ -24,6 +24,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -485,6 +486,11 @@ static int supervise(char **argv)
     run.megabytes = strtol(argv[3], NULL, 10);
     run.together = strchr(argv[4], 't') != NULL;
     run.keep_output = strchr(argv[4], 'o') != NULL;
+    struct rlimit stack;
+    if (strchr(argv[4], 's') && getrlimit(RLIMIT_STACK, &stack) == 0) {
+        stack.rlim_cur *= 4;
+        setrlimit(RLIMIT_STACK, &stack);
+    }
     run.shared = map(sizeof *run.shared, MAP_SHARED);
     run.shared->leaks = strchr(argv[4], 'l') && __lsan_do_recoverable_leak_check;
     run.inputs_size = copy_to_new_file(STDIN_FILENO, &run.inputs);

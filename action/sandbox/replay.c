@@ -49,8 +49,8 @@ static FmCommand *supervisor_command(const FmTarget *target, const FmReplayOptio
     double seconds = options->timeout > 0 ? options->timeout : FM_LIMIT_INPUT_SECONDS;
     fm_command_addf(command, "%d", (int)MAX(seconds * 1000, 1));
     fm_command_addf(command, "%d", FM_LIMIT_TARGET_MB);
-    fm_command_addf(command, "-%s%s%s", options->together ? "t" : "", options->leaks ? "l" : "",
-                    options->keep_output ? "o" : "");
+    fm_command_addf(command, "-%s%s%s%s", options->together ? "t" : "", options->leaks ? "l" : "",
+                    options->keep_output ? "o" : "", options->roomy_stack ? "s" : "");
     fm_replay_set_environment(command->sandbox, options);
     command->output_limit = 2 * ANSWER_BYTES;
     return command;

@@ -2,6 +2,7 @@
 
 #include "base/lock.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "triage/debugger.h"
 #include "triage/fingerprint.h"
 #include "triage/site.h"
@@ -184,6 +185,36 @@ static bool describe(FmExaminer *examiner, const GPtrArray *inputs, const GPtrAr
     return true;
 }
 
+static bool may_be_bounded(FmExaminer *examiner, const FmCrash *crash)
+{
+    FM_LOCK(&examiner->lock);
+    return crash && g_str_equal(crash->type, "stack-overflow") &&
+           fm_site_counts_depth(crash->stack, examiner->code);
+}
+
+/* A limit on depth that suits ordinary frames can be too high for the sanitizer's. */
+static bool judge_recursion(FmExaminer *examiner, GBytes *input, FmExamined *examined,
+                            FmDeadline deadline, GError **error)
+{
+    if (!may_be_bounded(examiner, examined->crash))
+        return true;
+    g_autoptr(GPtrArray) inputs = g_ptr_array_new();
+    g_ptr_array_add(inputs, input);
+    g_autoptr(GPtrArray) replays = fm_replay_inputs(
+        examiner->target, inputs, &(FmReplayOptions){.roomy_stack = true}, deadline, error);
+    if (!replays)
+        return false;
+    const FmReplay *replay = replays->pdata[0];
+    if (replay->end == FM_REPLAY_NOT_RUN) {
+        examined->end = FM_REPLAY_NOT_RUN;
+        examined->crash = NULL;
+        g_ptr_array_set_size(examined->crashes, 0);
+    } else if (replay->end == FM_REPLAY_CLEAN) {
+        fm_text_set(&examined->crash->type, "deep-recursion");
+    }
+    return true;
+}
+
 static GPtrArray *examine(FmExaminer *examiner, const GPtrArray *inputs,
                           const FmReplayOptions *options, FmDeadline deadline, GError **error)
 {
@@ -201,8 +232,10 @@ static GPtrArray *examine(FmExaminer *examiner, const GPtrArray *inputs,
         g_ptr_array_add(faults,
                         find_faults(examiner->debugger, replay, inputs->pdata[i], deadline));
     }
-    return describe(examiner, inputs, faults, results, deadline, error) ? g_steal_pointer(&results)
-                                                                        : NULL;
+    bool ok = describe(examiner, inputs, faults, results, deadline, error);
+    for (guint i = 0; ok && i < results->len; i++)
+        ok = judge_recursion(examiner, inputs->pdata[i], results->pdata[i], deadline, error);
+    return ok ? g_steal_pointer(&results) : NULL;
 }
 
 /* The quick unwinder skips frames after a system library, such as the caller of fopen(). */

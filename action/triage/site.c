@@ -109,6 +109,23 @@ GPtrArray *fm_site_cycle(const GPtrArray *stack)
     return cycle;
 }
 
+bool fm_site_counts_depth(const GPtrArray *stack, FmCode *code)
+{
+    g_autoptr(GPtrArray) cycle = fm_site_cycle(stack);
+    FM_EACH(const FmFrame, frame, stack) {
+        FmBody body;
+        if (!fm_strings_contain(cycle, frame->function) || !fm_code_body(code, frame, &body))
+            continue;
+        /* A comparison, or a macro that may hide one. */
+        g_autofree char *text = inner_text(&body);
+        if (g_regex_match_simple(
+                "^if\\(.*(?i:depth|nesting|recursion)|(DEPTH|NESTING|RECURS)\\w*\\(", text,
+                G_REGEX_MULTILINE | G_REGEX_RAW, 0))
+            return true;
+    }
+    return false;
+}
+
 /*
  * Arrays in arrays and objects in objects go round different cycles, but both through the function
  * that reads any value. It is the one that the source calls from the most places.

@@ -12,6 +12,9 @@ int fm_site_choose(const FmCrash *crash, FmCode *code);
 /* The names of the functions that a recursion goes through, innermost first. May be empty. */
 GPtrArray *fm_site_cycle(const GPtrArray *stack);
 
+/* Whether one of those functions speaks of its depth, and so may have a limit for it. */
+bool fm_site_counts_depth(const GPtrArray *stack, FmCode *code);
+
 /*
  * Fills `stack` from the last of `samples` (stacks of a long-running input), starting at the
  * innermost function that all have in common. That is where the loop is.

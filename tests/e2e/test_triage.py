@@ -91,6 +91,32 @@ def test_kind(triaged, expected):
     assert "{{" not in str(finding["analysis"])
 
 
+NESTING = """
+    int nest(const char *text, unsigned long size, int depth)
+    {
+        volatile char frame[4096];
+        frame[size % 4096] = 1;
+        if (size == 0 || depth > LIMIT)
+            return 0;
+        return nest(text + 1, size - 1, depth + 1) + frame[size % 4096];
+    }
+"""
+NESTING_HARNESS = """
+    int nest(const char *, unsigned long, int);
+    int LLVMFuzzerTestOneInput(const char *data, unsigned long size) { return nest(data, size, 0) * 0; }
+"""
+
+
+@pytest.mark.parametrize(
+    ("limit", "rating", "status"),
+    [(4000, ["deep-recursion", "library_hardening"], 0), (400_000, ["stack-overflow", "vulnerability"], 1)],
+)
+def test_a_limit_on_depth_that_nearly_holds_fails_no_run(fuzzmend, limit, rating, status):
+    files = {"nest.c": NESTING.replace("LIMIT", str(limit)), "fuzz_nest.c": NESTING_HARNESS}
+    report = fuzzmend.triage(fuzzmend.project(files), ["[" * 4000, "[" * 60_000], *OWN_HARNESS, status=status)
+    assert [[finding["type"], finding["verdict"]] for finding in report["findings"]] == [rating]
+
+
 def test_two_bugs_in_one_function_stay_two(triaged):
     assert len(triaged.within("two_bugs")) == len(triaged.within("give_up")) == 2
     assert len(triaged.findings) == len(KINDS) + len(PAIRS)
