@@ -5,11 +5,38 @@
 #include "mutators/kinds.h"
 
 #define REGION_LIMIT 256
+#define TOKENS_PER_EXTREME 12
+
+/* Words that bring no new coverage until they break something, so that no engine is led to them. */
+static const char *const extremes[] = {
+    "%s%s%s%s%s%s%n",
+    "%n%n%n%n",
+    "-1",
+    "0",
+    "256",
+    "65536",
+    "2147483647",
+    "-2147483648",
+    "4294967295",
+    "4294967296",
+    "9223372036854775807",
+    "-9223372036854775808",
+    "18446744073709551615",
+    "1e999",
+};
+
+static FmBytes choose_token(FmMutant *mutant)
+{
+    if (!fm_mutant_one_in(mutant, TOKENS_PER_EXTREME))
+        return fm_mutant_token(mutant);
+    const char *word = FM_PICK(mutant, extremes);
+    return (FmBytes){(const uint8_t *)word, strlen(word)};
+}
 
 bool fm_mutate_tokens(FmMutant *mutant)
 {
     FmSpan word = fm_mutant_word(mutant, fm_mutant_below(mutant, mutant->size + 1));
-    FmBytes token = fm_mutant_token(mutant);
+    FmBytes token = choose_token(mutant);
     switch (fm_mutant_below(mutant, 4)) {
     case 0:
         return fm_mutant_replace(mutant, fm_span_at(word.start), token);

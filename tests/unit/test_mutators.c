@@ -101,6 +101,21 @@ static void test_regex_mostly_compiles(void)
     assert_share("regex", input, is_regex, 0.6);
 }
 
+static void test_tokens_include_extremes(void)
+{
+    FmBytes keyword = {(const uint8_t *)"key", 3};
+    FmTokenList tokens = {.items = &keyword, .count = 1};
+    g_autoptr(GString) all = g_string_new(NULL);
+    for (unsigned seed = 0; seed < 10 * TURNS; seed++) {
+        uint8_t data[64] = "key: 1";
+        FmMutant mutant = {data, strlen("key: 1"), sizeof data, seed, &tokens};
+        if (fm_mutate_tokens(&mutant))
+            g_string_append_printf(all, "%.*s\n", (int)mutant.size, data);
+    }
+    g_assert_nonnull(strstr(all->str, "key: %n%n%n%n\n"));
+    g_assert_nonnull(strstr(all->str, "key: -2147483648\n"));
+}
+
 static bool has_true_chunks(const char *data, gsize size)
 {
     const guint8 *bytes = (const guint8 *)data;
@@ -308,6 +323,7 @@ int main(int argc, char **argv)
     g_test_add_func("/mutators/json-mostly-parses", test_json_mostly_parses);
     g_test_add_func("/mutators/xml-mostly-parses", test_xml_mostly_parses);
     g_test_add_func("/mutators/regex-mostly-compiles", test_regex_mostly_compiles);
+    g_test_add_func("/mutators/extreme-tokens", test_tokens_include_extremes);
     g_test_add_func("/mutators/png-checksums", test_png_checksums_are_repaired);
     g_test_add_func("/mutators/crc32-anywhere", test_crc32_is_found_anywhere);
     g_test_add_func("/mutators/crc16-frames", test_crc16_frames_stay_valid);
