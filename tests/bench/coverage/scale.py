@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Measures how a campaign scales: with its corpus, with cores and with time."""
+"""Measures how a campaign scales: with its corpus and with cores."""
 
 import argparse
 import hashlib
@@ -83,37 +83,19 @@ def resume(options: argparse.Namespace, folder: Path) -> None:
 def cores(options: argparse.Namespace, folder: Path) -> None:
     for jobs in ("1", "2"):
         run = Run(options, folder)
-        run.start(*library_words(options), "--jobs", jobs, "--time", options.time or "10m").wait()
+        run.start(*library_words(options), "--jobs", jobs, "--time", options.time).wait()
         report = run.report()
         print(f"--jobs {jobs}: {report['run']['executions']} executions")
         print_time_shares(report)
 
 
-def soak(options: argparse.Namespace, folder: Path) -> None:
-    """On a library whose assertion fails within a second of fuzzing."""
-    source, work = folder / "tinyxml", folder / "work"
-    subprocess.run([options.downloader, source.name, source], check=True)
-    run = Run(options, folder)
-    with run.start(source, "--work", work, "--jobs", "1", "--time", options.time or "30m") as process:
-        print("minute, MB of memory, of the state, of the work folder")
-        for minute in range(sys.maxsize):
-            sizes = subprocess.run(["du", "-sm", run.state, work], capture_output=True, text=True).stdout
-            print(minute, megabytes(process, "VmRSS"), *re.findall(r"^\d+", sizes, re.M), flush=True)
-            try:
-                process.wait(60)
-                break
-            except subprocess.TimeoutExpired:
-                continue
-    print_time_shares(run.report())
-
-
 def main() -> None:
-    measures = {measure.__name__: measure for measure in (resume, cores, soak)}
+    measures = {measure.__name__: measure for measure in (resume, cores)}
     build = HERE.parents[2] / "build"
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("names", nargs="+", choices=measures)
-    add("--time", help="of each run (default: 10m for cores, 30m for soak)")
+    add("--time", default="10m", help="of each run of cores (default: %(default)s)")
     add("--keep", type=Path, default=build / "bench", metavar="FOLDER", help="for sources and builds")
     add("--binary", type=Path, default=build / "fuzzmend")
     add("--downloader", type=Path, default=HERE.parent / "debian-source", metavar="PROGRAM")
