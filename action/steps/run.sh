@@ -35,9 +35,11 @@ else
 fi
 
 # A cancelled job signals this script alone, and allows ten seconds to save what was found.
+stop_child() { kill -TERM "${child:-}" 2>/dev/null || true; }
+trap 'remember CANCELLED true; stop_child' INT TERM
 "$fuzzmend" "${flags[@]}" 2> >(exec tee -i "$job/log" >&2) &
 child=$!
-trap 'remember CANCELLED true; kill -TERM "$child" 2>/dev/null || true' INT TERM
+if given CANCELLED; then stop_child; fi
 status=0
 wait "$child" || status=$?
 while given CANCELLED && kill -0 "$child" 2>/dev/null; do

@@ -43,7 +43,8 @@ class Steps:
         env = {key: self.values.get(value.strip("${ }"), "") for key, value in step["env"].items()}
         Path(self.facts["GITHUB_OUTPUT"]).write_text("")
         return subprocess.Popen(
-            ["bash", "-eo", "pipefail", "-c", step["run"]],
+            # A test run that a shell started in the background would hand on an ignored SIGINT.
+            ["env", "--default-signal=INT", "bash", "-eo", "pipefail", "-c", step["run"]],
             cwd=self.workspace,
             env=env | self.facts,
             stdout=subprocess.PIPE,
