@@ -89,7 +89,8 @@ BAD = {
         "refuzz",
         diff(
             BOUND,
-            before(DISPATCH, "if (length > 40 && line[0] == '#')\n        memcpy(stock, line, length);"),
+            # Only the patched build compares with this word, and so shows it to the engine.
+            before(DISPATCH, 'if (length >= 4 && memcmp(line, "tag=", 4) == 0)\n        stock[1].count = 0;'),
         ),
     ),
 }
