@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "harness/callbacks.h"
+#include "harness/fitness.h"
 #include "harness/memory.h"
 #include "harness/objects.h"
 #include "harness/values.h"
@@ -167,7 +168,9 @@ static const FmObject *existing_object(Planning *planning, guint position)
     if (call->subject && g_str_equal(call->subject->type->name, type->name)) {
         bool is_first = !planning->has_subject;
         planning->has_subject = true;
-        return is_first || type->is_const ? call->subject : NULL;
+        /* In copy(to, from), one object cannot be both. */
+        bool is_shared = type->is_const && fm_fitness_only_reads(call->callable, type->name);
+        return is_first || is_shared ? call->subject : NULL;
     }
     if (planning->passed[position] || call->stage != FM_STAGE_FOLLOW)
         return planning->passed[position];

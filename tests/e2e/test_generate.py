@@ -203,6 +203,33 @@ def test_a_rare_input_that_needs_more_room_retires_no_harness(tmp_path):
     assert [harness["retired"] for harness in report["harnesses"]] == [None]
 
 
+PAIR = {
+    "pair.h": """
+        typedef struct { char *text; } pair;
+        int pair_parse(pair *out, const char *text);
+        int pair_copy(pair *to, const pair *from);
+        int pair_equals(const pair *left, const pair *right);
+        void pair_free(pair *old);
+    """,
+    "pair.c": """
+        #include <stdlib.h>
+        #include <string.h>
+        #include "pair.h"
+        int pair_parse(pair *out, const char *text) { out->text = strdup(text + (*text == ' ')); return 0; }
+        int pair_copy(pair *to, const pair *from) { to->text = strdup(from->text); return 0; }
+        int pair_equals(const pair *left, const pair *right) { return !strcmp(left->text, right->text); }
+        void pair_free(pair *old) { free(old->text); }
+    """,
+}
+
+
+def test_an_object_is_not_both_source_and_destination(tmp_path):
+    fuzzmend, report = triage(tmp_path, PAIR, [b"text"], "pair_parse")
+    source = sources(fuzzmend)["pair_parse"]
+    assert "pair_equals(" in source and "pair_copy(" not in source
+    assert report["findings"] == []
+
+
 def test_a_project_without_a_way_in_says_what_was_considered(fuzzmend):
     project = fuzzmend.project(library("int add(int left, int right)\n{ return left + right; }\n"))
     result = fuzzmend("run", project, *ROOMY, status=3)
