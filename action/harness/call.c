@@ -100,6 +100,14 @@ static void add_release(FmDraft *draft, FmCall *call, const FmObject *object, bo
         g_ptr_array_insert(call->step->releases, 0, release);
 }
 
+/* Where a call fills in both a parser's state and a value, the API works on the value. */
+static bool has_more_uses(const FmDraft *draft, const FmObject *object, const FmObject *other)
+{
+    return !other || (!other->is_pointer && fm_name_has(other->type->name, "parser") &&
+                      fm_catalog_users(draft->catalog, object->type->name)->len >
+                          fm_catalog_users(draft->catalog, other->type->name)->len);
+}
+
 /* A struct of the harness's own, for the call to set up or fill in. */
 static bool fill_zeroed(Planning *planning, guint position, FmArgument *argument)
 {
@@ -137,7 +145,8 @@ static bool fill_zeroed(Planning *planning, guint position, FmArgument *argument
         argument->doubt = FM_DOUBT_NULL;
     if (is_output) {
         add_release(draft, call, object, false);
-        if (!call->product && !fm_name_has(parameter->type.name, "err*"))
+        if (!fm_name_has(parameter->type.name, "err*") &&
+            has_more_uses(draft, object, call->product))
             call->product = object;
     }
     return true;

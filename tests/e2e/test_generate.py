@@ -230,6 +230,35 @@ def test_an_object_is_not_both_source_and_destination(tmp_path):
     assert report["findings"] == []
 
 
+CURSOR = {
+    "doc.h": """
+        typedef struct { const unsigned char *end; } doc_parser;
+        typedef struct { const doc_parser *parser; const unsigned char *at; } doc_value;
+        int doc_parse(const unsigned char *data, unsigned long size, doc_parser *parser, doc_value *first);
+        int doc_validate(const doc_value *value);
+    """,
+    "doc.c": """
+        #include "doc.h"
+        int doc_parse(const unsigned char *data, unsigned long size, doc_parser *parser, doc_value *first)
+        {
+            parser->end = data + size;
+            first->parser = parser;
+            first->at = data;
+            return size < 3 ? -1 : 0;
+        }
+        int doc_validate(const doc_value *value)
+        {
+            return value->at[0] == 'B' && value->at[2] == 'G' ? *value->parser->end : 0;
+        }
+    """,
+}
+
+
+def test_calls_follow_on_the_value_and_not_on_the_parser_beside_it(tmp_path):
+    _, report = triage(tmp_path, CURSOR, [BUG], "doc_parse")
+    assert verdicts(report, "doc_validate") == {"vulnerability"}
+
+
 def test_a_project_without_a_way_in_says_what_was_considered(fuzzmend):
     project = fuzzmend.project(library("int add(int left, int right)\n{ return left + right; }\n"))
     result = fuzzmend("run", project, *ROOMY, status=3)
