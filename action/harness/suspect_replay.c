@@ -76,7 +76,9 @@ FmBlame fm_suspect_input(const FmSuspect *suspect)
                          "The call reads past ordinary inputs that have no NUL, so it expects one.",
                          FM_REPAIR_TERMINATE};
     if (outcomes.clean == 0 && outcomes.same + 1 >= outcomes.ran) {
-        bool is_padded = reads_past_input(suspect) && passes(suspect, "input_bytes");
+        /* An option is the likelier cause, and a NUL would hide real reads past the input. */
+        bool is_padded =
+            reads_past_input(suspect) && passes(suspect, "input_bytes") && !has_options(suspect);
         return (FmBlame){FM_FAULT_OURS,
                          "It happens whatever the input is, so the way of calling causes it.",
                          is_padded ? FM_REPAIR_TERMINATE : FM_REPAIR_FIX_OPTIONS, step};
