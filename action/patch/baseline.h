@@ -12,6 +12,7 @@ typedef struct {
     const FmMendOptions *options;
     FmFinding *finding;
     GHashTable *other_bugs; /* the ids of crashes that are there without any patch */
+    bool hangs;             /* and whether a hang is one of them */
 
     /* fm_baseline_reproduce */
     FmTarget *target;

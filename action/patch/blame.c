@@ -11,9 +11,11 @@ enum {
     MOST_EXCUSED = 200, /* past that, another bug hides whatever more inputs could show */
     NEARBY_LINES = 2,
     SHOWN_BYTES = 40,
+    LARGEST_QUICK_INPUT = 16384,
 };
 
 #define MINIMISE_SECONDS 1.5
+#define GLANCE_SECONDS 0.1 /* for one input, once the project is known to hang by itself */
 
 void fm_blame_clear(FmBlame *blame)
 {
@@ -177,19 +179,36 @@ static bool judge_all(FmTrial *trial, const GPtrArray *failing, FmBlame *blame, 
     return true;
 }
 
+static bool hangs_without_patch(const FmBaseline *baseline, GBytes *input, double timeout,
+                                FmDeadline deadline)
+{
+    /* These may be slow because of the bug itself. */
+    if (fm_kind_is_limit(&baseline->finding->crash) || input == baseline->finding->input ||
+        g_bytes_get_size(input) > LARGEST_QUICK_INPUT)
+        return false;
+    g_autoptr(GPtrArray) inputs = g_ptr_array_new();
+    g_ptr_array_add(inputs, input);
+    g_autoptr(GPtrArray) replays = fm_replay_inputs(
+        baseline->target, inputs, &(FmReplayOptions){.timeout = timeout}, deadline, NULL);
+    return replays && ((const FmReplay *)replays->pdata[0])->end == FM_REPLAY_TIMEOUT;
+}
+
 /*
  * Replays up to `count` inputs from `*next` on, and gives those that failed. It stops in about the
  * time that one input may hang, so that a patch which makes all of them hang is refused quickly.
  */
 static GPtrArray *find_failing(const FmTrial *trial, const GPtrArray *inputs, guint *next,
-                               guint count, bool leaks, FmDeadline deadline, GError **error)
+                               guint count, bool leaks, FmBlame *blame, FmDeadline deadline,
+                               GError **error)
 {
     g_autoptr(GPtrArray) batch = g_ptr_array_new();
     for (guint at = *next; at < inputs->len && batch->len < count; at++)
         g_ptr_array_add(batch, inputs->pdata[at]);
-    double timeout = trial->baseline->timeout;
+    FmBaseline *baseline = trial->baseline;
+    double timeout = baseline->hangs ? GLANCE_SECONDS : baseline->timeout;
     FmReplayOptions options = {.together = true, .leaks = leaks, .timeout = timeout};
-    FmDeadline stop = count == 1 ? deadline : MIN(deadline, fm_deadline_in(1.5 * timeout));
+    FmDeadline stop =
+        count == 1 ? deadline : MIN(deadline, fm_deadline_in(1.5 * baseline->timeout));
     g_autoptr(GPtrArray) replays = fm_replay_inputs(trial->target, batch, &options, stop, error);
     if (!replays)
         return NULL;
@@ -197,9 +216,14 @@ static GPtrArray *find_failing(const FmTrial *trial, const GPtrArray *inputs, gu
     FM_EACH(const FmReplay, replay, replays) {
         if (replay->end == FM_REPLAY_NOT_RUN)
             break;
-        if (replay->end != FM_REPLAY_CLEAN)
-            g_ptr_array_add(failing, inputs->pdata[*next]);
-        ++*next;
+        GBytes *input = inputs->pdata[(*next)++];
+        if (replay->end == FM_REPLAY_TIMEOUT &&
+            hangs_without_patch(baseline, input, timeout, deadline)) {
+            baseline->hangs = true;
+            blame->excused++;
+        } else if (replay->end != FM_REPLAY_CLEAN) {
+            g_ptr_array_add(failing, input);
+        }
     }
     return failing;
 }
@@ -213,7 +237,7 @@ bool fm_blame_replay(FmTrial *trial, const GPtrArray *inputs, bool leaks, FmBlam
             return fm_out_of_time(error);
         guint first = next;
         g_autoptr(GPtrArray) failing =
-            find_failing(trial, inputs, &next, count, leaks, deadline, error);
+            find_failing(trial, inputs, &next, count, leaks, blame, deadline, error);
         if (!failing || (failing->len > 0 && !judge_all(trial, failing, blame, deadline, error)))
             return false;
         blame->replayed += next - first;

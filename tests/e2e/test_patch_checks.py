@@ -181,3 +181,28 @@ def test_the_tree_is_unchanged_even_after_a_kill(bench):
     assert snapshot(bench.project) == bench.original
     assert bench.results(BAD["guards the wrong thing"][1], 1)[0]["builds"] == "passed"
     assert snapshot(bench.project) == bench.original
+
+
+SPINNING = """#include <string.h>
+static char name[8];
+void set_name(const char *data, unsigned long size)
+{
+    for (volatile int stuck = size == 9 && data[0] == 'A' && data[1] == 'x'; stuck;)
+        continue;
+    memcpy(name, data, size);
+}
+"""
+SPINNING_HARNESS = """void set_name(const char *, unsigned long);
+int LLVMFuzzerTestOneInput(const char *data, unsigned long size) { set_name(data, size); return 0; }
+"""
+
+
+@pytest.mark.parametrize(("action", "status"), [("return;", 0), ("for (volatile int on = 1; on;) {}", 1)])
+def test_only_a_hang_that_was_there_before_is_excused(fuzzmend, action, status):
+    project = fuzzmend.project({"name.c": SPINNING, "fuzz_name.c": SPINNING_HARNESS})
+    (finding,) = fuzzmend.triage(project, ["x" * 9], "--generate", "never", "--no-patch")["findings"]
+    copy = "    memcpy(name, data, size);\n"
+    edit = f"name.c\n<<<<<<< SEARCH\n{copy}=======\n    if (size > 8) {action}\n{copy}>>>>>>> REPLACE\n"
+    (fuzzmend.folder / "edit").write_text(edit)
+    output = fuzzmend("verify-patch", finding["id"], "edit", "--source", project, status=status).stdout
+    assert ("ran into another bug" if status == 0 else "timeout") in output
