@@ -1,11 +1,11 @@
 """Harnesses that write themselves: the shapes of API that they drive, and whose fault a crash is."""
 
-import functools
 import json
 import subprocess
 
 import pytest
 from driver import Driver
+from test_unruly import number_of
 
 BUG = b"BUG and more"
 ROOMY = ("--time", "30m", "--jobs", "1", "--no-patch")
@@ -197,8 +197,7 @@ EXPAND = """
 
 
 def test_a_rare_input_that_needs_more_room_retires_no_harness(tmp_path):
-    order = functools.reduce(lambda order, byte: (order * 2654435761 + byte) % 2**32, BUG)
-    _, report = triage(tmp_path, library(EXPAND % order), [BUG], "run_decode")
+    _, report = triage(tmp_path, library(EXPAND % number_of(BUG.decode())), [BUG], "run_decode")
     assert verdicts(report, "run_decode") == {"harness_bug"}
     assert [harness["retired"] for harness in report["harnesses"]] == [None]
 

@@ -124,7 +124,7 @@ static void test_goes_on_past_crashes(gconstpointer data)
     g_autoptr(FmTarget) target = target_of("shallow", kind);
     FmEngineOptions options = {.kind = kind};
     g_autoptr(FmEngine) engine = fuzz(target, options, BYTES("0123456789"));
-    g_assert_cmpuint(fm_engine_status(engine).executions, >=, EXECUTIONS * 3 / 4);
+    g_assert_cmpuint(fm_engine_status(engine).executions, >=, EXECUTIONS * 5 / 6);
     g_assert_cmpuint(fm_engine_status(engine).crashes, >, 2);
     g_assert_cmpuint(count_crashes(engine), ==, 2); /* one file for each side of the input */
 }
