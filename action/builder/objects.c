@@ -10,12 +10,14 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/lock.h"
+#include "base/log.h"
 #include "base/parallel.h"
 #include "builder/invocation.h"
 #include "builder/plan.h"
 #include "builder/scan.h"
 
 #define LONGEST_COMPLAINT 6000
+#define SLOW_UNIT_SECONDS 30
 
 struct FmObjects {
     const FmLayout *layout;
@@ -288,12 +290,55 @@ static char *compile(FmObjects *objects, const FmUnit *unit, FmCommand *command,
                                                                         : NULL;
 }
 
+/* An empty file of this name says that the unit was slow to compile, in any flavour. */
+static bool is_marked(const FmObjects *objects, const char *mark)
+{
+    for (const FmObjects *store = objects; store; store = store->parent) {
+        g_autofree char *file = g_build_filename(store->folder, mark, NULL);
+        if (utimensat(AT_FDCWD, file, NULL, 0) == 0)
+            return true;
+    }
+    return false;
+}
+
+/*
+ * Inlining instrumented code into a switch of a thousand cases takes minutes and gigabytes, where
+ * the same unit takes a second without.
+ */
+static char *compile_in_good_time(FmObjects *objects, const FmUnit *unit, FmFlavour flavour,
+                                  const char *key, FmDeadline deadline, GError **error)
+{
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA1, unit->file, -1);
+    g_autofree char *mark = g_strconcat(digest, ".slow", NULL);
+    if (!is_marked(objects, mark)) {
+        g_autoptr(FmCommand) usual = compile_command(objects, unit, flavour);
+        g_autoptr(GError) failure = NULL;
+        /* Coverage is compiled without inlining as it is. */
+        FmDeadline limit =
+            flavour == FM_FLAVOUR_COVERAGE ? FM_NEVER : fm_deadline_in(SLOW_UNIT_SECONDS);
+        char *object = compile(objects, unit, usual, key, MIN(limit, deadline), &failure);
+        if (object)
+            return object;
+        if (!g_error_matches(failure, FM_ERROR, FM_ERROR_TIMEOUT) || fm_deadline_passed(deadline)) {
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return NULL;
+        }
+        fm_log_debug("%s is slow to compile; trying without inlining", unit->file);
+        if (!fm_file_write_beneath(objects->folder, mark, "", 0, error))
+            return NULL;
+    }
+    g_autoptr(FmCommand) command = compile_command(objects, unit, flavour);
+    fm_command_add(command, "-fno-inline-functions", NULL);
+    return compile(objects, unit, command, key, deadline, error);
+}
+
 char *fm_objects_get(FmObjects *objects, const FmUnit *unit, FmFlavour flavour, FmDeadline deadline,
                      GError **error)
 {
     g_autoptr(FmCommand) command = compile_command(objects, unit, flavour);
     g_autofree char *key = key_of(objects, command);
-    return find_object(objects, key) ?: compile(objects, unit, command, key, deadline, error);
+    return find_object(objects, key)
+               ?: compile_in_good_time(objects, unit, flavour, key, deadline, error);
 }
 
 GPtrArray *fm_objects_inputs(FmObjects *objects, const FmUnit *unit)

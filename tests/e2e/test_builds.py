@@ -106,6 +106,23 @@ def test_a_build_command_is_followed(fuzzmend):
     assert found(report) == [("heap-buffer-overflow", "parse")]
 
 
+def test_a_table_that_would_take_many_minutes_to_inline_still_builds(fuzzmend):
+    put = (
+        "void store(const char *bytes, int count);\n"
+        "void put(int code) {\n"
+        "    char bytes[4] = {code, code >> 6, code >> 12, code >> 18};\n"
+        "    store(bytes, code < 0x80 ? 1 : 2);\n"
+        "}\n"
+    )
+    cases = "".join(f"    case {code}: put({code + 32}); break;\n" for code in range(6000))
+    table = f"{put}void fold(const int *code) {{ for (; *code; code++) switch (*code) {{\n{cases}}} }}\n"
+    store = "void store(const char *bytes, int count) {}\n"
+    files = {**LIBRARY, "src/parse.c": FIXED_LIMIT + store, "src/table.c": table}
+    report = fuzzmend.triage(fuzzmend.project(files), [CRASH], *QUICK, "--build-timeout", "3m")
+    assert found(report) == [("heap-buffer-overflow", "parse")]
+    assert not any("table.c" in warning for warning in report["run"]["warnings"])
+
+
 def test_a_harness_gets_the_macros_that_it_asks_for(fuzzmend):
     guarded = f"#ifndef MODE\n#error no mode\n#endif\n#ifdef FUZZING\n{HARNESS}#endif\n"
     script = "for mode in strict lax; do cc -DMODE=$mode target.c; done\n"
