@@ -113,7 +113,7 @@ void fm_call_plan_remove(FmCallPlan *plan, const FmStep *step)
     }
 }
 
-static gsize size_before_options(GBytes *input)
+size_t fm_input_size_before_options(GBytes *input)
 {
     gsize size;
     const char *data = g_bytes_get_data(input, &size);
@@ -125,7 +125,7 @@ static gsize size_before_options(GBytes *input)
 GBytes *fm_input_with_options(GBytes *input, const GByteArray *options)
 {
     GByteArray *result = g_byte_array_new();
-    g_byte_array_append(result, g_bytes_get_data(input, NULL), size_before_options(input));
+    g_byte_array_append(result, g_bytes_get_data(input, NULL), fm_input_size_before_options(input));
     if (options->len > 0) {
         g_byte_array_append(result, (const guint8 *)FM_OPTIONS_MARKER, strlen(FM_OPTIONS_MARKER));
         g_byte_array_append(result, options->data, options->len);
@@ -136,7 +136,7 @@ GBytes *fm_input_with_options(GBytes *input, const GByteArray *options)
 GByteArray *fm_input_options(GBytes *input, int count)
 {
     GByteArray *options = g_byte_array_new_take(g_malloc0(count + 1), count);
-    gsize size, start = size_before_options(input) + strlen(FM_OPTIONS_MARKER);
+    gsize size, start = fm_input_size_before_options(input) + strlen(FM_OPTIONS_MARKER);
     const guint8 *data = g_bytes_get_data(input, &size);
     if (start < size)
         memcpy(options->data, data + start, MIN(size - start, (gsize)count));

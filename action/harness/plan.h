@@ -109,6 +109,8 @@ bool fm_step_contains(const FmStep *outer, const FmStep *step);
 /* Removes and frees a step with all that is inside it. */
 void fm_call_plan_remove(FmCallPlan *plan, const FmStep *step);
 
+size_t fm_input_size_before_options(GBytes *input);
+
 /* `input` without its options, and with `options` after it unless that is empty. */
 GBytes *fm_input_with_options(GBytes *input, const GByteArray *options);
 

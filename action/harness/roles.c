@@ -111,6 +111,12 @@ static bool belongs_elsewhere(const Signature *signature, const FmParameter *len
            fm_name_has(length->name, output_names);
 }
 
+static bool is_element_size(const FmParameter *parameter)
+{
+    return parameter && g_regex_match_simple("^(el(em(ent)?|t)|item)_?(size|sz)$", parameter->name,
+                                             G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
 static int find_length(Signature *signature, int position)
 {
     const FmParameter *buffer = unclaimed(signature, position);
@@ -122,11 +128,14 @@ static int find_length(Signature *signature, int position)
     }
     const FmParameter *next = unclaimed(signature, position + 1);
     const FmParameter *second = unclaimed(signature, position + 2);
-    if (is_length(next, buffer) && is_length(second, buffer) && fm_name_has(next->name, "size") &&
+    if (is_length(next, buffer) && is_length(second, buffer) &&
+        (fm_name_has(next->name, "size") || is_element_size(next)) &&
         fm_name_has(second->name, "nmemb nitems count n items")) {
         claim(signature, position + 1, FM_PART_UNIT, position);
         return position + 2;
     }
+    if (is_element_size(next))
+        return -1;
     if (is_length(next, buffer) && !belongs_elsewhere(signature, next, buffer))
         return position + 1;
     /* As in (source, destination, source size, capacity). */

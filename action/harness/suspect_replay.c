@@ -23,9 +23,9 @@ static bool passes(const FmSuspect *suspect, const char *variable)
 
 static bool has_options(const FmSuspect *suspect)
 {
-    g_autoptr(GByteArray) none = g_byte_array_new();
-    g_autoptr(GBytes) bare = fm_input_with_options(suspect->experiment->input, none);
-    return passes(suspect, "fuzz_take_options") && !g_bytes_equal(bare, suspect->experiment->input);
+    GBytes *input = suspect->experiment->input;
+    return passes(suspect, "fuzz_take_options") &&
+           fm_input_size_before_options(input) < g_bytes_get_size(input);
 }
 
 static bool reads_past_input(const FmSuspect *suspect)
@@ -42,9 +42,12 @@ static GPtrArray *other_inputs(const FmSuspect *suspect)
     g_autoptr(GPtrArray) plain = fm_inputs_new();
     fm_sieve_add_starters(plain);
     guint count = MIN(suspect->samples->len, MOST_SAMPLES);
-    for (guint i = 0; i < count; i++)
-        g_ptr_array_add(plain,
-                        g_bytes_ref(suspect->samples->pdata[i * suspect->samples->len / count]));
+    for (guint i = 0; i < count; i++) {
+        GBytes *sample = suspect->samples->pdata[i * suspect->samples->len / count];
+        /* Even a wrong call gets through no bytes at all. */
+        if (fm_input_size_before_options(sample) > 0)
+            g_ptr_array_add(plain, g_bytes_ref(sample));
+    }
     if (!has_options(suspect))
         return g_steal_pointer(&plain);
     g_autoptr(GByteArray) options = options_of(suspect);

@@ -96,6 +96,12 @@ static bool comment_matches(const FmCallable *callable, const char *pattern)
                                 G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
+/* A tag further on in a comment hides only the rest of that comment. */
+static bool is_documented_as_internal(const FmCallable *callable)
+{
+    return comment_matches(callable, "internal use|^\\W*[@\\\\](internal|private)\\b");
+}
+
 /* Whether the call that takes the input also takes a number or an array that we made up. */
 static bool has_second_measure(const FmSuspect *suspect)
 {
@@ -220,12 +226,11 @@ FmBlame fm_suspect_precondition(const FmSuspect *suspect)
                          FM_REPAIR_DROP_CALL, step};
     if (stops && suspect->at.depth <= SHALLOW && !suspect->at.releases &&
         asserts_argument(suspect)) {
-        g_autoptr(GByteArray) none = g_byte_array_new();
-        g_autoptr(GBytes) bare = fm_input_with_options(suspect->experiment->input, none);
+        bool is_short = fm_input_size_before_options(suspect->experiment->input) < SHORT_INPUT;
         return (FmBlame){
             FM_FAULT_UNCLEAR,
             "The assertion is about an argument, so it may be a precondition of the call.",
-            g_bytes_get_size(bare) < SHORT_INPUT ? FM_REPAIR_LENGTHEN : FM_REPAIR_NONE};
+            is_short ? FM_REPAIR_LENGTHEN : FM_REPAIR_NONE};
     }
     if (suspect->plan->may_need_state &&
         (stops || fm_suspect_is(suspect, "null-dereference division-by-zero")))
@@ -267,12 +272,13 @@ FmBlame fm_suspect_precondition(const FmSuspect *suspect)
         entry->function->header)
         return (FmBlame){FM_FAULT_UNCLEAR, "The library calls this function itself and its tests "
                                            "never do, so it may expect checks to have been made."};
+    if (is_documented_as_internal(entry) || is_documented_as_internal(callable_of(suspect, step)))
+        return (FmBlame){FM_FAULT_UNCLEAR,
+                         "The documentation of the function marks it as internal."};
     if (comment_matches(
-            entry,
-            "\\b(un)?trusted (input|data|source)s? only|only .{0,30}\\btrusted|assumes? "
-            ".{0,40}valid|no (error|bounds?|validity) check|undefined behaviou?r|internal use") ||
-        comment_matches(callable_of(suspect, step),
-                        "internal use|no (error|bounds?|validity) check"))
+            entry, "\\b(un)?trusted (input|data|source)s? only|only .{0,30}\\btrusted|assumes? "
+                   ".{0,40}valid|no (error|bounds?|validity) check|undefined behaviou?r") ||
+        comment_matches(callable_of(suspect, step), "no (error|bounds?|validity) check"))
         return (FmBlame){FM_FAULT_UNCLEAR,
                          "The documentation of the function leaves checks to its caller."};
     return (FmBlame){0};

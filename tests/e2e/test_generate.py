@@ -4,10 +4,11 @@ import json
 import subprocess
 
 import pytest
-from driver import Driver
+from driver import Driver, write_files
 from test_unruly import number_of
 
 BUG = b"BUG and more"
+OPTIONS = b"\xffOPT"
 ROOMY = ("--time", "30m", "--jobs", "1", "--no-patch")
 
 
@@ -16,11 +17,13 @@ def pinned(*names):
     return f"entry-points: {listed}\npin-entry-points: {listed}\n"
 
 
-def triage(folder, source, inputs, *entries):
+def triage(folder, source, inputs, *entries, seed=None):
     """The driver and the report of a run in which each of `entries` gets a harness."""
     fuzzmend = Driver(folder)
     project = fuzzmend.project(source)
-    (project / ".fuzzmend.yml").write_text(pinned(*entries))
+    (project / ".fuzzmend.yml").write_text(pinned(*entries) + ("seeds: [seeds]\n" if seed else ""))
+    if seed:
+        write_files(project, {"seeds/one": seed})
     return fuzzmend, fuzzmend.triage(project, inputs, *ROOMY)
 
 
@@ -80,16 +83,31 @@ def test_functions_without_a_harness_say_why(shapes):
 
 @pytest.fixture(scope="module")
 def traps(tmp_path_factory):
-    return triage(tmp_path_factory.mktemp("traps"), "traps", [BUG, b"abc", b"a"], "*_parse")
+    inputs = [BUG, b"abc", b"a", b"ab" + OPTIONS + b"\0\0\1"]
+    return triage(tmp_path_factory.mktemp("traps"), "traps", inputs, "*_parse", seed=OPTIONS)
 
 
 @pytest.mark.parametrize(
-    "function", ["nonempty_parse", "digest_parse", "row_parse", "hooked_parse", "value_get_length"]
+    "function",
+    [
+        "nonempty_parse",
+        "digest_parse",
+        "row_parse",
+        "hooked_parse",
+        "column_parse",
+        "tagged_parse",
+        "value_get_length",
+    ],
 )
 def test_a_broken_precondition_fails_no_run(traps, function):
     found = verdicts(traps[1], function)
     assert found
     assert found <= {"harness_bug", "needs_investigation"}
+
+
+def test_the_size_of_an_element_is_no_length(traps):
+    assert "table_parse" not in sources(traps[0])
+    assert not verdicts(traps[1], "table_parse")
 
 
 def test_an_api_that_expects_a_terminator_gets_one(traps):

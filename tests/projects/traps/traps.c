@@ -55,6 +55,29 @@ int hooked_parse(const uint8_t *data, size_t size, void *user)
     return 0;
 }
 
+/* Expects the number of cells, not of bytes. */
+int column_parse(width kind, const uint8_t *data, size_t n)
+{
+    size_t step = kind == WIDTH_WORD ? 2 : 1;
+    int sum = 0;
+    for (size_t i = 0; i < n; i++)
+        sum += data[i * step + step - 1];
+    return sum;
+}
+
+/* Expects at least two elements. */
+int table_parse(void *table, size_t elemsize)
+{
+    const uint8_t *bytes = table;
+    return starts_with_bug(bytes, elemsize) ? bytes[elemsize] : -1;
+}
+
+/* Expects what the library has checked already. */
+int tagged_parse(const uint8_t *data, size_t size)
+{
+    return starts_with_bug(data, size) ? data[size] : -1;
+}
+
 struct value {
     int kind;
     char *text;
