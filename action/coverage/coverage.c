@@ -9,8 +9,10 @@
 
 #define EXPORT_LIMIT (256 * FM_MIB)
 
-/* Inputs get this share of the time, so that what they reached can still be read. */
-static const double REPLAY_SHARE = 0.8;
+/* Inputs get a share of the time, so that what they reached can still be read. */
+static const double MOST_REPLAY_SHARE = 0.8;
+static const double LEAST_REPLAY_SHARE = 0.4;
+static const double READING_SECONDS = 1;
 static const double INPUT_SECONDS = 2;
 
 static guint32 number_at(const GArray *numbers, guint index)
@@ -212,8 +214,9 @@ FmCoverage *fm_coverage_measure(const FmTarget *target, const GPtrArray *paths, 
                                 GError **error)
 {
     g_autoptr(FmScratch) folder = fm_folder_make_unique(target->scratch, "coverage", error);
-    if (!folder ||
-        !replay_into(target, folder, paths, fm_deadline_share(deadline, REPLAY_SHARE), error))
+    double left = MAX(fm_deadline_left(deadline), READING_SECONDS);
+    double share = CLAMP(1 - READING_SECONDS / left, LEAST_REPLAY_SHARE, MOST_REPLAY_SHARE);
+    if (!folder || !replay_into(target, folder, paths, fm_deadline_share(deadline, share), error))
         return NULL;
     g_autoptr(FmOutcome) exported = export_lcov(target, folder, deadline, error);
     if (!exported)

@@ -32,7 +32,8 @@ size_t fm_mutator_cross(FmMutator *mutator, const uint8_t *first, size_t first_s
 enum {
     COUNT_BUCKETS = 8,
     DEPTH_FEATURES = 64,
-    CALLS_PER_CROSSING = 8
+    CALLS_PER_CROSSING = 8,
+    LOADING_MARKS = 1 << 16
 };
 
 static uint64_t microseconds(clockid_t clock)
@@ -83,6 +84,7 @@ static struct {
     uint64_t most_executions;
     uint64_t started;
     long files_to_load;
+    volatile bool *loading; /* shared by all starts, and indexed by the hash of a corpus file */
     bool running;
 } fuzzing;
 
@@ -124,6 +126,23 @@ static void hold_checkpoint(void)
     watch_start_timers();
 }
 
+/*
+ * A file that passed the sifting can still fail here: cut to the longest length, near the timeout,
+ * or after other inputs. Its mark then stays, or it would end every start before any fuzzing.
+ */
+static void load_one(const uint8_t *data, size_t size)
+{
+    uint64_t hash = size;
+    for (size_t i = 0; i < size; i++)
+        hash = mix(hash, data[i]);
+    volatile bool *mark = &fuzzing.loading[hash % LOADING_MARKS];
+    if (*mark)
+        return;
+    *mark = true;
+    watch_run(data, size);
+    *mark = false;
+}
+
 static int fuzz_one(const uint8_t *data, size_t size)
 {
     if (!fuzzing.running) {
@@ -138,7 +157,10 @@ static int fuzz_one(const uint8_t *data, size_t size)
         _exit(EXIT_SUCCESS);
     if (fuzzing.files_to_load-- == 0)
         hold_checkpoint();
-    watch_run(data, size);
+    if (fuzzing.files_to_load >= 0)
+        load_one(data, size);
+    else
+        watch_run(data, size);
     return 0;
 }
 
@@ -162,6 +184,7 @@ static int fuzz(int argc, char **argv)
     if (linked == mutate)
         mutator = fm_mutator_open();
     fuzzing.most_executions = (uint64_t)number_from(FM_EXECUTIONS_VARIABLE);
+    fuzzing.loading = map_file(FM_LOADING_FILE, LOADING_MARKS * sizeof *fuzzing.loading);
     while (!has_run_enough()) {
         uint64_t before = watch.status->executions;
         if (fork_and_wait()) {

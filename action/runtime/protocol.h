@@ -26,6 +26,9 @@ typedef struct {
 #define FM_FAILURE_TIMEOUT "timeout"
 #define FM_FAILURE_MEMORY "memory"
 
+/* Where a libFuzzer target marks the corpus files that it died on. */
+#define FM_LOADING_FILE "loading"
+
 /*
  * Given this argument, a libFuzzer target runs the inputs of FM_SIFT_INPUTS, each behind its size
  * as a uint32_t, and writes an FmSifted for each. It keeps what it has seen in FM_SIFT_SEEN.

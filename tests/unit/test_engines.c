@@ -27,6 +27,7 @@ static const char *const files[][2] = {
                   "}\n"},
     {"fuzz/quiet.c", HARNESS("if (size == 123456) read_input(data, size)")},
     {"fuzz/shallow.c", HARNESS("read_input(data, size)")},
+    {"fuzz/sized.c", HARNESS("if (size == 6) read_input(0, 0)")},
     {"fuzz/magic.c",
      HARNESS(
          "if (size >= 8 && *(const unsigned long *)data == 0x7a3b19c4e85d260f) read_input(0, 0)")},
@@ -129,6 +130,15 @@ static void test_goes_on_past_crashes(gconstpointer data)
     g_assert_cmpuint(count_crashes(engine), ==, 2); /* one file for each side of the input */
 }
 
+static void test_goes_on_past_a_failing_seed(gconstpointer data)
+{
+    FmEngineKind kind = GPOINTER_TO_INT(data);
+    g_autoptr(FmTarget) target = target_of("sized", kind);
+    g_autoptr(FmEngine) engine = fuzz(target, (FmEngineOptions){.kind = kind}, BYTES("[1, 2]"));
+    g_autoptr(GPtrArray) called = fm_engine_mutators_called(engine);
+    g_assert_cmpuint(called->len, >, 0);
+}
+
 static void test_own_mutator(gconstpointer data)
 {
     FmEngineKind kind = GPOINTER_TO_INT(data);
@@ -214,6 +224,7 @@ int main(int argc, char **argv)
         GTestDataFunc run;
     } tests[] = {{"mutators", test_each_mutator_is_called},
                  {"past-crashes", test_goes_on_past_crashes},
+                 {"past-failing-seed", test_goes_on_past_a_failing_seed},
                  {"own-mutator", test_own_mutator}};
     for (int kind = 0; kind < FM_ENGINE_COUNT; kind++) {
         for (size_t i = 0; i < G_N_ELEMENTS(tests); i++) {
