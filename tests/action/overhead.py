@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 import widget
-from action_runner import Repository
+from action_runner import ACT, Repository
 from driver import ROOT
 
 SECONDS = 10
@@ -33,6 +33,8 @@ def measure(repository: Repository, name: str) -> None:
 
 
 def main() -> None:
+    if not ACT:
+        raise SystemExit("This needs act: run .ci/install-tools.")
     with tempfile.TemporaryDirectory() as folder:
         repository = Repository(Path(folder), widget.files(), INPUTS)
         repository.secrets["FUZZMEND_STATE_KEY"] = "correct horse battery"
