@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/lock.h"
+#include "oracle/verdict.h"
 
 #define NOTE_PREFIX "private/agent/opinion/"
 
@@ -22,22 +23,11 @@ char *fm_opinion_digest(const char *root, const FmFinding *finding)
     return g_compute_checksum_for_string(G_CHECKSUM_SHA1, both, -1);
 }
 
-/* Where replays have spoken, a model's word counts for less. */
-static FmVerdict settle(const FmFinding *finding, FmVerdict wanted)
-{
-    if (finding->verdict == FM_VERDICT_DUPLICATE || finding->verdict == FM_VERDICT_NON_REPRODUCIBLE)
-        return finding->verdict;
-    bool accuses = wanted == FM_VERDICT_VULNERABILITY || wanted == FM_VERDICT_ASSERTION_FAILURE;
-    if (!accuses || wanted == finding->rule_verdict ||
-        finding->rule_verdict == FM_VERDICT_NEEDS_INVESTIGATION)
-        return wanted;
-    return finding->rule_verdict == FM_VERDICT_HARNESS_BUG ? FM_VERDICT_NEEDS_INVESTIGATION
-                                                           : finding->rule_verdict;
-}
-
 static void apply(const FmOpinion *opinion, FmFinding *finding)
 {
-    finding->verdict = settle(finding, opinion->verdict);
+    finding->evidence.has_opinion = true;
+    finding->evidence.opinion = opinion->verdict;
+    fm_verdict_apply(finding);
     finding->severity = opinion->severity;
     finding->confidence = opinion->confidence;
     fm_text_set(&finding->cwe, opinion->cwe);

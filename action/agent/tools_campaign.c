@@ -130,7 +130,8 @@ bool fm_tool_fuzz(FmToolbox *toolbox, const cJSON *arguments, GString *out, GErr
     FmDeadline end =
         MIN(toolbox->deadline, fm_deadline_in((double)fm_json_integer(arguments, "seconds")));
     if (!fm_campaign_run(toolbox->campaign, end, error) ||
-        !fm_ledger_drain(toolbox->ledger, fm_deadline_in(TRIAGE_SECONDS), error))
+        !fm_ledger_drain(toolbox->ledger, fm_deadline_in(TRIAGE_SECONDS), error) ||
+        !fm_ledger_shrink(toolbox->ledger, fm_deadline_in(TRIAGE_SECONDS), error))
         return false;
     g_string_append(out, "Harnesses:\n");
     fm_tool_list_harnesses(toolbox, arguments, out, NULL);
@@ -262,8 +263,9 @@ bool fm_tool_add_seed(FmToolbox *toolbox, const cJSON *arguments, GString *out, 
     g_autoptr(GPtrArray) inputs = fm_inputs_new();
     g_ptr_array_add(inputs, g_bytes_ref(input));
     fm_ledger_submit(toolbox->ledger, harness, inputs, toolbox->deadline);
-    return fm_ledger_drain(toolbox->ledger, MIN(toolbox->deadline, fm_deadline_in(TRIAGE_SECONDS)),
-                           error);
+    FmDeadline deadline = MIN(toolbox->deadline, fm_deadline_in(TRIAGE_SECONDS));
+    return fm_ledger_drain(toolbox->ledger, deadline, error) &&
+           fm_ledger_shrink(toolbox->ledger, deadline, error);
 }
 
 bool fm_tool_add_tokens(FmToolbox *toolbox, const cJSON *arguments, GString *out, GError **error)

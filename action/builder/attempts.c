@@ -151,11 +151,14 @@ static Result build_configured(const Try *try, GError **error)
     g_autoptr(FmTrace) trace = fm_trace_parse(calls ?: "");
     if (is_fuzzing_script)
         fm_clusterfuzz_rename(trace, command, build->layout);
-    fm_roles_assign(trace, build->plan, build->layout);
+    bool has_library = fm_roles_assign(trace, build->plan, build->layout);
     result = judge(try, trace, result);
     if (result == RESULT_BUILT && !try->attempt->system->is_scripted)
         install(try);
-    return result == RESULT_BUILT ? learn(try, trace, error) : result;
+    result = result == RESULT_BUILT ? learn(try, trace, error) : result;
+    if (result == RESULT_BUILT)
+        build->plan->project->has_library = has_library;
+    return result;
 }
 
 static void reset_plan(const Try *try)

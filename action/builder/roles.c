@@ -60,7 +60,7 @@ static void forget(FmTrace *trace, guint index)
     g_ptr_array_remove_index(trace->compilations, index);
 }
 
-void fm_roles_assign(FmTrace *trace, const FmPlan *plan, const FmLayout *layout)
+bool fm_roles_assign(FmTrace *trace, const FmPlan *plan, const FmLayout *layout)
 {
     for (guint i = trace->compilations->len; i-- > 0;) {
         FmUnit *unit = ((FmCompilation *)trace->compilations->pdata[i])->unit;
@@ -89,6 +89,7 @@ void fm_roles_assign(FmTrace *trace, const FmPlan *plan, const FmLayout *layout)
             compilation->unit->role = fm_roles_is_harness(layout, compilation->unit->file)
                                           ? FM_ROLE_HARNESS
                                           : fm_path_program_role(compilation->unit->file);
+    return has_own_library;
 }
 
 FmTally fm_roles_tally(const FmTrace *trace)

@@ -5,8 +5,11 @@
 #include "builder/plan.h"
 #include "builder/trace.h"
 
-/* Gives each unit of the trace its path and role, and forgets those whose source is gone. */
-void fm_roles_assign(FmTrace *trace, const FmPlan *plan, const FmLayout *layout);
+/*
+ * Gives each unit of the trace its path and role, and forgets those whose source is gone. Returns
+ * whether the build made a library of the project's own.
+ */
+bool fm_roles_assign(FmTrace *trace, const FmPlan *plan, const FmLayout *layout);
 
 /* Whether a source defines a harness's entry point. */
 bool fm_roles_is_harness(const FmLayout *layout, const char *file);

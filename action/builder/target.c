@@ -197,8 +197,17 @@ static FmTarget *describe_target(const FmBuild *build, const FmHarness *harness,
         in_repository ? fm_layout_name(build->layout, harness->path) : g_strdup(own->file);
     target->scratch = g_build_filename(build->options.work, "scratch", NULL);
     target->isolated = harness->isolated;
+    target->tree = g_strdup(build->layout->tree.host);
+    target->sandbox_tree = g_strdup(build->layout->tree.name);
+    target->checkout = g_strdup(build->options.source);
+    g_autoptr(GHashTable) product = g_hash_table_new(g_str_hash, g_str_equal);
     FM_EACH(const FmUnit, unit, build->plan->project->units)
-        if (unit->path && !fm_role_is_linked(unit->role) && unit->role != FM_ROLE_PROGRAM)
+        if ((fm_role_is_linked(unit->role) || unit->role == FM_ROLE_PROGRAM) &&
+            g_hash_table_add(product, unit->file))
+            fm_strings_add(target->sources, unit->file, NULL);
+    /* A source that a test compiles again is still the product's. */
+    FM_EACH(const FmUnit, unit, build->plan->project->units)
+        if (unit->path && !g_hash_table_contains(product, unit->file))
             fm_strings_add(target->support_files, unit->path, NULL);
     return target;
 }

@@ -24,6 +24,7 @@ static void free_slot(void *data)
     g_clear_pointer(&slot->lane, fm_lane_free);
     g_clear_pointer(&slot->replacement, fm_harness_free);
     fm_coverage_free(slot->coverage);
+    fm_coverage_free(slot->without_input);
     fm_progress_free(slot->progress);
     g_free(slot);
 }
@@ -153,6 +154,7 @@ void fm_campaign_settle(FmCampaign *campaign, FmSlot *slot)
     g_autoptr(FmHarness) harness = slot->replacement;
     g_clear_pointer(&slot->lane, fm_lane_free);
     fm_coverage_free(slot->coverage);
+    fm_coverage_free(slot->without_input);
     *slot = (FmSlot){
         .state = harness->retired ? FM_SLOT_RETIRED : FM_SLOT_WAITING,
         .progress = slot->progress,

@@ -6,6 +6,7 @@
 #include "base/text.h"
 
 enum {
+    PATIENT_TIMEOUTS = 2,
     TIGHT_TIMEOUT_MS = 400,
     TIGHT_ALLOCATION_MB = 128,
     FRAMES_IN_NAME = 4
@@ -13,7 +14,7 @@ enum {
 
 typedef struct {
     const char *prefix;
-    int per_name; /* more than one, where the first may have needed the inputs before it */
+    int per_name; /* a second input may need no guessed argument where the first did */
     int in_all;
 } Quota;
 
@@ -25,10 +26,10 @@ enum {
     QUOTA_COUNT
 };
 
-/* Triage spends ten seconds on each timeout. */
+/* Triage spends up to ten seconds on a timeout, unless it is at a known place. */
 static const Quota quotas[QUOTA_COUNT] = {
-    [TIMEOUTS] = {FM_FAILURE_TIMEOUT, 2, 2},
-    [MEMORY] = {FM_FAILURE_MEMORY, 1, 8},
+    [TIMEOUTS] = {FM_FAILURE_TIMEOUT, 1, 12},
+    [MEMORY] = {FM_FAILURE_MEMORY, 1, 16},
     [UNDEFINED] = {FM_FAILURE_UNDEFINED, 1, 500},
     [OTHERS] = {"", 2, 2000},
 };
@@ -38,6 +39,7 @@ struct FmFunnel {
     GHashTable *by_name; /* to a count */
     GHashTable *inputs;  /* the content names of all that passed */
     int passed[QUOTA_COUNT];
+    int timeouts; /* passed or not */
 };
 
 FmFunnel *fm_funnel_new(void)
@@ -60,27 +62,28 @@ void fm_funnel_free(FmFunnel *funnel)
 GPtrArray *fm_funnel_pass(FmFunnel *funnel, const GPtrArray *failures)
 {
     FM_LOCK(&funnel->lock);
-    GPtrArray *inputs = fm_inputs_new();
-    FM_EACH(const FmFailure, failure, failures) {
+    GPtrArray *passed = g_ptr_array_new();
+    FM_EACH(FmFailure, failure, failures) {
         int kind = 0;
         while (!g_str_has_prefix(failure->name, quotas[kind].prefix))
             kind++;
+        funnel->timeouts += kind == TIMEOUTS;
         int count = GPOINTER_TO_INT(g_hash_table_lookup(funnel->by_name, failure->name));
         if (count >= quotas[kind].per_name || funnel->passed[kind] >= quotas[kind].in_all ||
             !g_hash_table_add(funnel->inputs, fm_file_content_name(failure->input)))
             continue;
         g_hash_table_insert(funnel->by_name, g_strdup(failure->name), GINT_TO_POINTER(count + 1));
         funnel->passed[kind]++;
-        g_ptr_array_add(inputs, g_bytes_ref(failure->input));
+        g_ptr_array_add(passed, failure);
     }
-    return inputs;
+    return passed;
 }
 
 FmAllowance fm_funnel_allowance(FmFunnel *funnel)
 {
     FM_LOCK(&funnel->lock);
     FmAllowance allowance = fm_allowance_usual();
-    if (funnel->passed[TIMEOUTS] >= quotas[TIMEOUTS].in_all)
+    if (funnel->timeouts >= PATIENT_TIMEOUTS)
         allowance.timeout_ms = TIGHT_TIMEOUT_MS;
     if (funnel->passed[MEMORY] > 0)
         allowance.allocation_mb = TIGHT_ALLOCATION_MB;

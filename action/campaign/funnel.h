@@ -10,7 +10,7 @@ typedef struct FmFunnel FmFunnel;
 FmFunnel *fm_funnel_new(void);
 void fm_funnel_free(FmFunnel *funnel);
 
-/* The inputs (GBytes) of those of `failures` (FmFailure) that are still worth a triage. */
+/* Borrows those of `failures` (FmFailure) that are still worth a triage. */
 GPtrArray *fm_funnel_pass(FmFunnel *funnel, const GPtrArray *failures);
 
 /* Tighter once the harness has run out of time or memory, since more of that only costs time. */

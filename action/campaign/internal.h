@@ -39,6 +39,7 @@ typedef struct {
     FmLane *lane;
     FmHarness *replacement; /* takes over once `users` is 0 */
     FmCoverage *coverage;
+    FmCoverage *without_input; /* NULL until a small corpus calls for it */
     FmTally tally;
     int users;  /* workers that use the lane outside the lock */
     int slices; /* started in this run */

@@ -4,6 +4,7 @@
 #include "base/lock.h"
 #include "base/log.h"
 #include "campaign/funnel.h"
+#include "campaign/history.h"
 #include "campaign/memory.h"
 #include "coverage/coverage.h"
 #include "seeds/inflate.h"
@@ -17,6 +18,7 @@
 #define THOROUGH_INFLATIONS 4
 #define THOROUGH_SECONDS 2.5
 #define SWEPT_INPUT_SECONDS 1.0
+#define HISTORY_SECONDS 3.0
 
 struct FmLane {
     FmBuild *build;
@@ -29,7 +31,8 @@ struct FmLane {
     guint measured; /* how far each has come through the corpus's history */
     guint swept;
     int inflations;
-    int failure_count; /* atomic */
+    int failure_count; /* atomic, as is the next */
+    int has_failed;
 
     GMutex lock; /* for the rest */
     FmMemory *memory;
@@ -78,11 +81,21 @@ void fm_lane_free(FmLane *lane)
 
 static void hand_over(FmLane *lane, const GPtrArray *failures)
 {
-    g_autoptr(GPtrArray) inputs = fm_funnel_pass(lane->funnel, failures);
-    if (inputs->len == 0)
+    g_autoptr(GPtrArray) passed = fm_funnel_pass(lane->funnel, failures);
+    if (passed->len == 0)
         return;
+    FmDeadline deadline = fm_deadline_in(HISTORY_SECONDS);
+    g_autoptr(FmTarget) target =
+        fm_build_target(lane->build, lane->harness, FM_VARIANT_REPLAY, deadline, NULL);
+    g_autoptr(GPtrArray) inputs = fm_history_choose(target, passed, deadline);
+    g_atomic_int_set(&lane->has_failed, true);
     g_atomic_int_add(&lane->failure_count, (int)inputs->len);
     lane->options->on_failures(lane->harness, inputs, lane->options->data);
+}
+
+bool fm_lane_has_failed(FmLane *lane)
+{
+    return g_atomic_int_get(&lane->has_failed);
 }
 
 int fm_lane_take_failure_count(FmLane *lane)
@@ -314,6 +327,19 @@ FmCoverage *fm_lane_measure(FmLane *lane, FmDeadline deadline, GError **error)
     lane->measured += paths->len;
     fm_coverage_exclude(coverage, lane->options->exclude_paths);
     return coverage;
+}
+
+FmCoverage *fm_lane_measure_no_input(FmLane *lane, FmDeadline deadline)
+{
+    g_autoptr(FmTarget) target =
+        fm_build_target(lane->build, lane->harness, FM_VARIANT_COVERAGE, deadline, NULL);
+    g_autoptr(FmScratch) folder =
+        target ? fm_folder_make_unique(target->scratch, "empty", NULL) : NULL;
+    g_autoptr(GBytes) nothing = g_bytes_new_static("", 0);
+    g_autofree char *path = folder ? fm_file_store(folder, nothing, NULL) : NULL;
+    g_autoptr(GPtrArray) paths = fm_strings_new();
+    fm_strings_add(paths, path, NULL);
+    return path ? fm_coverage_measure(target, paths, deadline, NULL) : NULL;
 }
 
 void fm_lane_sweep(FmLane *lane, double seconds, bool inflate, FmDeadline deadline)

@@ -43,6 +43,9 @@ bool fm_lane_fuzz(FmLane *lane, const FmSlice *slice, FmSliceResult *result, FmD
 /* What the files that are new since the last call reach. */
 FmCoverage *fm_lane_measure(FmLane *lane, FmDeadline deadline, GError **error);
 
+/* What the empty input reaches, or NULL. */
+FmCoverage *fm_lane_measure_no_input(FmLane *lane, FmDeadline deadline);
+
 /* For about `seconds`, replays new files for leaks, and inflated ones for exhausted stacks. */
 void fm_lane_sweep(FmLane *lane, double seconds, bool inflate, FmDeadline deadline);
 
@@ -63,3 +66,6 @@ FmCorpusFigures fm_lane_figures(FmLane *lane);
 
 /* How many inputs went to on_failures since the last call. */
 int fm_lane_take_failure_count(FmLane *lane);
+
+/* Whether any ever did. */
+bool fm_lane_has_failed(FmLane *lane);

@@ -9,6 +9,8 @@
 #define SHORTEST_PRUNING_SECONDS 0.5
 #define SHORTEST_SWEEP_SECONDS 0.3
 #define SAMPLE_FILES 100
+/* More inputs than this would not each add coverage, if the code took no notice of them. */
+#define FEW_FILES 64
 
 /* Minimising runs the whole corpus, so it waits until that has grown by this share. */
 #define GROWTH_TO_MINIMISE 0.1
@@ -73,6 +75,10 @@ static GString *judge(FmCampaign *campaign, FmSlot *slot, const FmTally *tally,
     fm_coverage_add(slot->coverage, measured);
     fm_coverage_add(campaign->coverage, measured);
     slot->progress->coverage = slot->coverage->totals;
+    slot->progress->measured = true;
+    slot->progress->input_lines =
+        slot->without_input ? fm_coverage_count_beyond(slot->coverage, slot->without_input)
+                            : (int)slot->coverage->totals.lines.covered;
     standing->reaches_change = reaches(slot->coverage, campaign->options->changed);
     weigh_slots(campaign);
 
@@ -128,7 +134,13 @@ void fm_campaign_end_round(FmCampaign *campaign, FmSlot *slot, bool last)
     g_mutex_unlock(&campaign->lock);
     g_autoptr(GError) error = NULL;
     g_autoptr(FmCoverage) measured = fm_lane_measure(lane, last_moment, &error);
+    FmCoverage *without_input =
+        measured && !slot->without_input && fm_lane_figures(lane).useful < FEW_FILES
+            ? fm_lane_measure_no_input(lane, last_moment)
+            : NULL;
     g_mutex_lock(&campaign->lock);
+    if (without_input)
+        slot->without_input = without_input;
 
     if (!measured && !fm_stop_requested())
         fm_log_warn("the coverage of %s was not measured: %s", slot->progress->harness.name,

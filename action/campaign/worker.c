@@ -127,6 +127,7 @@ static FmSlot *next_to_close(const FmCampaign *campaign, bool ending)
 static void note_corpus(FmSlot *slot, const FmCorpusFigures *figures)
 {
     slot->progress->saved = figures->saved;
+    slot->progress->is_stuck = figures->useful == 0 && fm_lane_has_failed(slot->lane);
     slot->standing.corpus_files = figures->useful;
     slot->standing.corpus_seconds = figures->seconds;
 }
@@ -145,6 +146,8 @@ static void open_slot(FmCampaign *campaign, FmSlot *slot)
     g_mutex_lock(&campaign->lock);
 
     slot->state = opened ? FM_SLOT_OPEN : FM_SLOT_FAILED;
+    if (g_error_matches(error, FM_ERROR, FM_ERROR_BUILD))
+        fm_text_set(&slot->progress->refusal, error->message);
     if (opened)
         note_corpus(slot, &figures);
     else if (!fm_stop_requested())

@@ -2,6 +2,8 @@
 
 #include "base/file.h"
 #include "base/limits.h"
+#include "base/log.h"
+#include "base/text.h"
 #include "config/file.h"
 
 #define DEEPEST_NESTING 20
@@ -76,6 +78,21 @@ void fm_document_free(FmDocument *document)
     g_free(document);
 }
 
+/* Not an error, since a copy of the workflow may have such a name. */
+static void warn_of_namesakes(const char *source, const char *folder)
+{
+    g_autofree char *path = g_build_filename(source, folder, NULL);
+    g_autoptr(GPtrArray) names = fm_folder_list(path, false);
+    FM_EACH(const char, name, names) {
+        if ((*folder || !g_str_equal(name, FM_CONFIG_FILE)) &&
+            g_regex_match_simple("^[._]?fuzzmend\\.ya?ml(\\.txt)?$", name,
+                                 G_REGEX_CASELESS | G_REGEX_RAW, 0))
+            fm_log_warn("%s%s is not read. Settings belong in " FM_CONFIG_FILE
+                        ", at the top of the project.",
+                        folder, name);
+    }
+}
+
 GBytes *fm_document_read(const char *source, GError **error)
 {
     g_autofree char *path = g_build_filename(source, FM_CONFIG_FILE, NULL);
@@ -84,6 +101,8 @@ GBytes *fm_document_read(const char *source, GError **error)
         fm_fail(error, FM_ERROR_USAGE, FM_CONFIG_FILE " is a symlink. Make it a plain file.");
         return NULL;
     }
+    warn_of_namesakes(source, "");
+    warn_of_namesakes(source, ".github/");
     if (g_file_test(path, G_FILE_TEST_EXISTS))
         return fm_file_read_beneath(source, FM_CONFIG_FILE, FM_LIMIT_CONFIG, error);
     if (g_file_test(misnamed, G_FILE_TEST_EXISTS)) {

@@ -37,17 +37,20 @@ static bool parse_number(const FmOption *option, const char *text, void *slot, G
 static bool parse_duration(const char *text, double *seconds, GError **error)
 {
     *seconds = 0;
-    if (g_regex_match_simple("^(\\d+(\\.\\d+)?|(\\d+(\\.\\d+)?[hms] *)+)$", text, G_REGEX_RAW, 0)) {
-        for (char *at = (char *)text; *at; at += *at != '\0') {
+    if (g_regex_match_simple("^(\\d+(\\.\\d+)?|(\\d+(\\.\\d+)? "
+                             "*(d|days?|h|hrs?|hours?|m|mins?|minutes?|s|secs?|seconds?) *)+)$",
+                             text, G_REGEX_RAW, 0)) {
+        for (char *at = (char *)text; *at; at += strspn(at, G_CSET_a_2_z " ")) {
             double count = g_ascii_strtod(at, &at);
-            *seconds += count * (*at == 'h' ? 3600 : *at == 'm' ? 60 : 1);
+            at += strspn(at, " ");
+            *seconds += count * (*at == 'd' ? 86400 : *at == 'h' ? 3600 : *at == 'm' ? 60 : 1);
         }
     }
     return (*seconds > 0 && *seconds <= LONGEST_DURATION) ||
-           fm_fail(
-               error, FM_ERROR_USAGE,
-               "\"%s\" is not a time above zero and within 30 days, such as 90, 90s, 10m or 1h30m",
-               text);
+           fm_fail(error, FM_ERROR_USAGE,
+                   "\"%s\" is not a time above zero and within 30 days, such as 90, 90s, 5 min, "
+                   "1h30m or 1d",
+                   text);
 }
 
 static bool check_choice(const FmOption *option, const char *text, GError **error)

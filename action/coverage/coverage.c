@@ -100,6 +100,18 @@ void fm_coverage_add(FmCoverage *coverage, const FmCoverage *other)
     count_totals(coverage);
 }
 
+int fm_coverage_count_beyond(const FmCoverage *coverage, const FmCoverage *other)
+{
+    int count = 0;
+    FM_EACH(const FmFileCoverage, file, coverage->files) {
+        for (guint i = 0; i < file->lines->len; i++)
+            count += g_array_index(file->line_hits, guint32, i) > 0 &&
+                     fm_coverage_line_hits(other, file->path,
+                                           (int)g_array_index(file->lines, guint32, i)) <= 0;
+    }
+    return count;
+}
+
 void fm_coverage_exclude(FmCoverage *coverage, const GPtrArray *patterns)
 {
     for (guint i = coverage->files->len; i-- > 0;) {
@@ -225,6 +237,8 @@ FmCoverage *fm_coverage_measure(const FmTarget *target, const GPtrArray *paths, 
     g_autoptr(GPtrArray) files = fm_lcov_parse(exported->out->str);
     FM_EACH(FmFileCoverage, file, files) {
         g_autofree char *path = fm_target_relative_path(target, file->path);
+        if (!path && fm_strings_contain(target->sources, file->path))
+            path = g_strdup(fm_path_below(target->sandbox_tree, file->path));
         if (!path || g_strcmp0(file->path, target->harness_file) == 0 ||
             fm_strings_contain(target->support_files, path))
             continue;

@@ -17,6 +17,9 @@ gint64 fm_coverage_line_hits(const FmCoverage *coverage, const char *path, int l
 /* The coverage of one file, or NULL. */
 const FmFileCoverage *fm_coverage_file(const FmCoverage *coverage, const char *path);
 
+/* How many lines ran in `coverage` and not in `other`. */
+int fm_coverage_count_beyond(const FmCoverage *coverage, const FmCoverage *other);
+
 /* Leaves out the files that match one of the globs `patterns`, and counts the totals again. */
 void fm_coverage_exclude(FmCoverage *coverage, const GPtrArray *patterns);
 

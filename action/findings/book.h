@@ -13,6 +13,8 @@ typedef struct {
     GHashTable *attempts;  /* what was tried in this run, to how often */
     GPtrArray *unreplayed; /* ids of findings whose own harness could not show them in this run */
     double slow_seconds;   /* spent on slow inputs that turned out to be no finding */
+    int unreadable;        /* inputs that broke a tool of triage; atomic */
+    GPtrArray *remembered; /* the default branch's open findings, as they were before this run */
 } FmBook;
 
 /* Counts an attempt at something, and says whether it is one of the first `most`. */
@@ -21,17 +23,14 @@ bool fm_book_attempt(FmBook *book, guint most, const char *format, ...) G_GNUC_P
 /* Sets the status, or "dismissed" where the user has said so, and adds `event` to the history. */
 void fm_book_mark(const FmBook *book, FmFinding *finding, FmStatus status, const char *event);
 
-/* Takes a newer crash of the same bug. Rates it again, but keeps what a review or a model said. */
+/* Takes a newer crash of the same bug, and judges it again by the evidence so far. */
 void fm_finding_take_crash(FmFinding *finding, const FmCrash *crash, const FmProject *project);
-
-/* Copies all that a model may have said of `before`. */
-void fm_finding_keep_opinion(FmFinding *finding, const FmFinding *before);
 
 /* Keeps `input` as a variant where there is room. Returns whether it did. */
 bool fm_finding_add_variant(FmFinding *finding, GBytes *input);
 
-/* The reproducer and then the variants, `times` over. Borrows them. */
-GPtrArray *fm_finding_inputs(const FmFinding *finding, guint times);
-
-/* Whether its verdict leaves open that the project has a bug there at all. */
-bool fm_finding_is_doubtful(const FmFinding *finding);
+/*
+ * The reproducer and then the variants, `times` over; with `all_routes`, also the occurrences under
+ * the same harness. Borrows them.
+ */
+GPtrArray *fm_finding_inputs(const FmFinding *finding, guint times, bool all_routes);

@@ -77,7 +77,8 @@ FmExaminer *fm_examiners_get(FmExaminers *examiners, const FmHarness *harness, F
 FmHarness *fm_harness_for_replay(const FmFinding *finding, FmBuild *build, FmStore *store)
 {
     const FmHarness *own = &finding->harness;
-    if (finding->verdict != FM_VERDICT_HARNESS_BUG || own->origin == FM_ORIGIN_PROGRAM)
+    if (finding->verdict != FM_VERDICT_HARNESS_BUG || own->origin == FM_ORIGIN_PROGRAM ||
+        finding->evidence.calls == FM_CALLS_UNTESTED)
         return fm_harness_copy(own);
     g_autoptr(GPtrArray) harnesses = own->origin == FM_ORIGIN_PROJECT
                                          ? fm_build_find_harnesses(build)

@@ -3,7 +3,6 @@
 #include "base/log.h"
 #include "base/parallel.h"
 #include "findings/intake.h"
-#include "findings/shrink.h"
 
 /* The first slices are small, so that a hang is known before many inputs have waited for it. */
 enum {
@@ -103,10 +102,6 @@ static void tell_result(const Import *import)
     }
     fm_log_info("Replayed %u inputs: %u fail, %u do not", import->inputs->len - waiting, filed,
                 import->inputs->len - waiting - filed);
-    if (waiting > 0)
-        fm_log_warn("There was no time to settle %u of the inputs. They are kept for the next run; "
-                    "a longer --time helps.",
-                    waiting);
 }
 
 bool fm_import_inputs(FmBook *book, const GPtrArray *harnesses, const GPtrArray *inputs,
@@ -132,5 +127,5 @@ bool fm_import_inputs(FmBook *book, const GPtrArray *harnesses, const GPtrArray 
             fm_log_progress("Triage: %u of %u inputs", end, inputs->len);
     }
     tell_result(&import);
-    return fm_shrink_findings(book, book->options.jobs, deadline, error);
+    return true;
 }

@@ -3,6 +3,6 @@
 
 #include "findings/book.h"
 
-/* What does not fit before the deadline is saved as pending, with a warning. */
+/* What does not fit before the deadline is saved as pending. */
 bool fm_import_inputs(FmBook *book, const GPtrArray *harnesses, const GPtrArray *inputs,
                       FmDeadline deadline, GError **error);

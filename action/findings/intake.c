@@ -2,7 +2,10 @@
 
 #include "base/limits.h"
 #include "base/lock.h"
+#include "findings/dedup.h"
 #include "findings/filing.h"
+#include "sandbox/sequence.h"
+#include "triage/kind.h"
 #include "triage/site.h"
 
 /* The first look at an input is a glance. Only a slow one that is not a known hang gets more. */
@@ -10,6 +13,17 @@
 #define GLANCE_SECONDS_PER_MIB 2.0
 #define SHORT_LOOK_SECONDS 2.0
 #define SLOW_BUDGET_SECONDS 30.0
+#define FURTHER_TRIES 8
+#define MOST_LATE 8
+
+static bool shows_crash(const FmExamined *examined)
+{
+    FM_EACH(const FmCrash, crash, examined->crashes) {
+        if (!crash->recovered || fm_kind_harm(crash) == FM_VERDICT_VULNERABILITY)
+            return true;
+    }
+    return false;
+}
 
 static double glance_for(const GPtrArray *inputs)
 {
@@ -50,12 +64,30 @@ static bool settle_slow(FmFiling *filing, GBytes *input, const FmCrash *glance, 
     if (!results)
         return false;
     const FmExamined *examined = results->pdata[0];
-    if (!examined->crash || fm_filing_match(filing->findings, examined->crash))
+    if (!examined->crash || fm_dedup_match(filing->findings, examined->crash, filing->code))
         filing->book->slow_seconds += examined->seconds;
     if (examined->end == FM_REPLAY_NOT_RUN || (examined->end == FM_REPLAY_TIMEOUT && !in_full))
         return true;
     *fate = examined->crash ? FM_INTAKE_FILED : FM_INTAKE_CLEAN;
     return fm_filing_add(filing, input, examined, error);
+}
+
+/* A sequence comes from an engine that saw it crash, so one clean replay does not settle it. */
+static bool settle_unrepeated(FmFiling *filing, GBytes *input, FmIntake *fate, GError **error)
+{
+    g_autoptr(GPtrArray) inputs = g_ptr_array_new();
+    while (inputs->len < FURTHER_TRIES)
+        g_ptr_array_add(inputs, input);
+    g_autoptr(GPtrArray) results =
+        fm_examiner_run(filing->examiner, inputs, SHORT_LOOK_SECONDS, filing->deadline, error);
+    if (!results)
+        return false;
+    *fate = FM_INTAKE_FILED;
+    FM_EACH(const FmExamined, examined, results) {
+        if (examined->end != FM_REPLAY_TIMEOUT && shows_crash(examined))
+            return fm_filing_add(filing, input, examined, error);
+    }
+    return fm_filing_add_unrepeated(filing, input, error);
 }
 
 static int by_size(const void *one, const void *other, void *data)
@@ -84,14 +116,21 @@ bool fm_intake_batch(FmBook *book, const FmHarness *harness, const GPtrArray *in
     g_autoptr(FmFiling) filing = fm_filing_open(book, harness, examiner, deadline, error);
     if (!filing)
         return false;
-    for (guint i = 0; i < order->len; i++) {
+    for (guint i = 0, late = 0; i < order->len; i++) {
         guint at = g_array_index(order, guint, i);
         const FmExamined *examined = results->pdata[at];
         if (examined->end == FM_REPLAY_NOT_RUN || examined->end == FM_REPLAY_TIMEOUT)
             continue;
+        /* Filing a new crash takes replays, for which there is no time past the deadline. */
+        if (examined->crash && fm_deadline_passed(deadline) && !fm_stop_requested() &&
+            !fm_dedup_match(filing->findings, examined->crash, filing->code) && late++ >= MOST_LATE)
+            continue;
         if (!fm_filing_add(filing, inputs->pdata[at], examined, error))
             return false;
         fates[at] = examined->crash ? FM_INTAKE_FILED : FM_INTAKE_CLEAN;
+        if (!shows_crash(examined) && fm_sequence_length(inputs->pdata[at]) > 0 &&
+            !settle_unrepeated(filing, inputs->pdata[at], &fates[at], error))
+            return false;
     }
     for (guint i = 0; i < order->len; i++) {
         guint at = g_array_index(order, guint, i);

@@ -3,15 +3,23 @@
 #include "base/limits.h"
 #include "base/lock.h"
 #include "base/log.h"
+#include "findings/compare.h"
 #include "findings/import.h"
 #include "findings/intake.h"
 #include "findings/recheck.h"
 #include "findings/shrink.h"
+#include "findings/slow.h"
 
 enum {
     BATCH = 64,
-    SLOW_KEPT = 16, /* slow inputs of a harness that wait for a later run */
 };
+
+/* Guesses, for the time to keep back: for each harness with pending inputs, and for each of those.
+ */
+#define TRIAGE_SECONDS 2.0
+#define INPUT_SECONDS 0.05
+/* The thread minimises for this share of the time left at most, since a crash may be waiting. */
+#define SHRINK_SHARE 0.4
 
 struct FmLedger {
     FmBook book;
@@ -19,36 +27,14 @@ struct FmLedger {
     GMutex lock; /* for the rest */
     GCond changed;
     GPtrArray *queue;     /* FmHarness that may have pending inputs, taken in turn */
-    GPtrArray *submitted; /* the names of all that were ever in it */
+    GPtrArray *submitted; /* all that were ever in it */
     FmDeadline deadline;
     bool busy;
+    bool is_shrinking;
+    bool may_shrink;
     bool closing;
     GError *error;
 };
-
-/* Slow inputs wait under a name of their own, so that one run does not keep coming back to them. */
-static char *slow_name(const FmHarness *harness)
-{
-    return g_strconcat(harness->name, "/slow", NULL);
-}
-
-static bool put_off(FmStore *store, const FmHarness *harness, GPtrArray *slow, GError **error)
-{
-    g_autofree char *name = slow_name(harness);
-    g_autoptr(GPtrArray) kept = fm_store_pending(store, name, SLOW_KEPT, error);
-    if (!kept)
-        return false;
-    g_ptr_array_set_size(slow, MIN(slow->len, SLOW_KEPT - kept->len));
-    return fm_store_add_pending(store, name, slow, error);
-}
-
-static bool resume_slow(FmStore *store, const FmHarness *harness, GError **error)
-{
-    g_autofree char *name = slow_name(harness);
-    g_autoptr(GPtrArray) slow = fm_store_pending(store, name, SLOW_KEPT, error);
-    return slow && fm_store_add_pending(store, harness->name, slow, error) &&
-           fm_store_remove_pending(store, name, slow, error);
-}
 
 /* Triages one batch of a harness's pending inputs. `*more` says whether another is worth a try. */
 static bool triage_pending(FmBook *book, const FmHarness *harness, FmDeadline deadline, bool *more,
@@ -69,23 +55,35 @@ static bool triage_pending(FmBook *book, const FmHarness *harness, FmDeadline de
         /* With time left, one that was not run broke a tool, as it would again in this run. */
         if (fates[i] == FM_INTAKE_SLOW || fates[i] == FM_INTAKE_NOT_RUN)
             g_ptr_array_add(slow, inputs->pdata[i]);
+        g_atomic_int_add(&book->unreadable, fates[i] == FM_INTAKE_NOT_RUN);
         if (fates[i] == FM_INTAKE_SLOW)
             fm_log_warn("Some slow inputs could not be given the %d s that would show a hang. They "
                         "are kept for the next run; a longer --time helps.",
                         FM_LIMIT_INPUT_SECONDS);
     }
     *more = inputs->len == BATCH || done->len < inputs->len;
-    return put_off(book->store, harness, slow, error) &&
+    return fm_slow_put_off(book->store, harness, slow, error) &&
            fm_store_remove_pending(book->store, harness->name, done, error);
 }
 
-static bool is_queued(const FmLedger *ledger, const char *name, guint *index)
+static FmHarness *find_named(const GPtrArray *harnesses, const char *name)
 {
-    for (*index = 0; *index < ledger->queue->len; (*index)++) {
-        if (strcmp(((const FmHarness *)ledger->queue->pdata[*index])->name, name) == 0)
-            return true;
+    FM_EACH(FmHarness, harness, harnesses) {
+        if (strcmp(harness->name, name) == 0)
+            return harness;
     }
-    return false;
+    return NULL;
+}
+
+/* Returns whether the list had none of its name. */
+static bool put_named(GPtrArray *harnesses, const FmHarness *harness)
+{
+    FmHarness *old = find_named(harnesses, harness->name);
+    if (old)
+        fm_record_assign(&fm_harness_type, old, harness);
+    else
+        g_ptr_array_add(harnesses, fm_harness_copy(harness));
+    return !old;
 }
 
 static bool has_work(const FmLedger *ledger)
@@ -108,19 +106,31 @@ static void take_turn(FmLedger *ledger)
 {
     g_autoptr(FmHarness) harness = g_ptr_array_steal_index(ledger->queue, 0);
     FmDeadline deadline = ledger->deadline;
-    bool last = ledger->queue->len == 0, more = false;
+    bool more = false;
     GError *error = NULL;
     ledger->busy = true;
     g_mutex_unlock(&ledger->lock);
-    if (triage_pending(&ledger->book, harness, deadline, &more, &error) && last && !more)
-        fm_shrink_findings(&ledger->book, 1, deadline, &error);
+    triage_pending(&ledger->book, harness, deadline, &more, &error);
     g_mutex_lock(&ledger->lock);
     ledger->busy = false;
-    guint index;
     if (error)
         note_failure(ledger, harness, error);
-    else if (more && !is_queued(ledger, harness->name, &index))
+    else if (more && !find_named(ledger->queue, harness->name))
         g_ptr_array_add(ledger->queue, g_steal_pointer(&harness));
+    g_cond_broadcast(&ledger->changed);
+}
+
+/* Likewise. */
+static void shrink_one(FmLedger *ledger)
+{
+    FmDeadline deadline = fm_deadline_share(ledger->deadline, SHRINK_SHARE);
+    guint count = 1;
+    ledger->is_shrinking = true;
+    g_mutex_unlock(&ledger->lock);
+    bool ok = fm_shrink_findings(&ledger->book, 1, &count, deadline, NULL);
+    g_mutex_lock(&ledger->lock);
+    ledger->is_shrinking = false;
+    ledger->may_shrink = ledger->may_shrink && ((ok && count > 0) || ledger->queue->len > 0);
     g_cond_broadcast(&ledger->changed);
 }
 
@@ -131,10 +141,23 @@ static void *work(void *data)
     while (!ledger->closing) {
         if (has_work(ledger))
             take_turn(ledger);
+        else if (ledger->may_shrink && !ledger->error &&
+                 fm_deadline_left(ledger->deadline) > TRIAGE_SECONDS * 2)
+            shrink_one(ledger);
         else
             g_cond_wait(&ledger->changed, &ledger->lock);
     }
     return NULL;
+}
+
+static GPtrArray *remember(FmStore *store)
+{
+    GPtrArray *findings = fm_store_default_findings(store, NULL);
+    for (guint i = findings ? findings->len : 0; i-- > 0;) {
+        if (((const FmFinding *)findings->pdata[i])->status == FM_STATUS_FIXED)
+            g_ptr_array_remove_index(findings, i);
+    }
+    return findings ? findings : fm_finding_list_new();
 }
 
 FmLedger *fm_ledger_new(FmBuild *build, FmStore *store, const FmLedgerOptions *options)
@@ -146,13 +169,14 @@ FmLedger *fm_ledger_new(FmBuild *build, FmStore *store, const FmLedgerOptions *o
                  .options = *options,
                  .examiners = fm_examiners_new(build),
                  .attempts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                 .unreplayed = fm_strings_new()};
+                 .unreplayed = fm_strings_new(),
+                 .remembered = remember(store)};
     ledger->book.options.jobs = MAX(options->jobs, 1);
     g_mutex_init(&ledger->book.lock);
     g_mutex_init(&ledger->lock);
     g_cond_init(&ledger->changed);
     ledger->queue = fm_harness_list_new();
-    ledger->submitted = fm_strings_new();
+    ledger->submitted = fm_harness_list_new();
     ledger->thread = g_thread_new("triage", work, ledger);
     return ledger;
 }
@@ -170,6 +194,7 @@ void fm_ledger_free(FmLedger *ledger)
     fm_examiners_free(ledger->book.examiners);
     g_hash_table_unref(ledger->book.attempts);
     g_ptr_array_unref(ledger->book.unreplayed);
+    g_ptr_array_unref(ledger->book.remembered);
     g_mutex_clear(&ledger->book.lock);
     g_ptr_array_unref(ledger->queue);
     g_ptr_array_unref(ledger->submitted);
@@ -184,31 +209,36 @@ bool fm_ledger_recheck(FmLedger *ledger, FmDeadline deadline, GError **error)
     return fm_recheck_findings(&ledger->book, deadline, error);
 }
 
-void fm_ledger_submit(FmLedger *ledger, const FmHarness *harness, const GPtrArray *inputs,
-                      FmDeadline deadline)
+/* With the lock held. */
+static void enqueue(FmLedger *ledger, const FmHarness *harness, const GPtrArray *inputs,
+                    FmDeadline deadline)
 {
-    FM_LOCK(&ledger->lock);
     FmStore *store = ledger->book.store;
     GError *error = NULL;
     if (inputs && inputs->len > 0)
         fm_store_add_pending(store, harness->name, inputs, &error);
-    if (!error && fm_strings_add_once(ledger->submitted, harness->name))
-        resume_slow(store, harness, &error);
+    if (!error && put_named(ledger->submitted, harness))
+        fm_slow_resume(store, harness, &error);
     if (error)
         note_failure(ledger, harness, error);
-    guint index;
-    if (is_queued(ledger, harness->name, &index))
-        fm_record_assign(&fm_harness_type, ledger->queue->pdata[index], harness);
-    else
-        g_ptr_array_add(ledger->queue, fm_harness_copy(harness));
+    put_named(ledger->queue, harness);
     ledger->deadline = deadline;
     g_cond_broadcast(&ledger->changed);
+}
+
+void fm_ledger_submit(FmLedger *ledger, const FmHarness *harness, const GPtrArray *inputs,
+                      FmDeadline deadline)
+{
+    FM_LOCK(&ledger->lock);
+    ledger->may_shrink = true;
+    enqueue(ledger, harness, inputs, deadline);
 }
 
 bool fm_ledger_drain(FmLedger *ledger, FmDeadline deadline, GError **error)
 {
     FM_LOCK(&ledger->lock);
     ledger->deadline = deadline;
+    ledger->may_shrink = false;
     g_cond_broadcast(&ledger->changed);
     /* In short waits, since a request to stop wakes nobody. */
     while ((ledger->busy || has_work(ledger)) && !fm_deadline_passed(deadline))
@@ -217,18 +247,60 @@ bool fm_ledger_drain(FmLedger *ledger, FmDeadline deadline, GError **error)
         g_propagate_error(error, g_steal_pointer(&ledger->error));
         return false;
     }
-    FM_EACH(const char, name, ledger->submitted) {
-        g_autoptr(GPtrArray) waiting = fm_store_pending(ledger->book.store, name, 1, NULL);
-        if (waiting && waiting->len > 0)
-            fm_log_warn(
-                "There was no time to triage all failing inputs. They are kept for the next "
-                "run; a longer --time helps.");
-    }
     return true;
 }
 
 bool fm_ledger_import(FmLedger *ledger, const GPtrArray *harnesses, const GPtrArray *inputs,
                       FmDeadline deadline, GError **error)
 {
-    return fm_import_inputs(&ledger->book, harnesses, inputs, deadline, error);
+    if (!fm_import_inputs(&ledger->book, harnesses, inputs, deadline, error))
+        return false;
+    FM_LOCK(&ledger->lock);
+    FM_EACH(const FmHarness, harness, harnesses)
+        enqueue(ledger, harness, NULL, MAX(ledger->deadline, deadline));
+    return true;
+}
+
+bool fm_ledger_triage(FmLedger *ledger, const FmHarness *harness, GBytes *input,
+                      FmDeadline deadline, GError **error)
+{
+    g_autoptr(GPtrArray) inputs = g_ptr_array_new();
+    g_ptr_array_add(inputs, input);
+    FmIntake fate = FM_INTAKE_NOT_RUN;
+    bool ok = fm_intake_batch(&ledger->book, harness, inputs, &fate, deadline, error);
+    g_atomic_int_add(&ledger->book.unreadable, fate == FM_INTAKE_NOT_RUN);
+    return ok;
+}
+
+bool fm_ledger_shrink(FmLedger *ledger, FmDeadline deadline, GError **error)
+{
+    guint count = G_MAXUINT;
+    bool ok = fm_shrink_findings(&ledger->book, ledger->book.options.jobs, &count, deadline, error);
+    FM_LOCK(&ledger->lock);
+    while (ledger->is_shrinking && !fm_deadline_passed(deadline))
+        g_cond_wait_until(&ledger->changed, &ledger->lock, fm_deadline_in(0.1));
+    return ok;
+}
+
+FmBacklog fm_ledger_backlog(FmLedger *ledger)
+{
+    FM_LOCK(&ledger->lock);
+    FmBacklog backlog = {g_atomic_int_get(&ledger->book.unreadable)};
+    FM_EACH(const FmHarness, harness, ledger->submitted) {
+        int pending = fm_store_count_pending(ledger->book.store, harness->name);
+        backlog.untriaged += pending;
+        backlog.slow += fm_slow_count(ledger->book.store, harness);
+        backlog.seconds += pending ? TRIAGE_SECONDS + pending * INPUT_SECONDS : 0;
+    }
+    return backlog;
+}
+
+bool fm_ledger_compare(FmLedger *ledger, FmComparison *comparison, FmDeadline deadline,
+                       GError **error)
+{
+    g_autoptr(GPtrArray) waiting = fm_harness_list_new();
+    g_mutex_lock(&ledger->lock);
+    fm_record_add_all(&fm_harness_type, waiting, ledger->submitted);
+    g_mutex_unlock(&ledger->lock);
+    return fm_compare_with_base(&ledger->book, waiting, comparison, deadline, error);
 }

@@ -2,14 +2,15 @@
 #pragma once
 
 #include "builder/build.h"
+#include "findings/past.h"
 #include "store/store.h"
 
 typedef struct FmLedger FmLedger;
 
 typedef struct {
     const char *commit;    /* for the history; may be NULL */
-    GHashTable *dismissed; /* id to reason */
-    /* Called for each newly rated finding, before it is saved, and may lower its verdict. */
+    GHashTable *dismissed; /* an id, or its start, to the reason */
+    /* Called for each new crash of a written harness, to add to its evidence. */
     void (*review)(FmFinding *finding, FmDeadline deadline, void *data);
     void *data;
     int jobs;
@@ -36,3 +37,36 @@ bool fm_ledger_drain(FmLedger *ledger, FmDeadline deadline, GError **error);
 /* Triages inputs found elsewhere, each under whichever of `harnesses` it makes fail. */
 bool fm_ledger_import(FmLedger *ledger, const GPtrArray *harnesses, const GPtrArray *inputs,
                       FmDeadline deadline, GError **error);
+
+/* Triages one input at once, under a harness that is not fuzzed. */
+bool fm_ledger_triage(FmLedger *ledger, const FmHarness *harness, GBytes *input,
+                      FmDeadline deadline, GError **error);
+
+/* Minimises reproducers on all cores. The ledger's thread does so too, while it has nothing else to
+ * do. */
+bool fm_ledger_shrink(FmLedger *ledger, FmDeadline deadline, GError **error);
+
+/* What waits, of the harnesses of this run. */
+typedef struct {
+    int untriaged;
+    int slow;
+    double seconds; /* that triage would take for the former */
+} FmBacklog;
+
+FmBacklog fm_ledger_backlog(FmLedger *ledger);
+
+/* What a comparison needs, and what it leaves. */
+typedef struct {
+    FmCompareOptions options;
+    GPtrArray
+        *unbuilt; /* names of harnesses that do not build; those that the base builds are removed */
+    GPtrArray *settled;   /* what needs no second look in this run; starts empty */
+    char *base_problem;   /* why there is no base: a sentence, which may be given */
+    double build_seconds; /* of the base, which lie outside the deadline */
+    int slow;             /* inputs that may hang only since the change */
+} FmComparison;
+
+/* Says of each open finding whether the change introduced it. Builds the base only if there is
+ * need. */
+bool fm_ledger_compare(FmLedger *ledger, FmComparison *comparison, FmDeadline deadline,
+                       GError **error);

@@ -1,8 +1,13 @@
 #include "findings/past.h"
 
 #include "base/limits.h"
+#include "builder/paths.h"
 #include "findings/book.h"
+#include "findings/dedup.h"
+#include "oracle/verdict.h"
 #include "triage/fingerprint.h"
+#include "triage/kind.h"
+#include "triage/name.h"
 
 enum {
     REPLAYS = 3
@@ -26,6 +31,16 @@ typedef struct {
     FmCrash *other;  /* another crash that ended one, or NULL */
 } Evidence;
 
+/* A library that does not compile is a failed build, and no harness's fault. */
+static FmBuild *open_build(const FmCompareOptions *options, const FmBuildOptions *settings,
+                           FmDeadline deadline, GError **error)
+{
+    g_autoptr(FmBuild) build = fm_build_open(options->sandbox, settings, deadline, error);
+    return build && fm_build_prepare(build, FM_VARIANT_REPLAY, deadline, error)
+               ? g_steal_pointer(&build)
+               : NULL;
+}
+
 FmPast *fm_past_open(const FmCompareOptions *options, const char *commit, const char *name,
                      FmDeadline deadline, GError **error)
 {
@@ -38,8 +53,14 @@ FmPast *fm_past_open(const FmCompareOptions *options, const char *commit, const 
     past->build_options.leave_out = NULL;
     if (!fm_repo_export(options->repo, commit, past->tree, error))
         return NULL;
-    past->build = fm_build_open(options->sandbox, &past->build_options, deadline, error);
-    if (!past->build)
+    FmBuildOptions own = past->build_options;
+    own.command = options->command;
+    own.root = options->root;
+    /* A change may bring the first settings with which the project builds at all. */
+    bool differs = g_strcmp0(own.command, options->build->command) != 0 ||
+                   g_strcmp0(own.root, options->build->root) != 0;
+    past->build = differs ? open_build(options, &own, deadline, NULL) : NULL;
+    if (!past->build && !(past->build = open_build(options, &past->build_options, deadline, error)))
         return NULL;
     g_autofree char *head = g_build_filename(options->build->work, "src", NULL);
     past->examiners = fm_examiners_new(past->build);
@@ -59,17 +80,35 @@ void fm_past_free(FmPast *past)
     g_free(past);
 }
 
-void fm_past_prepare(FmPast *past, const FmFinding *finding, FmDeadline deadline)
+FmExaminer *fm_past_examiner(FmPast *past, const FmHarness *harness, FmDeadline deadline,
+                             GError **error)
 {
-    fm_examiners_get(past->examiners, &finding->harness, deadline, NULL);
+    return fm_examiners_get(past->examiners, harness, deadline, error);
 }
 
-static void weigh(FmPast *past, const FmCrash *now, const FmExamined *examined, Evidence *evidence)
+static FmExaminer *find_own_harness(FmPast *past, const char *name, FmDeadline deadline)
 {
+    g_autoptr(GPtrArray) harnesses = fm_build_find_harnesses(past->build);
+    FM_EACH(const FmHarness, harness, harnesses) {
+        if (g_strcmp0(harness->name, name) == 0)
+            return fm_past_examiner(past, harness, deadline, NULL);
+    }
+    return NULL;
+}
+
+bool fm_past_builds_harness(FmPast *past, const char *name, FmDeadline deadline)
+{
+    return find_own_harness(past, name, deadline) != NULL;
+}
+
+static void weigh(FmPast *past, const FmFinding *finding, const FmExamined *examined,
+                  Evidence *evidence)
+{
+    const FmCrash *now = &finding->crash;
     FM_EACH(const FmCrash, crash, examined->crashes) {
         /* Harmless undefined behaviour that the change turns into a crash is a new crash. */
-        if ((!crash->recovered || now->recovered) &&
-            fm_fingerprint_continues(crash, now, past->now))
+        if ((!crash->recovered || now->recovered || fm_verdict_accuses(fm_kind_harm(crash))) &&
+            (fm_dedup_belongs(finding, crash) || fm_fingerprint_continues(crash, now, past->now)))
             evidence->same = true;
     }
     bool ended = examined->crash && !examined->crash->recovered;
@@ -88,13 +127,14 @@ static void gather(FmPast *past, FmExaminer *examiner, const FmFinding *finding,
 {
     /* An input that took most of the limit before did not become slow through this change. */
     double timeout = finding->crash.sampled ? FM_LIMIT_INPUT_SECONDS / 2.0 : 0;
-    g_autoptr(GPtrArray) inputs = fm_finding_inputs(finding, 1);
-    for (int round = 0; round < REPLAYS && !evidence->same; round++) {
+    g_autoptr(GPtrArray) inputs = fm_finding_inputs(finding, 1, false);
+    for (int round = 0; round < (finding->crash.sampled ? 1 : REPLAYS) && !evidence->same;
+         round++) {
         g_autoptr(GPtrArray) results = fm_examiner_run(examiner, inputs, timeout, deadline, NULL);
         Evidence first = *evidence;
         evidence->unreplayed |= !results;
         for (guint i = 0; results && i < results->len; i++)
-            weigh(past, &finding->crash, results->pdata[i], evidence);
+            weigh(past, finding, results->pdata[i], evidence);
         if (round > 0)
             evidence->unreplayed = first.unreplayed; /* later rounds only catch flaky crashes */
     }
@@ -139,18 +179,13 @@ static FmPastAnswer answer_behind(FmPast *past, const FmFinding *finding, const 
 static FmPastAnswer answer_without_harness(FmPast *past, const FmFinding *finding,
                                            FmDeadline deadline)
 {
-    g_autoptr(GPtrArray) harnesses = fm_build_find_harnesses(past->build);
-    FM_EACH(const FmHarness, harness, harnesses) {
-        FmExaminer *examiner = g_strcmp0(harness->name, finding->harness.name) == 0
-                                   ? fm_examiners_get(past->examiners, harness, deadline, NULL)
-                                   : NULL;
-        Evidence evidence = {0};
-        if (examiner)
-            gather(past, examiner, finding, deadline, &evidence);
-        fm_crash_free(evidence.other);
-        if (evidence.same)
-            return FM_PAST_PRESENT;
-    }
+    FmExaminer *examiner = find_own_harness(past, finding->harness.name, deadline);
+    Evidence evidence = {0};
+    if (examiner)
+        gather(past, examiner, finding, deadline, &evidence);
+    fm_crash_free(evidence.other);
+    if (evidence.same)
+        return FM_PAST_PRESENT;
     if (!is_old_code(past, fm_crash_site(&finding->crash)))
         return FM_PAST_ABSENT;
     FmPastAnswer answer = FM_PAST_PRESENT;
@@ -162,6 +197,45 @@ static FmPastAnswer answer_without_harness(FmPast *past, const FmFinding *findin
         answer = FM_PAST_UNKNOWN;
     }
     return answer;
+}
+
+/* Whether a function of the file at `path` that called `function` has been edited or removed. */
+static bool caller_changed(FmPast *past, const char *path, const char *function)
+{
+    guint count, start = 0;
+    const FmStatement *all = fm_code_statements(past->then, path, &count);
+    bool calls = false;
+    for (guint i = 0, depth = 0; i < count; i++) {
+        start = depth == 0 ? i : start;
+        depth += *all[i].text == '{';
+        calls |= depth > 0 && fm_statement_find(all[i].text, fm_name_last(function), '(');
+        if (*all[i].text != '}' || depth == 0 || --depth > 0)
+            continue;
+        if (calls && !fm_code_holds(past->now, path, all + start, i + 1 - start))
+            return true;
+        calls = false;
+    }
+    return false;
+}
+
+/* A change to what the API asks of its callers shows in the callers that the project has. */
+static bool callers_changed(FmPast *past, const FmHarness *harness)
+{
+    if (!fm_harness_is_written(harness)) {
+        guint count;
+        const FmStatement *all =
+            harness->path ? fm_code_statements(past->now, harness->path, &count) : NULL;
+        return all && harness->origin == FM_ORIGIN_PROJECT &&
+               !fm_code_holds(past->then, harness->path, all, count);
+    }
+    FM_EACH(const FmUnit, unit, fm_build_project(past->build)->units) {
+        FM_EACH(const char, function, harness->entry_points) {
+            if (unit->path && !fm_role_is_linked(unit->role) &&
+                caller_changed(past, unit->path, function))
+                return true;
+        }
+    }
+    return false;
 }
 
 FmPastAnswer fm_past_ask(FmPast *past, const FmFinding *finding, FmDeadline deadline)
@@ -179,5 +253,7 @@ FmPastAnswer fm_past_ask(FmPast *past, const FmFinding *finding, FmDeadline dead
         return FM_PAST_PRESENT;
     if (evidence.unreplayed || (!evidence.completed && !other))
         return FM_PAST_UNKNOWN;
-    return evidence.completed ? FM_PAST_ABSENT : answer_behind(past, finding, other);
+    if (!evidence.completed)
+        return answer_behind(past, finding, other);
+    return other || callers_changed(past, &finding->harness) ? FM_PAST_ABSENT : FM_PAST_CLEAN;
 }

@@ -1,7 +1,19 @@
 /* A build of an earlier commit, and whether a finding's bug was in it. */
 #pragma once
 
-#include "findings/compare.h"
+#include "builder/build.h"
+#include "repo/repo.h"
+#include "triage/triage.h"
+
+typedef struct {
+    FmRepo *repo;
+    const char *base;
+    const FmSandbox *sandbox;
+    const FmBuildOptions *build; /* the head's; the base is built below its `work` */
+    const char *command;         /* the base's own settings, in place of the head's */
+    const char *root;
+    double build_timeout;
+} FmCompareOptions;
 
 typedef struct FmPast FmPast;
 
@@ -9,6 +21,7 @@ typedef enum {
     FM_PAST_UNKNOWN,
     FM_PAST_PRESENT,
     FM_PAST_ABSENT,
+    FM_PAST_CLEAN, /* absent, and every input ran to its end under the same harness and callers */
 } FmPastAnswer;
 
 /* Builds `commit` in the folder `name` below the head's work folder. Borrows `options`. */
@@ -17,7 +30,11 @@ FmPast *fm_past_open(const FmCompareOptions *options, const char *commit, const 
 void fm_past_free(FmPast *past);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FmPast, fm_past_free)
 
-/* Builds the finding's harness ahead of fm_past_ask, which otherwise does. */
-void fm_past_prepare(FmPast *past, const FmFinding *finding, FmDeadline deadline);
+/* The examiner of a harness on that commit, which lives as long as `past`. */
+FmExaminer *fm_past_examiner(FmPast *past, const FmHarness *harness, FmDeadline deadline,
+                             GError **error);
 
 FmPastAnswer fm_past_ask(FmPast *past, const FmFinding *finding, FmDeadline deadline);
+
+/* Whether that commit has a harness of this name, which builds. */
+bool fm_past_builds_harness(FmPast *past, const char *name, FmDeadline deadline);

@@ -3,8 +3,11 @@
 #include "base/lock.h"
 #include "base/log.h"
 #include "base/parallel.h"
+#include "findings/dedup.h"
 #include "findings/filing.h"
+#include "oracle/verdict.h"
 #include "triage/fingerprint.h"
+#include "triage/kind.h"
 
 enum {
     CLEAN_REPLAYS = 3
@@ -27,6 +30,7 @@ typedef struct {
     Presence presence;
     const FmCrash *crash; /* among `results`, where it is present, as is `input` */
     GBytes *input;
+    bool is_refiled;
     GError *error;
 } Check;
 
@@ -50,7 +54,7 @@ const FmCrash *fm_recheck_recognise(const FmFinding *finding, const FmExamined *
                                     FmCode *code)
 {
     FM_EACH(const FmCrash, crash, examined->crashes) {
-        if (fm_fingerprint_matches(&finding->crash, crash))
+        if (fm_dedup_belongs(finding, crash))
             return crash;
     }
     FM_EACH(const FmCrash, crash, examined->crashes) {
@@ -61,11 +65,13 @@ const FmCrash *fm_recheck_recognise(const FmFinding *finding, const FmExamined *
 }
 
 /* Whether a crash that only resembles this finding's is exactly that of another open one. */
-static bool belongs_elsewhere(const Recheck *recheck, const Check *check, const FmCrash *crash)
+static bool belongs_elsewhere(const Recheck *recheck, const Check *check, const FmCrash *crash,
+                              FmCode *code)
 {
-    const FmFinding *owner = fm_filing_match(recheck->findings, crash);
+    const FmFinding *owner = fm_dedup_match(recheck->findings, crash, code);
     return owner && owner != check->finding && fm_finding_is_open(owner) &&
-           g_strcmp0(crash->statement, check->finding->crash.statement) != 0;
+           g_strcmp0(crash->statement, check->finding->crash.statement) != 0 &&
+           !fm_dedup_belongs(check->finding, crash);
 }
 
 /* Takes `inputs`, replays them and sets `presence`. */
@@ -73,7 +79,9 @@ static void look(const Recheck *recheck, Check *check, GPtrArray *inputs, double
 {
     g_clear_pointer(&check->inputs, g_ptr_array_unref);
     g_clear_pointer(&check->results, g_ptr_array_unref);
-    check->inputs = inputs;
+    check->inputs = fm_inputs_new();
+    fm_inputs_add_all(check->inputs, inputs);
+    G_GNUC_UNUSED g_autoptr(GPtrArray) borrowed = inputs;
     check->results =
         fm_examiner_run(check->examiner, inputs, timeout, recheck->deadline, &check->error);
     check->presence = check->results && inputs->len > 0 ? GONE : UNREPLAYED;
@@ -83,7 +91,7 @@ static void look(const Recheck *recheck, Check *check, GPtrArray *inputs, double
         const FmExamined *examined = check->results->pdata[i];
         check->crash = fm_recheck_recognise(check->finding, examined, code);
         check->input = inputs->pdata[i];
-        if (check->crash && !belongs_elsewhere(recheck, check, check->crash))
+        if (check->crash && !belongs_elsewhere(recheck, check, check->crash, code))
             check->presence = PRESENT;
         else if (examined->crash && !examined->crash->recovered)
             check->presence = MASKED;
@@ -97,49 +105,58 @@ static void run_check(void *item, void *data)
     Check *check = item;
     const Recheck *recheck = data;
     const FmFinding *finding = check->finding;
+    if (fm_deadline_passed(recheck->deadline))
+        return;
     check->examiner = fm_examiners_get(recheck->book->examiners, check->harness, recheck->deadline,
                                        &check->error);
     if (!check->examiner)
         return;
     if (finding->status == FM_STATUS_FIXED) {
-        look(recheck, check, fm_finding_inputs(finding, 1), 0);
+        look(recheck, check, fm_finding_inputs(finding, 1, false), 0);
         return;
     }
     /* The same sources hang for the same ten seconds, so a glance shows that it is still there. */
     bool glance = g_strcmp0(finding->crash.type, "timeout") == 0 &&
                   g_strcmp0(finding->digest, fm_build_project(recheck->book->build)->digest) == 0;
-    GPtrArray *reproducer = fm_finding_inputs(finding, 1);
+    GPtrArray *reproducer = fm_finding_inputs(finding, 1, false);
     g_ptr_array_set_size(reproducer, MIN(reproducer->len, 1));
     look(recheck, check, reproducer, glance ? HANG_GLANCE_SECONDS : 0);
     if (check->presence != PRESENT && !check->error)
-        look(recheck, check, fm_finding_inputs(finding, CLEAN_REPLAYS), 0);
+        look(recheck, check, fm_finding_inputs(finding, CLEAN_REPLAYS, true), 0);
 }
 
-/* A run that was killed leaves its number to the next, which must still fail for its findings. */
-static FmStatus status_if_open(const FmBook *book, const FmFinding *finding)
+static FmStatus status_if_open(const FmFinding *finding)
 {
-    bool unreported = finding->run == fm_store_run_number(book->store) &&
-                      (finding->status == FM_STATUS_NEW || finding->status == FM_STATUS_REGRESSED);
-    return unreported ? finding->status : FM_STATUS_KNOWN;
+    bool is_fresh = finding->status == FM_STATUS_NEW || finding->status == FM_STATUS_REGRESSED;
+    return is_fresh && !finding->reported ? finding->status : FM_STATUS_KNOWN;
 }
 
-/* Undefined behaviour that now ends in a crash is filed afresh, and so reviewed again. */
-static bool is_upgrade(const Check *check)
+/* Undefined behaviour that now ends in a crash, or calls that were not tested, are filed afresh. */
+static bool needs_review(const Check *check)
 {
-    return check->finding->crash.recovered && !check->crash->recovered;
+    const FmFinding *finding = check->finding;
+    if (finding->evidence.calls == FM_CALLS_UNTESTED)
+        return true;
+    return finding->rule_verdict == FM_VERDICT_LIBRARY_HARDENING &&
+           fm_verdict_accuses(fm_kind_harm(check->crash)) &&
+           fm_kind_is_graver(check->crash, &finding->crash);
 }
 
-static void note_present(FmBook *book, const Check *check)
+static void note_present(FmBook *book, Check *check)
 {
     FmFinding *finding = check->finding;
-    guint index;
-    if (check->input != finding->input &&
-        g_ptr_array_find(finding->variants, check->input, &index)) {
-        finding->variants->pdata[index] = finding->input;
-        finding->input = check->input;
+    if (check->input != finding->input) {
+        g_autoptr(GBytes) old = finding->input;
+        g_autofree char *route = fm_crash_route(check->crash);
+        finding->input = g_bytes_ref(check->input);
         finding->minimised = false;
+        if (g_ptr_array_remove(finding->variants, check->input))
+            fm_finding_add_variant(finding, old);
+        fm_dedup_remove_occurrence(finding, route);
     }
-    if (is_upgrade(check))
+    check->is_refiled = needs_review(check);
+    bool was_sure = fm_verdict_accuses(finding->rule_verdict) || !finding->crash.type;
+    if (check->is_refiled)
         fm_text_set(&finding->crash.id, check->crash->id);
     else
         fm_finding_take_crash(finding, check->crash, fm_build_project(book->build));
@@ -147,7 +164,23 @@ static void note_present(FmBook *book, const Check *check)
         g_clear_pointer(&finding->introduced_by, g_free);
         g_clear_pointer(&finding->patch, fm_patch_free);
         fm_book_mark(book, finding, FM_STATUS_REGRESSED, "regressed");
+    } else if (!was_sure && fm_verdict_accuses(finding->rule_verdict)) {
+        fm_book_mark(book, finding, FM_STATUS_NEW, "upgraded");
     }
+}
+
+/* Its occurrences under other harnesses were not replayed, so triage gets them. */
+static bool note_gone(FmBook *book, FmFinding *finding, GError **error)
+{
+    fm_book_mark(book, finding, FM_STATUS_FIXED, "fixed");
+    FM_EACH(const FmOccurrence, occurrence, finding->occurrences) {
+        g_autoptr(GPtrArray) inputs = g_ptr_array_new();
+        g_ptr_array_add(inputs, occurrence->input);
+        if (occurrence->harness && occurrence->harness->name && occurrence->input &&
+            !fm_store_add_pending(book->store, occurrence->harness->name, inputs, error))
+            return false;
+    }
+    return true;
 }
 
 static void note_unreplayed(FmBook *book, const Check *check)
@@ -163,10 +196,10 @@ static void note_unreplayed(FmBook *book, const Check *check)
     else if (check->error && !g_error_matches(check->error, FM_ERROR, FM_ERROR_TIMEOUT))
         fm_log_warn("Finding %s stays open: %s", id, check->error->message);
     else
-        fm_log_warn("Finding %s stays open: it could not be replayed in this run.", id);
+        fm_log_warn("Some findings stay open without a replay, for which there was no time.");
 }
 
-static bool conclude(FmBook *book, const Check *check, GError **error)
+static bool conclude(FmBook *book, Check *check, GError **error)
 {
     FmFinding *finding = check->finding;
     if (check->presence == PRESENT)
@@ -174,16 +207,16 @@ static bool conclude(FmBook *book, const Check *check, GError **error)
     else if (finding->status == FM_STATUS_FIXED)
         return true;
     else if (check->presence == GONE)
-        fm_book_mark(book, finding, FM_STATUS_FIXED, "fixed");
+        return note_gone(book, finding, error);
     else if (finding->status != FM_STATUS_DISMISSED)
         note_unreplayed(book, check);
-    return fm_store_save_finding(book->store, finding, error);
+    return true;
 }
 
 /* Files what else the inputs of a finding have run into. */
 static bool file_others(FmBook *book, const Check *check, FmDeadline deadline, GError **error)
 {
-    if (!check->results || (check->presence == PRESENT && !is_upgrade(check)))
+    if (!check->results || (check->presence == PRESENT && !check->is_refiled))
         return true;
     g_autoptr(FmFiling) filing =
         fm_filing_open(book, check->harness, check->examiner, deadline, error);
@@ -197,15 +230,14 @@ static bool file_others(FmBook *book, const Check *check, FmDeadline deadline, G
 /* Carries each finding's status over into this run, and lists those to replay, open ones first. */
 static bool plan_checks(FmBook *book, const GPtrArray *findings, GPtrArray *checks, GError **error)
 {
+    g_autoptr(GPtrArray) carried = g_ptr_array_new();
     FM_EACH(FmFinding, finding, findings) {
         bool fixed = finding->status == FM_STATUS_FIXED;
         if (!fixed)
-            fm_book_mark(book, finding, status_if_open(book, finding), NULL);
-        if (!fixed || finding->introduced != FM_INTRODUCED_UNKNOWN) {
-            finding->introduced = FM_INTRODUCED_UNKNOWN;
-            if (!fm_store_save_finding(book->store, finding, error))
-                return false;
-        }
+            fm_book_mark(book, finding, status_if_open(finding), NULL);
+        if (!fixed || finding->introduced != FM_INTRODUCED_UNKNOWN)
+            g_ptr_array_add(carried, finding);
+        finding->introduced = FM_INTRODUCED_UNKNOWN;
         /* A dismissed one is replayed so that it follows edits to its code, unless that is slow. */
         if (fixed ? fm_finding_is_doubtful(finding)
                   : finding->status == FM_STATUS_DISMISSED && finding->crash.sampled)
@@ -215,7 +247,7 @@ static bool plan_checks(FmBook *book, const GPtrArray *findings, GPtrArray *chec
         g_ptr_array_insert(checks, fm_finding_is_open(finding) ? 0 : -1,
                            g_memdup2(&check, sizeof check));
     }
-    return true;
+    return fm_store_save_findings(book->store, carried, error);
 }
 
 bool fm_recheck_findings(FmBook *book, FmDeadline deadline, GError **error)
@@ -231,10 +263,16 @@ bool fm_recheck_findings(FmBook *book, FmDeadline deadline, GError **error)
             g_ptr_array_add(runnable, check);
     }
     fm_parallel_each(runnable, book->options.jobs, run_check, &(Recheck){book, findings, deadline});
-    FM_EACH(const Check, check, checks) {
+    g_autoptr(GPtrArray) replayed = g_ptr_array_new();
+    FM_EACH(Check, check, checks) {
+        if (check->presence == PRESENT ||
+            (check->presence == GONE && check->finding->status != FM_STATUS_FIXED))
+            g_ptr_array_add(replayed, check->finding);
         if (!conclude(book, check, error))
             return false;
     }
+    if (!fm_store_save_findings(book->store, replayed, error))
+        return false;
     FM_EACH(const Check, check, checks) {
         if (!file_others(book, check, deadline, error))
             return false;

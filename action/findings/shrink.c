@@ -50,7 +50,9 @@ static void shrink(void *item, void *data)
     const Shrinking *shrinking = data;
     FmDeadline own = fm_deadline_in(shrinking->seconds), deadline = MIN(own, shrinking->deadline);
     FmExaminer *examiner =
-        fm_examiners_get(shrinking->book->examiners, &finding->harness, deadline, NULL);
+        fm_deadline_passed(deadline)
+            ? NULL
+            : fm_examiners_get(shrinking->book->examiners, &finding->harness, deadline, NULL);
     if (!examiner)
         return;
     g_autoptr(GPtrArray) inputs = fm_inputs_new();
@@ -67,22 +69,23 @@ static void shrink(void *item, void *data)
     save_result(shrinking->book, finding, input, crash, finished && (crash || !results));
 }
 
-bool fm_shrink_findings(FmBook *book, int jobs, FmDeadline deadline, GError **error)
+bool fm_shrink_findings(FmBook *book, int jobs, guint *count, FmDeadline deadline, GError **error)
 {
     g_autoptr(GPtrArray) findings = fm_store_findings(book->store, error);
     if (!findings)
         return false;
+    g_ptr_array_sort(findings, fm_finding_by_severity);
     g_autoptr(GPtrArray) chosen = g_ptr_array_new();
     {
         FM_LOCK(&book->lock);
         FM_EACH(FmFinding, finding, findings) {
-            if (fm_finding_is_open(finding) && !finding->minimised && finding->input &&
-                !fm_strings_contain(book->unreplayed, finding->id) &&
+            if (chosen->len < *count && fm_finding_is_open(finding) && !finding->minimised &&
+                finding->input && !fm_strings_contain(book->unreplayed, finding->id) &&
                 fm_book_attempt(book, 1, "shrink %s %x", finding->id, g_bytes_hash(finding->input)))
                 g_ptr_array_add(chosen, finding);
         }
     }
-    g_ptr_array_sort(chosen, fm_finding_by_severity);
+    *count = chosen->len;
     double share = fm_deadline_left(deadline) * jobs / (chosen->len + jobs);
     Shrinking shrinking = {book, deadline, CLAMP(share, 1, MOST_SECONDS)};
     fm_parallel_each(chosen, jobs, shrink, &shrinking);

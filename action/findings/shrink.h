@@ -3,5 +3,8 @@
 
 #include "findings/book.h"
 
-/* Takes on the open findings that still need it, `jobs` at a time, each once in a run. */
-bool fm_shrink_findings(FmBook *book, int jobs, FmDeadline deadline, GError **error);
+/*
+ * Takes on up to `*count` open findings that still need it, the gravest first, `jobs` at a time,
+ * each once in a run. Sets `*count` to how many there were.
+ */
+bool fm_shrink_findings(FmBook *book, int jobs, guint *count, FmDeadline deadline, GError **error);

@@ -20,6 +20,7 @@ static void free_failure(void *data)
     FmFailure *failure = data;
     g_free(failure->name);
     g_bytes_unref(failure->input);
+    g_clear_pointer(&failure->history, g_bytes_unref);
     g_free(failure);
 }
 
@@ -34,7 +35,10 @@ FmScratch *fm_stage_new(const FmTarget *target, GError **error)
     if (!stage)
         return NULL;
     g_autofree char *failures = g_build_filename(stage, FM_FAILURES_FOLDER, NULL);
-    return fm_folder_make(failures, error) ? g_steal_pointer(&stage) : NULL;
+    g_autofree char *histories = g_build_filename(stage, FM_HISTORIES_FOLDER, NULL);
+    return fm_folder_make(failures, error) && fm_folder_make(histories, error)
+               ? g_steal_pointer(&stage)
+               : NULL;
 }
 
 static void set_number(FmSandbox *sandbox, const char *name, int number)
@@ -92,7 +96,10 @@ void fm_stage_take_failures(const char *stage, GHashTable *taken, GPtrArray *fai
             continue;
         room -= g_bytes_get_size(input);
         g_hash_table_add(taken, g_strdup(name));
-        FmFailure failure = {g_strdup(name), input};
+        g_autofree char *history = g_build_filename(FM_HISTORIES_FOLDER, name, NULL);
+        FmFailure failure = {g_strdup(name), input,
+                             fm_file_read_beneath(stage, history, MIN(room, FM_LIMIT_INPUT), NULL)};
+        room -= failure.history ? g_bytes_get_size(failure.history) : 0;
         g_ptr_array_add(failures, g_memdup2(&failure, sizeof failure));
     }
 }

@@ -18,6 +18,7 @@ FmAllowance fm_allowance_usual(void);
 typedef struct {
     char *name;
     GBytes *input;
+    GBytes *history; /* the sequence that it was the last of, or NULL */
 } FmFailure;
 GPtrArray *fm_failure_list_new(void);
 

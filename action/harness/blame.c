@@ -2,11 +2,15 @@
 
 #include "harness/words.h"
 #include "harness/write.h"
+#include "oracle/verdict.h"
+#include "sandbox/sequence.h"
+#include "triage/kind.h"
 
 /* The cheap ones first. The first to find the harness at fault decides. */
 static FmQuestion *const questions[] = {
-    fm_suspect_lifetime, fm_suspect_memory,  fm_suspect_input, fm_suspect_precondition,
-    fm_suspect_options,  fm_suspect_amounts, fm_suspect_nulls, fm_suspect_follow_up,
+    fm_suspect_lifetime, fm_suspect_memory,       fm_suspect_input,   fm_suspect_comment,
+    fm_suspect_set_up,   fm_suspect_precondition, fm_suspect_options, fm_suspect_amounts,
+    fm_suspect_numbers,  fm_suspect_nulls,        fm_suspect_results, fm_suspect_follow_up,
 };
 
 static FmPlace locate(const FmCallPlan *plan, const GPtrArray *stack)
@@ -48,24 +52,38 @@ bool fm_suspect_is(const FmSuspect *suspect, const char *types)
     return fm_words_any(type, types);
 }
 
+bool fm_suspect_is_refusal(const FmSuspect *suspect)
+{
+    return fm_suspect_is(suspect, "assertion-failure abort illegal-instruction null-dereference "
+                                  "null-call division-by-zero");
+}
+
+bool fm_suspect_reads_past_input(const FmSuspect *suspect)
+{
+    return suspect->allocated.is_direct && !suspect->allocated.step &&
+           suspect->crash->access != FM_ACCESS_WRITE &&
+           fm_suspect_is(suspect, "heap-buffer-overflow");
+}
+
 static FmBlame ask_all(const FmSuspect *suspect)
 {
     FmBlame worst = {0};
+    bool is_sequence = fm_sequence_length(suspect->experiment->input) > 1;
     for (size_t i = 0; i < G_N_ELEMENTS(questions) && worst.fault != FM_FAULT_OURS; i++) {
         if (!suspect->plan && questions[i] != fm_suspect_input)
             continue;
         FmBlame blame = questions[i](suspect);
         if (suspect->experiment->is_cut_short)
-            return worst.fault
-                       ? worst
-                       : (FmBlame){FM_FAULT_UNCLEAR,
-                                   "Time ran out before the harness's part in it could be tested."};
+            return worst;
         if (blame.fault > worst.fault)
             worst = blame;
         /* Past the question of the input, no replay could make the harness's case any worse. */
-        if (worst.fault == FM_FAULT_UNCLEAR && questions[i] == fm_suspect_precondition)
+        if (questions[i] == fm_suspect_precondition && (worst.fault || is_sequence))
             break;
     }
+    if (!worst.fault && is_sequence && suspect->plan && suspect->plan->options > FM_OPTION_CUT)
+        return (FmBlame){FM_FAULT_UNCLEAR, "It needs earlier inputs of the same process, whose "
+                                           "arguments the harness guessed."};
     return worst;
 }
 
@@ -82,10 +100,28 @@ FmBlame fm_blame_judge(const FmCatalog *catalog, const FmCallPlan *plan, FmExper
                          locate(plan, crash->allocation),
                          locate(plan, crash->release)};
     g_autoptr(GPtrArray) earlier = steps_until(plan, suspect.at);
+    FmBlame advice = {0};
     suspect.earlier = earlier;
+    suspect.advice = &advice;
     if (fm_suspect_is(&suspect, "memory-leak"))
         return plan ? fm_suspect_leak(&suspect) : (FmBlame){0};
-    if (crash->recovered || fm_suspect_is(&suspect, "timeout out-of-memory"))
+    if (!fm_verdict_accuses(fm_kind_harm(crash)))
         return (FmBlame){0};
-    return ask_all(&suspect);
+    FmBlame blame = ask_all(&suspect);
+    blame.is_usual = advice.is_usual;
+    if (!blame.repair && blame.fault != FM_FAULT_OURS)
+        blame.repair = advice.repair;
+    return blame;
+}
+
+char *fm_blame_comment(const FmCatalog *catalog, const FmCallPlan *plan, const FmCrash *crash)
+{
+    enum {
+        LONGEST_QUOTE = 300
+    };
+    const FmStep *step = plan ? locate(plan, crash->stack).step : NULL;
+    g_autoptr(GPtrArray) conditions =
+        fm_suspect_conditions(step ? fm_catalog_find(catalog, step->signature) : NULL);
+    g_autofree char *text = fm_strings_join(conditions, " ");
+    return *text ? fm_text_clip(text, LONGEST_QUOTE) : NULL;
 }

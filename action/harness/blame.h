@@ -16,6 +16,7 @@ typedef struct {
     const char *reason; /* a sentence, unless the fault is theirs */
     FmRepair repair;
     const FmStep *step; /* of the plan that was judged, or NULL */
+    bool is_usual;      /* most inputs meet it, so the harness is of little use as it is */
 } FmBlame;
 
 /*
@@ -25,3 +26,6 @@ typedef struct {
  */
 FmBlame fm_blame_judge(const FmCatalog *catalog, const FmCallPlan *plan, FmExperiment *experiment,
                        const GPtrArray *samples);
+
+/* What the comments of the calls that lead to a crash say of their preconditions, or NULL. */
+char *fm_blame_comment(const FmCatalog *catalog, const FmCallPlan *plan, const FmCrash *crash);

@@ -1,5 +1,6 @@
 #include "harness/experiment.h"
 
+#include "base/error.h"
 #include "harness/write.h"
 #include "triage/triage.h"
 
@@ -25,9 +26,10 @@ FmOutcomes fm_experiment_run(FmExperiment *experiment, const FmCallPlan *plan,
     if (inputs->len == 0)
         return outcomes;
     g_autoptr(FmHarness) changed = plan ? fm_write_harness(plan) : NULL;
+    g_autoptr(GError) error = NULL;
     g_autoptr(FmTarget) target =
         fm_build_target(experiment->build, changed ? changed : experiment->harness,
-                        FM_VARIANT_REPLAY, experiment->deadline, NULL);
+                        FM_VARIANT_REPLAY, experiment->deadline, &error);
     g_autoptr(GPtrArray) results =
         target ? fm_triage_examine(target, inputs, INPUT_SECONDS, experiment->deadline, NULL)
                : NULL;
@@ -39,10 +41,16 @@ FmOutcomes fm_experiment_run(FmExperiment *experiment, const FmCallPlan *plan,
         if (same)
             same[i] = matches;
         outcomes.same += matches;
+        const FmFrame *site = result->crash ? fm_crash_site(result->crash) : NULL;
+        outcomes.trapped += site && site->owner == FM_OWNER_HARNESS && !matches &&
+                            g_str_equal(result->crash->type, "illegal-instruction");
         outcomes.ran += result->end != FM_REPLAY_NOT_RUN;
         outcomes.clean += result->end == FM_REPLAY_CLEAN ||
                           (result->crash && result->crash->recovered && !matches);
     }
+    /* A change that the compiler refuses shows nothing, now or in a later run. */
+    if (g_error_matches(error, FM_ERROR, FM_ERROR_BUILD) && changed)
+        return (FmOutcomes){.same = inputs->len, .ran = inputs->len};
     experiment->is_cut_short |= outcomes.ran < inputs->len;
     return outcomes;
 }

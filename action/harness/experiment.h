@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     guint same; /* failed as the crash does */
     guint clean;
+    guint trapped; /* met a trap in the harness */
     guint ran;
 } FmOutcomes;
 

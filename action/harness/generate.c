@@ -13,6 +13,7 @@
 #define NOTE_API "harness/api"
 #define NOTE_API_KEY "harness/api-key"
 #define NOTE_OUTCOMES "harness/outcomes"
+#define API_FORMAT "2" /* counts the changes to what the reader learns */
 #define LARGEST_KEPT_API (16 * FM_MIB)
 
 enum {
@@ -24,7 +25,7 @@ static FmApi *read_api(FmBuild *build, FmStore *store, int jobs, bool *is_unchan
 {
     const FmProject *project = fm_build_project(build);
     const FmSandbox *sandbox = fm_build_sandbox(build);
-    g_autofree char *key = g_strconcat(FM_VERSION " ", project->digest, NULL);
+    g_autofree char *key = g_strconcat(FM_VERSION " " API_FORMAT " ", project->digest, NULL);
     g_autofree char *stored_key = fm_store_note(store, NOTE_API_KEY);
     /* Without a sandbox, the model holds paths of this machine. */
     bool is_portable = fm_sandbox_is_confined(sandbox);
@@ -189,7 +190,10 @@ bool fm_generator_try(FmGenerator *generator, const FmHarness *harness, FmDeadli
     return fm_generator_keep(generator, harness, result->corpus, result->crashes, error);
 }
 
-/* The harness of that name as it is now, which may be newer than the finding's, repaired. */
+/*
+ * The harness of that name as it is now, which may be newer than the finding's, repaired. One that
+ * is beyond repair is retired only if most inputs crash it, since a rare crash costs little.
+ */
 static FmHarness *repair(FmGenerator *generator, const FmHarness *blamed, FmBlame blame,
                          FmDeadline deadline)
 {
@@ -205,7 +209,7 @@ static FmHarness *repair(FmGenerator *generator, const FmHarness *blamed, FmBlam
         fm_target_free(
             fm_build_target(generator->build, result, FM_VARIANT_REPLAY, deadline, &refusal));
     if (refusal || (result && g_str_equal(result->source, current->source)) ||
-        (!result && (blame.fault != FM_FAULT_OURS || !is_same)))
+        (!result && (blame.fault != FM_FAULT_OURS || !is_same || !blame.is_usual)))
         return NULL;
     if (!result) {
         result = g_steal_pointer(&current);
@@ -229,21 +233,14 @@ void fm_generator_blame(FmGenerator *generator, FmFinding *finding, FmHarness **
     FmExperiment experiment = {generator->build, &finding->harness, &finding->crash, finding->input,
                                deadline};
     FmBlame blame = fm_blame_judge(generator->catalog, plan, &experiment, samples);
-    if (blame.fault == FM_FAULT_THEIRS)
-        return;
-    if (blame.fault == FM_FAULT_OURS) {
-        finding->verdict = FM_VERDICT_HARNESS_BUG;
-        finding->severity = FM_LEVEL_LOW;
-        finding->confidence = FM_LEVEL_MEDIUM;
-    } else if (finding->verdict == FM_VERDICT_VULNERABILITY ||
-               finding->verdict == FM_VERDICT_ASSERTION_FAILURE) {
-        finding->verdict = FM_VERDICT_NEEDS_INVESTIGATION;
-        finding->confidence = FM_LEVEL_LOW;
-    }
-    finding->rule_verdict = finding->verdict;
-    char *reachability = g_strjoin(" ", blame.reason, finding->analysis.reachability, NULL);
-    g_free(finding->analysis.reachability);
-    finding->analysis.reachability = reachability;
+    FmEvidence *evidence = &finding->evidence;
+    evidence->calls = blame.fault == FM_FAULT_OURS      ? FM_CALLS_MISUSED
+                      : blame.fault == FM_FAULT_UNCLEAR ? FM_CALLS_GUESSED
+                      : experiment.is_cut_short         ? FM_CALLS_UNTESTED
+                                                        : FM_CALLS_SOUND;
+    fm_text_set(&evidence->calls_reason, blame.reason);
+    g_free(evidence->comment);
+    evidence->comment = fm_blame_comment(generator->catalog, plan, &finding->crash);
     *replacement = repair(generator, &finding->harness, blame, deadline);
 }
 

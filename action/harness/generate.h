@@ -16,6 +16,9 @@ typedef struct {
     const GPtrArray *seeds;                /* GBytes to try candidates with */
     const char *dictionary;
     int jobs;
+    /* Takes a crash of a candidate that will be repaired or dropped, and that may be a bug. */
+    void (*on_crash)(const FmHarness *harness, GBytes *input, void *data);
+    void *data;
 } FmGenerateOptions;
 
 /* Reads the API with libclang, or from the last run's reading. Borrows all of its arguments. */
@@ -40,8 +43,8 @@ bool fm_generator_try(FmGenerator *generator, const FmHarness *harness, FmDeadli
                       GError **error);
 
 /*
- * Tells our misuse from their bug, for a rated finding of a generated or model's harness, and
- * lowers its verdict where due. Sets `*replacement` to the same harness repaired, or retired, where
+ * Tells our misuse from their bug, for a finding of a generated or model's harness, and
+ * records that in its evidence. Sets `*replacement` to the same harness repaired, or retired, where
  * it should no longer run as it is. Another thread may call this during any of the above.
  */
 void fm_generator_blame(FmGenerator *generator, FmFinding *finding, FmHarness **replacement,

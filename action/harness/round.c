@@ -176,6 +176,13 @@ static bool mend(const FmTrialRound *round, FmCandidate *candidate)
         candidate->is_tried = false;
         return false;
     }
+    if (experiment.is_cut_short && !blame.fault)
+        blame = (FmBlame){FM_FAULT_UNCLEAR, "Time ran out before its part in that was tested."};
+    /* Only the base can tell whether a change made a sound harness crash. */
+    const FmGenerateOptions *options = generator->options;
+    if (crash && options->on_crash &&
+        (blame.fault ? options->changed->len > 0 : blame.repair != FM_REPAIR_NONE))
+        options->on_crash(harness, first->pdata[0], options->data);
     g_autoptr(FmCallPlan) repaired = fm_call_plan_copy(candidate->plan);
     if (blame.repair && fm_repair_apply(repaired, blame.repair, blame.step)) {
         fm_call_plan_free(candidate->plan);

@@ -19,6 +19,15 @@ static bool is_feeding(FmPlace place)
     return place.step && place.step->stage == FM_STAGE_FEED && !place.releases;
 }
 
+/* Like realloc: the call frees an object of the caller's, and its result is to take the place. */
+static bool drops_new_address(const FmSuspect *suspect, const FmStep *step)
+{
+    const FmCallable *callable = callable_of(suspect, step);
+    const FmType *result = callable ? &callable->function->result : NULL;
+    return result && result->depth > 0 && result->name && !suspect->freed.releases &&
+           fm_callable_subject(callable, result->name) && suspect->allocated.step != step;
+}
+
 FmBlame fm_suspect_lifetime(const FmSuspect *suspect)
 {
     FmPlace at = suspect->at, freed = suspect->freed, allocated = suspect->allocated;
@@ -43,6 +52,11 @@ FmBlame fm_suspect_lifetime(const FmSuspect *suspect)
             FM_REPAIR_DROP_CALL, at.step};
     if (!fm_suspect_is(suspect, "heap-use-after-free double-free"))
         return (FmBlame){0};
+    if (drops_new_address(suspect, freed.step))
+        return (FmBlame){
+            FM_FAULT_OURS,
+            "The call moves its object and returns the new address, which the harness drops.",
+            FM_REPAIR_DROP_CALL, freed.step};
     if (allocated.is_direct)
         return (FmBlame){FM_FAULT_OURS,
                          "The library keeps or frees memory that the harness only lent it.",
@@ -87,19 +101,6 @@ static FmBlame judge_variable(const FmSuspect *suspect, const char *variable)
         }
     }
     return (FmBlame){0};
-}
-
-static bool comment_matches(const FmCallable *callable, const char *pattern)
-{
-    return callable && callable->function->comment &&
-           g_regex_match_simple(pattern, callable->function->comment,
-                                G_REGEX_CASELESS | G_REGEX_RAW, 0);
-}
-
-/* A tag further on in a comment hides only the rest of that comment. */
-static bool is_documented_as_internal(const FmCallable *callable)
-{
-    return comment_matches(callable, "internal use|^\\W*[@\\\\](internal|private)\\b");
 }
 
 /* Whether the call that takes the input also takes a number or an array that we made up. */
@@ -149,19 +150,12 @@ FmBlame fm_suspect_memory(const FmSuspect *suspect)
         return (FmBlame){0};
     if (suspect->allocated.step)
         return (FmBlame){0};
-    const FmCallable *entry = fm_catalog_find(suspect->catalog, suspect->plan->entry);
     if (has_second_measure(suspect))
         return (FmBlame){FM_FAULT_UNCLEAR, "The call runs past its input, and takes a further size "
                                            "or array that may have to match it."};
     if (crash->access == FM_ACCESS_WRITE)
         return (FmBlame){FM_FAULT_UNCLEAR,
                          "The call writes past its input, and may expect spare room there."};
-    if (comment_matches(
-            entry,
-            "padd(ed|ing)|at least \\w+ bytes|bytes? (past|beyond)|trusted|must be (a )?valid"))
-        return (FmBlame){
-            FM_FAULT_UNCLEAR,
-            "The call reads past its input, and its documentation sets conditions on that input."};
     return (FmBlame){0};
 }
 
@@ -177,27 +171,6 @@ static bool asserts_argument(const FmSuspect *suspect)
             return true;
     }
     return false;
-}
-
-/* Whether the library stops on purpose, because its caller has set no handler for errors. */
-static bool gives_up(const FmCrash *crash)
-{
-    enum {
-        INNERMOST = 2
-    };
-    int seen = 0;
-    FM_EACH(const FmFrame, frame, crash->stack) {
-        if (frame->owner == FM_OWNER_PROJECT && seen++ < INNERMOST && frame->function &&
-            fm_name_has(frame->function, "longjmp error err throw exception"))
-            return true;
-    }
-    return false;
-}
-
-static bool is_declared_unsafe(const FmCrash *crash)
-{
-    const FmFrame *site = fm_crash_site(crash);
-    return site && site->function && fm_name_has(site->function, "unsafe trusted");
 }
 
 FmBlame fm_suspect_precondition(const FmSuspect *suspect)
@@ -232,20 +205,14 @@ FmBlame fm_suspect_precondition(const FmSuspect *suspect)
             "The assertion is about an argument, so it may be a precondition of the call.",
             is_short ? FM_REPAIR_LENGTHEN : FM_REPAIR_NONE};
     }
-    if (suspect->plan->may_need_state &&
-        (stops || fm_suspect_is(suspect, "null-dereference division-by-zero")))
-        return (FmBlame){FM_FAULT_UNCLEAR, "The function is no parser, and its object may need "
-                                           "more setting up than the harness does."};
+    if (suspect->plan->may_need_state && stops && suspect->at.depth <= SHALLOW)
+        return (FmBlame){FM_FAULT_UNCLEAR,
+                         "The assertion may be about the state of the object, which may need "
+                         "more setting up than the harness does."};
     if (stops && step->stage == FM_STAGE_DRIVE && suspect->at.depth <= SHALLOW)
         return (FmBlame){
             FM_FAULT_UNCLEAR,
             "The assertion may be about the order in which the harness makes its calls."};
-    if (is_declared_unsafe(suspect->crash))
-        return (FmBlame){FM_FAULT_UNCLEAR,
-                         "It happens in a function whose name says that it trusts its input."};
-    if (fm_suspect_is(suspect, "abort") && gives_up(suspect->crash))
-        return (FmBlame){FM_FAULT_UNCLEAR,
-                         "The library may expect its caller to install a handler for errors."};
     if (step->stage == FM_STAGE_FOLLOW && step->presumes && !suspect->at.releases)
         return (FmBlame){
             FM_FAULT_UNCLEAR,
@@ -261,7 +228,7 @@ FmBlame fm_suspect_precondition(const FmSuspect *suspect)
     const FmParameter *input =
         entry && entry->input >= 0 ? entry->function->parameters->pdata[entry->input] : NULL;
     if (input && entry->parts[entry->input].kind == FM_PART_BYTES && input->type.size > 1 &&
-        !fm_name_has(input->type.target, "*char* rune utf* ucs*"))
+        !fm_suspect_reads_past_input(suspect) && !(input->uses & FM_USE_INSPECTED))
         return (FmBlame){
             FM_FAULT_UNCLEAR,
             "The function takes an array of numbers, of which it may not allow every value."};
@@ -272,15 +239,6 @@ FmBlame fm_suspect_precondition(const FmSuspect *suspect)
         entry->function->header)
         return (FmBlame){FM_FAULT_UNCLEAR, "The library calls this function itself and its tests "
                                            "never do, so it may expect checks to have been made."};
-    if (is_documented_as_internal(entry) || is_documented_as_internal(callable_of(suspect, step)))
-        return (FmBlame){FM_FAULT_UNCLEAR,
-                         "The documentation of the function marks it as internal."};
-    if (comment_matches(
-            entry, "\\b(un)?trusted (input|data|source)s? only|only .{0,30}\\btrusted|assumes? "
-                   ".{0,40}valid|no (error|bounds?|validity) check|undefined behaviou?r") ||
-        comment_matches(callable_of(suspect, step), "no (error|bounds?|validity) check"))
-        return (FmBlame){FM_FAULT_UNCLEAR,
-                         "The documentation of the function leaves checks to its caller."};
     return (FmBlame){0};
 }
 

@@ -50,7 +50,14 @@ bool fm_check_variants(FmTrial *trial, FmCheck *check, FmDeadline deadline, GErr
         fm_neighbours_all(finding->input, &finding->crash,
                           finding->harness.isolated ? MOST_ISOLATED_NEIGHBOURS : MOST_NEIGHBOURS);
     g_auto(FmBlame) blame = {0};
-    if (!fm_blame_replay(trial, finding->variants, true, &blame, deadline, error) ||
+    /* It must cure the bug at each of its places. */
+    g_autoptr(GPtrArray) variants = fm_inputs_new();
+    fm_inputs_add_all(variants, finding->variants);
+    FM_EACH(const FmOccurrence, occurrence, finding->occurrences) {
+        if (!occurrence->harness && occurrence->input)
+            g_ptr_array_add(variants, g_bytes_ref(occurrence->input));
+    }
+    if (!fm_blame_replay(trial, variants, true, &blame, deadline, error) ||
         !fm_blame_replay(trial, neighbours, true, &blame, deadline, error))
         return false;
     if (!blame.complaint &&

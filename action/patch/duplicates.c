@@ -1,5 +1,6 @@
 #include "patch/duplicates.h"
 
+#include "oracle/verdict.h"
 #include "patch/apply.h"
 
 static bool is_duplicate_of(const FmFinding *finding, const FmFinding *original)
@@ -58,8 +59,8 @@ bool fm_duplicate_is_cured(FmTrial *trial, const FmFinding *finding, FmDeadline 
 
 void fm_duplicate_set(FmFinding *finding, const char *original)
 {
-    finding->verdict = original ? FM_VERDICT_DUPLICATE : finding->rule_verdict;
     fm_text_set(&finding->duplicate_of, original);
+    fm_verdict_apply(finding);
     g_clear_pointer(&finding->patch, fm_patch_free);
 }
 

@@ -160,10 +160,9 @@ double fm_mender_estimate(FmMender *mender)
 static bool save(const FmMender *mender, const FmFinding *finding, GError **error)
 {
     FM_LOCK_RECURSIVE(fm_store_mutex(mender->store));
-    g_autoptr(GPtrArray) findings = fm_store_findings(mender->store, error);
-    FmFinding *stored = findings ? fm_finding_find(findings, finding->id) : NULL;
+    g_autoptr(FmFinding) stored = fm_store_finding(mender->store, finding->id, error);
     if (!stored)
-        return findings != NULL;
+        return false;
     if (g_strcmp0(stored->duplicate_of, finding->duplicate_of) != 0)
         fm_duplicate_set(stored, finding->duplicate_of);
     g_clear_pointer(&stored->patch, fm_patch_free);

@@ -11,7 +11,8 @@ static void add_line(GPtrArray *files, const char *path, guint32 line)
         last->path = g_strdup(path);
         g_ptr_array_add(files, last);
     }
-    g_array_append_val(last->lines, line);
+    if (last->lines->len == 0 || g_array_index(last->lines, guint32, last->lines->len - 1) < line)
+        g_array_append_val(last->lines, line);
 }
 
 static void add_source_line(const char *path, int line, void *files)

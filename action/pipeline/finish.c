@@ -1,7 +1,12 @@
 #include "pipeline/finish.h"
 
+#include "base/environment.h"
+#include "base/file.h"
+#include "base/json.h"
+#include "base/limits.h"
+#include "base/lock.h"
 #include "base/log.h"
-#include "pipeline/gate.h"
+#include "oracle/gate.h"
 #include "report/output.h"
 
 static void add_flag(GString *flags, const char *name, const char *value)
@@ -49,11 +54,44 @@ void fm_finish_add_recipes(FmReport *report, FmBuild *built)
     }
 }
 
+static bool is_public(const FmOptions *options)
+{
+    if (options->visibility)
+        return g_str_equal(options->visibility, "public");
+    const char *path = fm_environment("GITHUB_EVENT_PATH");
+    g_autoptr(GBytes) text = path ? fm_file_read(path, FM_LIMIT_REPORT, NULL) : NULL;
+    g_autoptr(cJSON) event = text ? fm_json_parse(g_bytes_get_data(text, NULL), -1, NULL) : NULL;
+    return (path || fm_environment("GITHUB_ACTIONS")) &&
+           !fm_json_bool(fm_json_member(event, "repository"), "private");
+}
+
+static bool mark_reported(const FmReport *report, FmStore *store, GError **error)
+{
+    FM_LOCK_RECURSIVE(fm_store_mutex(store));
+    g_autoptr(GPtrArray) findings = fm_store_findings(store, error);
+    g_autoptr(GPtrArray) changed = g_ptr_array_new();
+    for (guint i = 0; findings && i < findings->len; i++) {
+        FmFinding *finding = findings->pdata[i];
+        const FmFinding *shown =
+            finding->reported ? NULL : fm_finding_find(report->findings, finding->id);
+        if (shown && shown->verdict == finding->verdict &&
+            fm_gate_has_reported(&report->run, shown)) {
+            finding->reported = true;
+            g_ptr_array_add(changed, finding);
+        }
+    }
+    return findings && fm_store_save_findings(store, changed, error);
+}
+
 bool fm_finish_save(FmReport *report, FmStore *store, const FmOptions *options, const char *root,
                     GError **error)
 {
-    fm_gate_withhold(report, options);
+    if (!options->disclose && is_public(options))
+        fm_report_withhold(report);
     /* The two may be on different disks, so each gets its chance. */
-    bool saved = fm_store_save_report(store, report, error);
-    return fm_output_write(report, root, options->out, saved ? error : NULL) && saved;
+    bool saved = !store || fm_store_save_report(store, report, error);
+    if (!fm_output_write(report, root, options->out, saved ? error : NULL) || !saved)
+        return false;
+    /* A job that was cancelled is not red. */
+    return !store || fm_stop_requested() || mark_reported(report, store, error);
 }

@@ -44,6 +44,16 @@ static bool outlasts(Fuzzing *fuzzing, double seconds)
     return !g_atomic_int_get(&fuzzing->done);
 }
 
+guint fm_fuzzing_extend(FmSession *session, FmDeadline deadline)
+{
+    g_autoptr(FmCoverage) coverage = fm_campaign_coverage(session->campaign);
+    g_autoptr(GPtrArray) winners =
+        fm_generator_extend(session->generator, coverage, deadline, NULL);
+    for (guint i = 0; winners && i < winners->len; i++)
+        fm_session_add_harness(session, winners->pdata[i]);
+    return winners ? winners->len : 0;
+}
+
 static gpointer extend_harnesses(gpointer data)
 {
     Fuzzing *fuzzing = data;
@@ -52,11 +62,7 @@ static gpointer extend_harnesses(gpointer data)
     while (seconds >= SHORTEST_EXTENSION &&
            outlasts(fuzzing, fuzzing->seconds * EXTEND_EVERY_SHARE) &&
            fm_deadline_left(current_end(fuzzing)) > 3 * seconds) {
-        g_autoptr(FmCoverage) coverage = fm_campaign_coverage(session->campaign);
-        g_autoptr(GPtrArray) winners =
-            fm_generator_extend(session->generator, coverage, fm_deadline_in(seconds), NULL);
-        for (guint i = 0; winners && i < winners->len; i++)
-            fm_session_add_harness(session, winners->pdata[i]);
+        fm_fuzzing_extend(session, fm_deadline_in(seconds));
     }
     return NULL;
 }
@@ -110,7 +116,7 @@ bool fm_fuzzing_run(FmSession *session, FmDeadline end, double (*reserve)(void *
     for (double pause = LOOK_SECONDS; outlasts(&fuzzing, pause);) {
         FmDeadline start = fm_deadline_in(0);
         guint findings = count_open_findings(session->workspace->store);
-        double needed = findings > 0 ? for_triage + reserve(data) : for_triage;
+        double needed = for_triage + reserve(data);
         FmDeadline wanted = MAX(earliest, end - (gint64)(needed * G_USEC_PER_SEC));
         if (wanted < current_end(&fuzzing)) {
             __atomic_store_n(&fuzzing.end, wanted, __ATOMIC_RELAXED);

@@ -10,5 +10,8 @@
 bool fm_fuzzing_run(FmSession *session, FmDeadline end, double (*reserve)(void *data), void *data,
                     GError **error);
 
+/* Tries harnesses for what is not reached yet, adds the winners, and says how many there are. */
+guint fm_fuzzing_extend(FmSession *session, FmDeadline deadline);
+
 /* The executions of all harnesses so far. */
 gint64 fm_fuzzing_executions(FmSession *session);

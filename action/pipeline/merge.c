@@ -3,9 +3,9 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "coverage/coverage.h"
+#include "oracle/gate.h"
 #include "pipeline/changes.h"
 #include "pipeline/finish.h"
-#include "pipeline/gate.h"
 #include "pipeline/identity.h"
 
 static void keep_larger(FmCount *count, FmCount other)
@@ -22,6 +22,9 @@ static void add_progress(GPtrArray *harnesses, const FmProgress *more)
         progress->executions += more->executions;
         progress->executions_per_second += more->executions_per_second;
         progress->seconds += more->seconds;
+        progress->measured |= more->measured;
+        progress->input_lines = MAX(progress->input_lines, more->input_lines);
+        progress->is_stuck = (progress->is_stuck || more->is_stuck) && progress->input_lines == 0;
         keep_larger(&progress->coverage.lines, more->coverage.lines);
         keep_larger(&progress->coverage.branches, more->coverage.branches);
         return;
@@ -52,6 +55,16 @@ static void keep_shared_gaps(GPtrArray *gaps, const GPtrArray *others)
 
 static void add_shard(FmReport *report, const FmReport *shard)
 {
+    FmShortfall *shortfall = &report->run.shortfall;
+    const FmShortfall *more = &shard->run.shortfall;
+    shortfall->untriaged += more->untriaged;
+    shortfall->slow += more->slow;
+    if (more->fault)
+        fm_text_set(&shortfall->fault, more->fault);
+    if (more->base)
+        fm_text_set(&shortfall->base, more->base);
+    FM_EACH(const char, sentence, more->broken)
+        fm_strings_add_once(shortfall->broken, sentence);
     report->run.executions += shard->run.executions;
     report->run.build_seconds = MAX(report->run.build_seconds, shard->run.build_seconds);
     report->run.total_seconds = MAX(report->run.total_seconds, shard->run.total_seconds);
@@ -78,18 +91,18 @@ static FmReport *combine(const GPtrArray *reports)
             newest = shard;
     }
     FmReport *report = fm_report_copy(newest);
-    guint count = 1;
+    g_autoptr(GPtrArray) seen = fm_strings_new();
+    fm_strings_add(seen, newest->run.shard, NULL);
     FM_EACH(const FmReport, shard, reports) {
         if (shard != newest && g_strcmp0(shard->run.commit, newest->run.commit) == 0) {
             add_shard(report, shard);
-            count++;
+            if (shard->run.shard)
+                fm_strings_add_once(seen, shard->run.shard);
         }
     }
     const char *total = newest->run.shard ? strchr(newest->run.shard, '/') : NULL;
-    if (total && count < g_ascii_strtoull(total + 1, NULL, 10))
-        fm_log_warn(
-            "only %u of %s shards were merged. The others' work is lost, but no finding is.", count,
-            total + 1);
+    report->run.shortfall.lost_shards =
+        total ? MAX((int)g_ascii_strtoull(total + 1, NULL, 10) - (int)seen->len, 0) : 0;
     g_clear_pointer(&report->run.shard, g_free);
     return report;
 }
@@ -105,6 +118,7 @@ static bool complete(FmReport *report, FmStore *store, const FmOptions *options,
     if (fm_options_given(options, "fail-verdicts") || run->fail_verdicts->len == 0) {
         g_ptr_array_set_size(run->fail_verdicts, 0);
         fm_strings_add_all(run->fail_verdicts, options->fail_verdicts);
+        run->fails_on_limits = !fm_options_given(options, "fail-verdicts");
     }
     FM_EACH(FmProgress, progress, report->harnesses) {
         g_autofree char *folder = fm_store_corpus_folder(store, progress->harness.name);
@@ -117,7 +131,7 @@ static bool complete(FmReport *report, FmStore *store, const FmOptions *options,
     if (!fm_store_fill_report(store, report, error))
         return false;
     fm_changes_find_unreached(report);
-    fm_gate_judge(report);
+    fm_gate_decide(report);
     return true;
 }
 
@@ -164,5 +178,6 @@ bool fm_pipeline_merge(const FmOptions *options, bool *failed, GError **error)
     *failed = report->run.failed;
     bool saved = fm_finish_save(report, store, options, options->source, error);
     fm_finish_print(report, options, options->source);
-    return saved;
+    return saved && (*failed || !report->run.incomplete ||
+                     fm_fail(error, FM_ERROR_FAILED, "%s", report->run.reason));
 }

@@ -8,10 +8,12 @@
 #include "base/log.h"
 #include "builder/health.h"
 #include "dashboard/dashboard.h"
-#include "findings/compare.h"
+#include "oracle/gate.h"
+#include "pipeline/conclude.h"
 #include "pipeline/finish.h"
 #include "pipeline/fuzzing.h"
 #include "pipeline/tooling.h"
+#include "pipeline/unmatched.h"
 
 #define NOTE_TRANSCRIPT "private/agent/transcript"
 
@@ -19,7 +21,8 @@
 #define RECHECK_SHARE 0.3
 #define TRIALS_SHARE 0.2
 #define IMPORT_SHARE 0.6
-#define COMPARE_SHARE 0.5
+#define SHRINK_SHARE 0.4
+#define SHORTEST_SHRINKING 1.5
 
 /* In a short run, a first harness matters more than the time left to fuzz it. */
 #define TRIALS_LEAST_SECONDS 10.0
@@ -28,8 +31,10 @@
 #define COMPARE_SECONDS 6.0
 #define SHORTEST_FUZZING 10.0
 
-/* Triage may use this much of the overrun that --time allows, so that late crashes are reported. */
+/* Triage may overrun --time by this much, so that a crash of the last moment leaves no doubt. */
 #define GRACE_SECONDS 2.5
+#define GRACE_SHARE 0.04
+#define LONGEST_GRACE 30.0
 
 typedef struct {
     FmOptions *options;
@@ -40,6 +45,8 @@ typedef struct {
     FmDeadline end;
     GPtrArray *stages; /* FmExpense */
     FmDeadline stage_start;
+    GPtrArray *refusals; /* FmProgress of the harnesses that did not build for --crashes */
+    FmComparison comparison;
     bool keep_state; /* though the run failed */
 } Run;
 
@@ -57,9 +64,10 @@ static void end_stage(Run *run, const char *name)
     g_ptr_array_add(run->stages, fm_expense_copy(&(FmExpense){(char *)name, seconds}));
 }
 
-static FmDeadline with_grace(FmDeadline deadline)
+static FmDeadline with_grace(const Run *run)
 {
-    return deadline + (gint64)(GRACE_SECONDS * G_USEC_PER_SEC);
+    double seconds = CLAMP(GRACE_SHARE * run->options->time, GRACE_SECONDS, LONGEST_GRACE);
+    return run->end + (gint64)(seconds * G_USEC_PER_SEC);
 }
 
 static bool set_recipe(FmToolbox *toolbox, const char *command, GError **error)
@@ -145,6 +153,87 @@ static bool fail_for_no_harness(const Run *run, GError **error)
                    dropped->str);
 }
 
+static bool has_own_findings(const Run *run)
+{
+    g_autoptr(GPtrArray) findings = fm_store_findings(run->workspace->store, NULL);
+    return findings && findings->len > 0;
+}
+
+/* Without a campaign, nothing else would tell of a harness that does not build. */
+static void note_refusals(Run *run, const GPtrArray *harnesses)
+{
+    FM_EACH(const FmHarness, harness, harnesses) {
+        g_autoptr(GError) error = NULL;
+        if (harness->origin == FM_ORIGIN_PROJECT)
+            fm_target_free(fm_build_target(run->workspace->build, harness, FM_VARIANT_REPLAY,
+                                           run->end, &error));
+        if (!g_error_matches(error, FM_ERROR, FM_ERROR_BUILD))
+            continue;
+        FmProgress *progress = fm_progress_new();
+        fm_record_assign(&fm_harness_type, &progress->harness, harness);
+        progress->refusal = g_strdup(error->message);
+        g_ptr_array_add(run->refusals, progress);
+    }
+}
+
+static GPtrArray *all_progress(const Run *run)
+{
+    return run->options->no_fuzz ? g_ptr_array_ref(run->refusals)
+                                 : fm_campaign_progress(run->session->campaign);
+}
+
+static bool compare(Run *run, GError **error)
+{
+    FmWorkspace *workspace = run->workspace;
+    const FmOptions *options = run->options, *base = workspace->base_options;
+    /* What the head's own .fuzzmend.yml says is not how the base was built. */
+    bool keeps_command = fm_options_given(options, "build-command") ||
+                         (!options->build_command && !base->build_command);
+    FmComparison *comparison = &run->comparison;
+    comparison->options = (FmCompareOptions){
+        .repo = workspace->repo,
+        .base = workspace->base,
+        .sandbox = workspace->sandbox,
+        .build = &workspace->build_options,
+        .command = keeps_command ? workspace->build_options.command : base->build_command,
+        .root = (fm_options_given(options, "build-root") ? options : base)->build_root,
+        .build_timeout = options->build_timeout,
+    };
+    comparison->build_seconds = 0;
+    bool ok = fm_ledger_compare(run->session->ledger, comparison, run->end, error);
+    workspace->build_seconds += comparison->build_seconds;
+    run->end += (gint64)(comparison->build_seconds * G_USEC_PER_SEC);
+    run->session->deadline = with_grace(run);
+    end_stage(run, "base");
+    return ok;
+}
+
+/* Finishes triage, compares with the base, minimises and patches. */
+static bool follow_up(Run *run, GError **error)
+{
+    if (!fm_ledger_drain(run->session->ledger, with_grace(run), error))
+        return false;
+    end_stage(run, "triage");
+    g_autoptr(GPtrArray) progress = all_progress(run);
+    g_clear_pointer(&run->comparison.unbuilt, g_ptr_array_unref);
+    run->comparison.unbuilt = fm_conclude_find_optional(progress, run->session);
+    if (run->workspace->base && !fm_stop_requested() && !compare(run, error))
+        return false;
+    FmDeadline shrunk = fm_deadline_share(run->end, run->options->no_patch ? 1 : SHRINK_SHARE);
+    if (!fm_ledger_shrink(run->session->ledger,
+                          MIN(MAX(shrunk, fm_deadline_in(SHORTEST_SHRINKING)), with_grace(run)),
+                          error))
+        return false;
+    end_stage(run, "triage");
+    g_autoptr(GError) cause = NULL;
+    /* With no time, the mender still writes regression tests and drops patches that went stale. */
+    FmDeadline end = run->options->no_patch ? fm_deadline_in(0) : run->end;
+    if (!fm_mender_mend(run->session->mender, end, &cause) && !fm_deadline_passed(end))
+        fm_log_warn("patches could not be tried: %s", cause->message);
+    end_stage(run, "patches");
+    return true;
+}
+
 /* Replays what is known, chooses the harnesses and triages --crashes. */
 static bool prepare(Run *run, GError **error)
 {
@@ -172,11 +261,18 @@ static bool prepare(Run *run, GError **error)
             g_ptr_array_add(harnesses, fm_harness_copy(&progress->harness));
     }
     end_stage(run, "harnesses");
+    /* The candidates may all have crashed because of the change, which only the base can show. */
+    if (harnesses->len == 0 && run->workspace->base && has_own_findings(run)) {
+        run->keep_state = true;
+        return follow_up(run, error) && fail_for_no_harness(run, error);
+    }
     if (harnesses->len == 0)
         return fail_for_no_harness(run, error);
     fm_log_info("%u harness%s, after %.1f s of building", harnesses->len,
                 harnesses->len == 1 ? "" : "es", run->workspace->build_seconds);
 
+    if (options->no_fuzz)
+        note_refusals(run, harnesses);
     g_autoptr(GPtrArray) crashes = read_crashes(options->crashes);
     bool ok = crashes->len == 0 ||
               fm_ledger_import(session->ledger, harnesses, crashes,
@@ -186,48 +282,27 @@ static bool prepare(Run *run, GError **error)
     return ok;
 }
 
-static bool compare(Run *run, GError **error)
-{
-    FmWorkspace *workspace = run->workspace;
-    FmCompareOptions options = {
-        .repo = workspace->repo,
-        .base = workspace->base,
-        .sandbox = workspace->sandbox,
-        .build = &workspace->build_options,
-        .build_timeout = run->options->build_timeout,
-    };
-    double seconds = 0;
-    bool ok = fm_compare_with_base(workspace->store, &options,
-                                   with_grace(fm_deadline_share(run->end, COMPARE_SHARE)), &seconds,
-                                   error);
-    workspace->build_seconds += seconds;
-    run->end += (gint64)(seconds * G_USEC_PER_SEC);
-    end_stage(run, "base");
-    return ok;
-}
-
-/* Finishes triage, compares with the base and patches. */
-static bool follow_up(Run *run, GError **error)
-{
-    if (!fm_ledger_drain(run->session->ledger, with_grace(run->end), error))
-        return false;
-    end_stage(run, "triage");
-    if (run->workspace->base && !fm_stop_requested() && !compare(run, error))
-        return false;
-    g_autoptr(GError) cause = NULL;
-    /* With no time, the mender still writes regression tests and drops patches that went stale. */
-    FmDeadline end = run->options->no_patch ? fm_deadline_in(0) : run->end;
-    if (!fm_mender_mend(run->session->mender, end, &cause) && !fm_deadline_passed(end))
-        fm_log_warn("patches could not be tried: %s", cause->message);
-    end_stage(run, "patches");
-    return true;
-}
-
 static double follow_up_seconds(void *data)
 {
     const Run *run = data;
-    return (run->workspace->base ? COMPARE_SECONDS : 0) +
-           (run->options->no_patch ? 0 : fm_mender_estimate(run->session->mender));
+    FmBacklog backlog = fm_ledger_backlog(run->session->ledger);
+    double seconds =
+        backlog.seconds + (run->options->no_patch ? 0 : fm_mender_estimate(run->session->mender));
+    /* On a second pass, the slow inputs of the first have been seen to. */
+    bool may_hang = backlog.slow > 0 && run->comparison.settled->len == 0;
+    if (run->workspace->base && (backlog.slow + backlog.untriaged > 0 || has_own_findings(run)))
+        seconds += COMPARE_SECONDS + (may_hang ? FM_LIMIT_INPUT_SECONDS : 0);
+    return seconds;
+}
+
+/* For a campaign whose harnesses are all retired. */
+static bool find_more_harnesses(Run *run)
+{
+    bool found =
+        run->session->generator && fm_session_generates(run->session) &&
+        fm_fuzzing_extend(run->session, fm_deadline_share(run->end, TRIALS_MOST_SHARE)) > 0;
+    end_stage(run, "harnesses");
+    return found;
 }
 
 static bool work(Run *run, GError **error)
@@ -248,8 +323,8 @@ static bool work(Run *run, GError **error)
         end_stage(run, "fuzzing");
         if (!follow_up(run, ok ? error : NULL) || !ok)
             return false;
-        again = !run->options->stop_on_plateau && fm_fuzzing_executions(run->session) > before &&
-                fm_deadline_left(run->end) > SHORTEST_FUZZING;
+        again = !run->options->stop_on_plateau && fm_deadline_left(run->end) > SHORTEST_FUZZING &&
+                (fm_fuzzing_executions(run->session) > before || find_more_harnesses(run));
     }
     return true;
 }
@@ -297,33 +372,34 @@ static void write_transcript(const Run *run)
         fm_log_warn("%s", error->message);
 }
 
+static void add_shortfall(const Run *run, const GError *cause, FmRun *record)
+{
+    FmShortfall *shortfall = &record->shortfall;
+    FmBacklog backlog = fm_ledger_backlog(run->session->ledger);
+    g_autoptr(GPtrArray) progress = all_progress(run);
+    record->was_to_fuzz = !run->options->no_fuzz;
+    shortfall->fault =
+        g_strdup(fm_stop_requested() ? "the run was stopped by a signal. What it found is kept."
+                 : cause             ? cause->message
+                                     : NULL);
+    shortfall->base = g_strdup(run->comparison.base_problem);
+    shortfall->untriaged = backlog.untriaged;
+    shortfall->slow = run->workspace->base ? run->comparison.slow : backlog.slow;
+    fm_conclude_list_broken(progress, run->comparison.unbuilt, shortfall->broken);
+}
+
 /* `cause` is what ended the work early, if anything did. */
 static bool conclude(Run *run, const GError *cause, bool *failed, GError **error)
 {
     FmWorkspace *workspace = run->workspace;
+    g_autoptr(GPtrArray) findings = fm_store_findings(workspace->store, NULL);
+    if (findings)
+        fm_unmatched_warn_of_dismissals(run->options, findings);
     g_autoptr(FmReport) report = fm_session_report(run->session, error);
     if (!report)
         return false;
-    const char *fault = fm_stop_requested()
-                            ? "the run was stopped by a signal. What it found is kept."
-                        : cause ? cause->message
-                                : NULL;
-    /* A target that crashes on every input starts no engine, and that crash is the result. */
-    if (!fault && !run->options->no_fuzz && report->run.executions == 0 && !report->run.failed) {
-        bool found = false;
-        FM_EACH(const FmFinding, finding, report->findings)
-            found = found || finding->status == FM_STATUS_NEW;
-        run->keep_state = found;
-        fault = "there were no executions: no harness ran any input. See the warnings above, run "
-                "\"fuzzmend doctor\", or give more --time.";
-        if (!found)
-            return fm_fail(error, FM_ERROR_FAILED, "%s", fault);
-    }
-    if (fault) {
-        g_autofree char *before = report->run.reason;
-        report->run.reason = g_strdup_printf("%c%s %s", g_ascii_toupper(*fault), fault + 1, before);
-        report->run.incomplete = true;
-    }
+    add_shortfall(run, cause, &report->run);
+    fm_gate_decide(report);
     *failed = report->run.failed;
     fm_record_add_all(&fm_expense_type, report->stages, run->stages);
     fm_finish_add_recipes(report, workspace->build);
@@ -332,7 +408,8 @@ static bool conclude(Run *run, const GError *cause, bool *failed, GError **error
     bool saved = fm_finish_save(report, workspace->store, run->options,
                                 fm_build_project(workspace->build)->root, error);
     fm_finish_print(report, run->options, workspace->source);
-    return saved && (!fault || *failed || fm_fail(error, FM_ERROR_FAILED, "%s", fault));
+    return saved && (*failed || !report->run.incomplete ||
+                     fm_fail(error, FM_ERROR_FAILED, "%s", report->run.reason));
 }
 
 static bool run_in_workspace(Run *run, bool *failed, GError **error)
@@ -342,7 +419,7 @@ static bool run_in_workspace(Run *run, bool *failed, GError **error)
         return false;
     run->end = fm_deadline_in(run->options->time);
     g_autoptr(FmSession) session =
-        fm_session_open(run->workspace, run->options, with_grace(run->end), error);
+        fm_session_open(run->workspace, run->options, with_grace(run), error);
     if (!session)
         return false;
     run->session = session;
@@ -363,17 +440,43 @@ static bool run_in_workspace(Run *run, bool *failed, GError **error)
     return false;
 }
 
+/* For a run that ends with `*error` and no result. */
+static bool abort_run(FmWorkspace *workspace, const FmOptions *options, GError **error)
+{
+    if (fm_stop_requested()) {
+        g_clear_error(error);
+        fm_fail(error, FM_ERROR_FAILED, "the run was stopped by a signal before it had fuzzed");
+    }
+    if (!g_error_matches(*error, FM_ERROR, FM_ERROR_USAGE))
+        fm_conclude_aborted(workspace, options, *error);
+    if (workspace)
+        fm_workspace_revert(workspace);
+    return false;
+}
+
 bool fm_pipeline_run(FmOptions *options, bool *failed, GError **error)
 {
     g_autoptr(FmWorkspace) workspace = fm_workspace_open(options, error);
     if (!workspace || !fm_session_check_options(options, error) ||
         !fm_workspace_open_store(workspace, options, FM_STORE_WRITE, error))
-        return false;
+        return abort_run(workspace, options, error);
+
     g_autoptr(GPtrArray) stages = fm_expense_list_new();
+    g_autoptr(GPtrArray) refusals = fm_progress_list_new();
+    g_autoptr(GPtrArray) settled = fm_strings_new();
     Run run = {.options = options,
                .workspace = workspace,
                .stages = stages,
-               .stage_start = workspace->opened};
+               .stage_start = workspace->opened,
+               .refusals = refusals,
+               .comparison = {.unbuilt = fm_strings_new(), .settled = settled}};
+    if (workspace->lacks_base) {
+        run.comparison.base_problem = g_strdup_printf(
+            "The base, %.12s, is not in this checkout. Fetch it first; in a workflow, "
+            "check out with git and grant `contents: read`.",
+            workspace->base);
+        fm_log_warn("%s", run.comparison.base_problem);
+    }
     run.toolbox = (FmToolbox){.work = workspace->build_options.work,
                               .store = workspace->store,
                               .set_recipe = set_recipe,
@@ -382,13 +485,7 @@ bool fm_pipeline_run(FmOptions *options, bool *failed, GError **error)
                 run_in_workspace(&run, failed, error);
     write_transcript(&run);
     fm_agent_free(run.agent);
-    if (done)
-        return true;
-    if (!run.keep_state)
-        fm_workspace_revert(workspace);
-    if (!run.keep_state && fm_stop_requested()) {
-        g_clear_error(error);
-        fm_fail(error, FM_ERROR_FAILED, "the run was stopped by a signal before it had fuzzed");
-    }
-    return false;
+    g_ptr_array_unref(run.comparison.unbuilt);
+    g_free(run.comparison.base_problem);
+    return done || (!run.keep_state && abort_run(workspace, options, error));
 }

@@ -6,6 +6,7 @@
 
 /*
  * Builds, fuzzes, triages and patches, writes --out and prints the summary. Says in `failed`
- * whether findings meet --fail-on. Where the job could not be done, the state is as it was.
+ * whether findings meet --fail-on. A run that could not tell is an error, and one that had no
+ * result at all leaves the state as it was.
  */
 bool fm_pipeline_run(FmOptions *options, bool *failed, GError **error);

@@ -3,11 +3,13 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/log.h"
+#include "oracle/gate.h"
 #include "pipeline/changes.h"
-#include "pipeline/gate.h"
+#include "pipeline/unmatched.h"
 #include "seeds/seeds.h"
 
 #define NOTE_DISMISSED "private/dismissed/"
+#define MOST_PROGRAMS 4 /* that are given the input of a doubtful crash */
 
 static bool read_dictionaries(FmDictionary *dictionary, const GPtrArray *paths, GError **error)
 {
@@ -78,6 +80,14 @@ static GHashTable *gather_dismissals(FmStore *store, const FmOptions *options)
     return dismissed;
 }
 
+static void on_trial_crash(const FmHarness *harness, GBytes *input, void *data)
+{
+    FmSession *session = data;
+    g_autoptr(GError) error = NULL;
+    if (!fm_ledger_triage(session->ledger, harness, input, session->deadline, &error))
+        fm_log_warn("a crash of %s was not triaged: %s", harness->name, error->message);
+}
+
 static void open_generator(FmSession *session, FmDeadline deadline)
 {
     const FmOptions *options = session->options;
@@ -90,6 +100,8 @@ static void open_generator(FmSession *session, FmDeadline deadline)
         .seeds = session->seeds,
         .dictionary = session->dictionary_text,
         .jobs = options->jobs,
+        .on_crash = on_trial_crash,
+        .data = session,
     };
     g_autoptr(GError) error = NULL;
     session->generator = fm_generator_open(session->workspace->build, session->workspace->store,
@@ -103,21 +115,27 @@ static void open_generator(FmSession *session, FmDeadline deadline)
             : fm_function_list_new();
 }
 
-static bool is_ours(const FmHarness *harness)
-{
-    return harness->origin == FM_ORIGIN_GENERATED || harness->origin == FM_ORIGIN_MODEL;
-}
-
 static void review(FmFinding *finding, FmDeadline deadline, void *data)
 {
     FmSession *session = data;
     g_autoptr(FmHarness) replacement = NULL;
-    if (session->generator && is_ours(&finding->harness))
+    if (session->generator) {
         fm_generator_blame(session->generator, finding, &replacement, deadline);
-    else if (is_ours(&finding->harness) && finding->verdict == FM_VERDICT_VULNERABILITY)
-        finding->verdict = FM_VERDICT_NEEDS_INVESTIGATION;
+    } else {
+        finding->evidence.calls = FM_CALLS_GUESSED;
+        fm_text_set(&finding->evidence.calls_reason,
+                    "The API could not be read, so the harness's calls could not be tested.");
+    }
     if (replacement)
         fm_campaign_add(session->campaign, replacement);
+
+    /* If one of the project's programs crashes on the same input, no guess is needed. */
+    g_autoptr(GPtrArray) inputs = g_ptr_array_new();
+    g_ptr_array_add(inputs, finding->input);
+    FM_EACH(const FmHarness, program, session->programs) {
+        if (finding->evidence.calls == FM_CALLS_GUESSED)
+            fm_ledger_submit(session->ledger, program, inputs, session->deadline);
+    }
 }
 
 static void on_failures(const FmHarness *harness, const GPtrArray *inputs, void *data)
@@ -182,12 +200,16 @@ FmSession *fm_session_open(FmWorkspace *workspace, const FmOptions *options, FmD
         .options = options,
         .deadline = deadline,
         .started = fm_text_now(),
-        .changed = fm_changes_list(workspace->repo, workspace->base),
+        .changed = fm_changes_list(workspace->repo, workspace->lacks_base ? NULL : workspace->base),
+        .programs = fm_harness_list_new(),
         .dismissed = gather_dismissals(workspace->store, options),
     };
     if (!gather_seeds(session, fm_deadline_share(deadline, 0.15), error))
         return NULL;
     open_generator(session, fm_deadline_share(deadline, fm_session_generates(session) ? 0.6 : 0.2));
+    g_autoptr(GPtrArray) entry_points =
+        session->generator ? fm_generator_entry_points(session->generator) : NULL;
+    fm_unmatched_warn_of_globs(options, fm_build_project(workspace->build), entry_points);
     wire(session);
     return g_steal_pointer(&session);
 }
@@ -204,6 +226,7 @@ void fm_session_free(FmSession *session)
     g_clear_pointer(&session->generator, fm_generator_free);
     g_ptr_array_unref(session->seeds);
     g_ptr_array_unref(session->changed);
+    g_ptr_array_unref(session->programs);
     g_hash_table_unref(session->dismissed);
     fm_dictionary_free(session->dictionary);
     g_free((char *)session->mend_options.work);
@@ -250,6 +273,10 @@ GPtrArray *fm_session_add_harnesses(FmSession *session, FmDeadline deadline, GEr
     g_autoptr(GPtrArray) harnesses = fm_harness_list_new();
     if (!add_project_harnesses(session, harnesses, error))
         return NULL;
+    FM_EACH(const FmHarness, harness, harnesses) {
+        if (harness->origin == FM_ORIGIN_PROGRAM && session->programs->len < MOST_PROGRAMS)
+            g_ptr_array_add(session->programs, fm_harness_copy(harness));
+    }
     if (session->generator && fm_session_generates(session)) {
         g_autoptr(GError) cause = NULL;
         GPtrArray *written = fm_generator_choose(session->generator, deadline, &cause);
@@ -263,29 +290,34 @@ GPtrArray *fm_session_add_harnesses(FmSession *session, FmDeadline deadline, GEr
     return g_steal_pointer(&harnesses);
 }
 
-static void describe_run(const FmSession *session, FmRun *run)
+void fm_session_describe_run(const FmWorkspace *workspace, const FmOptions *options, FmRun *run)
 {
-    const FmWorkspace *workspace = session->workspace;
-    g_autofree char *change = fm_store_change(workspace->store);
-    run->number = fm_store_run_number(workspace->store);
+    run->started = fm_text_now();
+    run->shard = g_strdup(options->shard);
+    run->fail_on = g_strdup(options->fail_on);
+    fm_strings_add_all(run->fail_verdicts, options->fail_verdicts);
+    run->fails_on_limits = !fm_options_given(options, "fail-verdicts");
+    run->is_narrowed = options->harnesses->len + options->entry_points->len > 0;
+    g_ptr_array_extend_and_steal(run->warnings, fm_log_warnings());
+    if (!workspace)
+        return;
+    g_autofree char *change = workspace->store ? fm_store_change(workspace->store) : NULL;
+    run->number = workspace->store ? fm_store_run_number(workspace->store) : 0;
     run->project = g_strdup(workspace->name);
-    run->started = g_strdup(session->started);
     run->commit = g_strdup(workspace->commit);
     run->base = g_strdup(workspace->base);
-    run->shard = g_strdup(session->options->shard);
-    run->build_system = g_strdup(fm_build_project(workspace->build)->system);
+    run->build_system =
+        workspace->build ? g_strdup(fm_build_project(workspace->build)->system) : NULL;
     run->default_branch = change == NULL;
     run->build_seconds = workspace->build_seconds;
     run->total_seconds = fm_seconds_since(workspace->opened);
-    run->fail_on = g_strdup(session->options->fail_on);
-    fm_strings_add_all(run->fail_verdicts, session->options->fail_verdicts);
-    g_ptr_array_extend_and_steal(run->warnings, fm_log_warnings());
 }
 
 FmReport *fm_session_report(FmSession *session, GError **error)
 {
     g_autoptr(FmReport) report = fm_report_new();
-    describe_run(session, &report->run);
+    fm_session_describe_run(session->workspace, session->options, &report->run);
+    fm_text_set(&report->run.started, session->started);
     if (!fm_store_fill_report(session->workspace->store, report, error))
         return NULL;
     g_autoptr(FmCoverage) coverage = fm_campaign_coverage(session->campaign);
@@ -302,6 +334,6 @@ FmReport *fm_session_report(FmSession *session, GError **error)
     fm_record_add_all(&fm_function_type, report->functions, session->functions);
     fm_record_add_all(&fm_lines_type, report->changed, session->changed);
     fm_changes_find_unreached(report);
-    fm_gate_judge(report);
+    fm_gate_decide(report);
     return g_steal_pointer(&report);
 }

@@ -17,6 +17,7 @@ typedef struct {
     char *dictionary_text;
     GPtrArray *changed;     /* FmLines */
     GHashTable *dismissed;  /* id to reason */
+    GPtrArray *programs;    /* FmHarness of the project's programs, once they are added */
     GPtrArray *functions;   /* FmFunction */
     FmGenerator *generator; /* NULL where the API could not be read */
     FmLedger *ledger;
@@ -48,6 +49,9 @@ void fm_session_add_harness(FmSession *session, const FmHarness *harness);
 
 /* Whether the options let us write harnesses. */
 bool fm_session_generates(const FmSession *session);
+
+/* What is known of a run before it has built anything. */
+void fm_session_describe_run(const FmWorkspace *workspace, const FmOptions *options, FmRun *run);
 
 /* How things stand now, judged by the gate. Any thread may call. */
 FmReport *fm_session_report(FmSession *session, GError **error);

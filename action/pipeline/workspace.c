@@ -118,27 +118,70 @@ static bool check_folder(const FmWorkspace *workspace, const char *path, GError 
            fm_fail(error, FM_ERROR_USAGE, "%s is a file, where a folder is needed", path);
 }
 
+static bool are_equal(const GPtrArray *one, const GPtrArray *other)
+{
+    g_autofree char *first = fm_strings_join(one, "\n"), *second = fm_strings_join(other, "\n");
+    return g_str_equal(first, second);
+}
+
+static void warn_of_waiting_keys(const FmWorkspace *workspace)
+{
+    g_autoptr(FmOptions) head = fm_options_parse(FM_FOR_FILE, (char *[]){NULL}, NULL);
+    const FmOptions *base = workspace->base_options;
+    fm_config_load(head, workspace->source, FM_KEYS_GATE, NULL);
+    bool is_same = g_strcmp0(head->generate, base->generate) == 0 &&
+                   are_equal(head->harnesses, base->harnesses) &&
+                   are_equal(head->entry_points, base->entry_points) &&
+                   are_equal(head->exclude_paths, base->exclude_paths) &&
+                   are_equal(head->exclude_entry_points, base->exclude_entry_points);
+    g_autoptr(GList) ids = g_hash_table_get_keys(head->dismissed);
+    for (const GList *id = ids; id; id = id->next)
+        is_same = is_same && g_hash_table_contains(base->dismissed, id->data);
+    if (!is_same)
+        fm_log_warn("the change edits keys of " FM_CONFIG_FILE
+                    " that could hide a finding. They count once it is merged.");
+}
+
+static bool read_base_configuration(FmWorkspace *workspace, FmOptions *options, GError **error)
+{
+    g_autoptr(GBytes) text =
+        fm_repo_read(workspace->repo, workspace->base, FM_CONFIG_FILE, FM_LIMIT_CONFIG, error);
+    return text && fm_config_apply(options, text, workspace->source, FM_KEYS_GATE, error) &&
+           fm_config_apply(workspace->base_options, text, workspace->source, FM_KEYS_ALL, error);
+}
+
 static bool read_configuration(FmWorkspace *workspace, FmOptions *options, GError **error)
 {
     if (!options->base)
         return fm_config_load(options, workspace->source, FM_KEYS_ALL, error);
-    if (!workspace->repo)
+    /* A whole commit id is no slip of the hand, but a commit that could not be fetched. */
+    bool is_commit =
+        g_regex_match_simple("^([0-9a-f]{40}|[0-9a-f]{64})$", options->base, G_REGEX_RAW, 0);
+    if (!workspace->repo && !is_commit)
         return fm_fail(error, FM_ERROR_USAGE, "--base needs a git checkout, and %s is not in one",
                        workspace->source);
-    workspace->base = fm_repo_merge_base(workspace->repo, options->base, error);
+    workspace->base = workspace->repo ? fm_repo_merge_base(workspace->repo, options->base,
+                                                           is_commit ? NULL : error)
+                                      : NULL;
+    workspace->lacks_base = !workspace->base && is_commit;
+    if (workspace->lacks_base)
+        workspace->base = g_strdup(options->base);
     if (!workspace->base || !fm_config_load(options, workspace->source, FM_KEYS_OTHER, error))
         return false;
 
     /* A change that mends the base's file must be able to pass. */
     g_autoptr(GError) cause = NULL;
-    g_autoptr(GBytes) text =
-        fm_repo_read(workspace->repo, workspace->base, FM_CONFIG_FILE, FM_LIMIT_CONFIG, &cause);
-    if (cause || (text && !fm_config_apply(options, text, workspace->source, FM_KEYS_GATE, &cause)))
+    workspace->base_options = fm_options_parse(FM_FOR_FILE, (char *[]){NULL}, NULL);
+    if (!workspace->lacks_base && !read_base_configuration(workspace, options, &cause) && cause)
         fm_log_warn("the base's dismissals and exclusions could not all be read: %s",
                     cause->message);
+    warn_of_waiting_keys(workspace);
     for (guint i = options->harnesses->len; !fm_options_given(options, "harness") && i-- > 0;) {
-        if (!g_file_test(options->harnesses->pdata[i], G_FILE_TEST_EXISTS))
-            g_ptr_array_remove_index(options->harnesses, i);
+        if (g_file_test(options->harnesses->pdata[i], G_FILE_TEST_EXISTS))
+            continue;
+        fm_log_warn("the change removes the harness %s, which the base names",
+                    fm_path_below(workspace->source, options->harnesses->pdata[i]));
+        g_ptr_array_remove_index(options->harnesses, i);
     }
     return true;
 }
@@ -209,6 +252,7 @@ void fm_workspace_free(FmWorkspace *workspace)
     g_free(workspace->work);
     g_free(workspace->commit);
     g_free(workspace->base);
+    g_clear_pointer(&workspace->base_options, fm_options_free);
     g_free(workspace);
 }
 

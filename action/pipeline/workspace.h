@@ -16,7 +16,9 @@ typedef struct {
     char *scratch; /* below it; emptied at both ends */
     FmRepo *repo;  /* NULL outside git, as is `commit` */
     char *commit;
-    char *base; /* NULL without --base */
+    char *base;              /* NULL without --base */
+    bool lacks_base;         /* it is a commit that was not fetched */
+    FmOptions *base_options; /* all that the base's .fuzzmend.yml says; NULL without --base */
     FmSandbox *sandbox;
     FmBuildOptions build_options;
     FmBuild *build; /* NULL until fm_workspace_build succeeds */

@@ -149,6 +149,10 @@ static void warn_of_undelivered(const FmReport *report, const char *remedy)
 static void use_api(const FmPublication *publication, FmWorkflow *workflow,
                     const FmOptions *options, GError **failure)
 {
+    if (publication->report->run.aborted) {
+        fm_log_info("this run has no results, so alerts, issues and comments stay as they are");
+        return;
+    }
     if (publication->report->run.shard) {
         fm_log_info("this is the report of one shard; only the merge of all goes to GitHub's API");
         return;

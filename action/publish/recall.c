@@ -1,6 +1,7 @@
 #include "publish/recall.h"
 
 #include "base/log.h"
+#include "oracle/verdict.h"
 #include "publish/tracker.h"
 #include "report/bundle.h"
 
@@ -37,8 +38,8 @@ static void recover(const char *text, const GPtrArray *known, GPtrArray *lost)
         return;
     /* The run's first replay gives it back its stack and its verdict. */
     finding->status = FM_STATUS_KNOWN;
-    finding->verdict = finding->rule_verdict = FM_VERDICT_NEEDS_INVESTIGATION;
-    finding->severity = finding->confidence = FM_LEVEL_LOW;
+    finding->reported = true;
+    fm_verdict_apply(finding);
     fm_text_set(&finding->crash.id, finding->id);
     g_ptr_array_add(lost, g_steal_pointer(&finding));
 }

@@ -18,7 +18,7 @@ FM_DEFINE_RECORD(FmParameter, fm_parameter, FM_FIELD(FmParameter, name, STRING),
                  FM_FIELD_OF(FmParameter, type, STRUCT, &fm_type_type),
                  FM_FIELD(FmParameter, uses, INT), FM_FIELD(FmParameter, has_default, BOOL),
                  FM_FIELD(FmParameter, constants, STRINGS),
-                 FM_FIELD(FmParameter, examples, STRINGS));
+                 FM_FIELD(FmParameter, examples, STRINGS), FM_FIELD(FmParameter, numbers, STRINGS));
 
 FM_DEFINE_RECORD(
     FmApiFunction, fm_api_function, FM_FIELD(FmApiFunction, name, STRING),
@@ -36,7 +36,7 @@ FM_DEFINE_RECORD(
     FM_FIELD(FmApiFunction, is_const, BOOL), FM_FIELD(FmApiFunction, is_deprecated, BOOL),
     FM_FIELD(FmApiFunction, is_linkable, BOOL), FM_FIELD(FmApiFunction, is_analysed, BOOL),
     FM_FIELD(FmApiFunction, reaches_outside, BOOL), FM_FIELD(FmApiFunction, callers, INT),
-    FM_FIELD(FmApiFunction, consumers, STRINGS));
+    FM_FIELD(FmApiFunction, is_tested, BOOL), FM_FIELD(FmApiFunction, consumers, STRINGS));
 
 FM_DEFINE_RECORD(FmDefinition, fm_definition, FM_FIELD(FmDefinition, name, STRING),
                  FM_FIELD_OF(FmDefinition, fields, RECORDS, &fm_parameter_type),

@@ -68,6 +68,7 @@ typedef struct {
     GPtrArray
         *constants; /* public ones that it is compared or masked with, or of its examples' family */
     GPtrArray *examples; /* constants that the project's callers pass, the most usual first */
+    GPtrArray *numbers;  /* that it is compared with, and their neighbours where that is a bound */
 } FmParameter;
 FM_DECLARE_RECORD(FmParameter, fm_parameter)
 
@@ -107,6 +108,7 @@ typedef struct {
     bool is_analysed;     /* its body was read, so that a missing FmUse bit means something */
     bool reaches_outside; /* starts programs, opens connections or removes files */
     int callers;          /* calls in the project's tests, examples and programs */
+    bool is_tested;       /* some of those are not in its programs */
     GPtrArray *consumers; /* the functions to which those pass what it made */
 } FmApiFunction;
 FM_DECLARE_RECORD(FmApiFunction, fm_api_function)

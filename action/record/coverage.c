@@ -31,5 +31,7 @@ FM_DEFINE_RECORD(FmProgress, fm_progress,
                  FM_FIELD(FmProgress, activity, STRING), FM_FIELD(FmProgress, executions, INT64),
                  FM_FIELD(FmProgress, executions_per_second, DOUBLE),
                  FM_FIELD(FmProgress, seconds, DOUBLE), FM_FIELD(FmProgress, restored, INT),
-                 FM_FIELD(FmProgress, saved, INT),
+                 FM_FIELD(FmProgress, saved, INT), FM_FIELD(FmProgress, measured, BOOL),
+                 FM_FIELD(FmProgress, input_lines, INT), FM_FIELD(FmProgress, is_stuck, BOOL),
+                 FM_FIELD(FmProgress, refusal, STRING),
                  FM_FIELD_OF(FmProgress, coverage, STRUCT, &fm_totals_type));

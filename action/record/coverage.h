@@ -66,5 +66,9 @@ typedef struct {
     int restored; /* corpus files at the start */
     int saved;    /* and at the end */
     FmTotals coverage;
+    bool measured;   /* `coverage` and `input_lines` are known */
+    int input_lines; /* covered lines that an empty input does not reach */
+    bool is_stuck;   /* every input that it was given crashed or hung */
+    char *refusal;   /* the compiler's or linker's words, where it did not build */
 } FmProgress;
 FM_DECLARE_RECORD(FmProgress, fm_progress)

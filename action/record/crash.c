@@ -19,11 +19,26 @@ FM_DEFINE_RECORD(FmCrash, fm_crash, FM_FIELD(FmCrash, id, STRING), FM_FIELD(FmCr
                  FM_FIELD_OF(FmCrash, allocation, RECORDS, &fm_frame_type),
                  FM_FIELD_OF(FmCrash, release, RECORDS, &fm_frame_type),
                  FM_FIELD(FmCrash, report, STRING), FM_FIELD(FmCrash, site, INT),
-                 FM_FIELD(FmCrash, statement, STRING));
+                 FM_FIELD(FmCrash, statement, STRING), FM_FIELD(FmCrash, cause, STRING),
+                 FM_FIELD(FmCrash, buffer, STRING), FM_FIELD(FmCrash, bounds, STRINGS),
+                 FM_FIELD(FmCrash, block, STRING));
 
 const FmFrame *fm_crash_site(const FmCrash *crash)
 {
     return (guint)crash->site < crash->stack->len ? crash->stack->pdata[crash->site] : NULL;
+}
+
+char *fm_crash_route(const FmCrash *crash)
+{
+    g_autoptr(GPtrArray) names = fm_strings_new();
+    FM_EACH(const FmFrame, frame, crash->stack) {
+        if (frame->owner == FM_OWNER_PROJECT && frame->function)
+            fm_strings_add_once(names, frame->function);
+    }
+    fm_strings_sort(names);
+    fm_strings_add(names, crash->id, NULL);
+    g_autofree char *text = fm_strings_join(names, "\n");
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA1, text, -1);
 }
 
 int fm_stack_next_own(const GPtrArray *stack, int start)

@@ -44,11 +44,22 @@ typedef struct {
     char *report;          /* symbolised, for people, with no path of the machine */
     int site;              /* the index in `stack` of the frame that is held responsible */
     char *statement;       /* the source of that frame, without layout and comments */
+    /* What tells whether two statements fail for one cause; triage/cause.h sets them. */
+    char *cause;       /* shared by all crashes that one edit elsewhere cures, or NULL */
+    char *buffer;      /* names the project's own object that was overrun, or NULL */
+    GPtrArray *bounds; /* the indexes and lengths that led out of it */
+    char *block;       /* the blocks of its function that the statement stands in */
 } FmCrash;
 FM_DECLARE_RECORD(FmCrash, fm_crash)
 
 /* The frame that is held responsible, or NULL where the stack is empty. */
 const FmFrame *fm_crash_site(const FmCrash *crash);
+
+/* Names the place and the project's functions that lead to it, whatever their lines and order. */
+char *fm_crash_route(const FmCrash *crash);
+
+/* The type of a crash that an engine saw and no replay did. */
+#define FM_CRASH_UNREPEATED "unrepeated-crash"
 
 /* The index of the first frame from `start` on that is not the system's, or -1. */
 int fm_stack_next_own(const GPtrArray *stack, int start);

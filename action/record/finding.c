@@ -2,12 +2,6 @@
 
 const char *const fm_status_names[] = {"new", "known", "regressed", "fixed", "dismissed", NULL};
 
-const char *const fm_verdict_names[] = {
-    "vulnerability", "library_hardening", "assertion_failure",   "oom", "timeout", "harness_bug",
-    "duplicate",     "non_reproducible",  "needs_investigation", NULL};
-
-const char *const fm_level_names[] = {"critical", "high", "medium", "low", NULL};
-
 const char *const fm_introduced_names[] = {"unknown", "no", "yes", NULL};
 
 FM_DEFINE_RECORD(FmAnalysis, fm_analysis, FM_FIELD_OF(FmAnalysis, author, ENUM, fm_author_names),
@@ -19,12 +13,20 @@ FM_DEFINE_RECORD(FmAnalysis, fm_analysis, FM_FIELD_OF(FmAnalysis, author, ENUM, 
 FM_DEFINE_RECORD(FmEvent, fm_event, FM_FIELD(FmEvent, time, STRING),
                  FM_FIELD(FmEvent, commit, STRING), FM_FIELD(FmEvent, what, STRING));
 
+FM_DEFINE_RECORD(FmOccurrence, fm_occurrence, FM_FIELD(FmOccurrence, crash_id, STRING),
+                 FM_FIELD(FmOccurrence, route, STRING),
+                 FM_FIELD_OF(FmOccurrence, place, STRUCT, &fm_frame_type),
+                 FM_FIELD_OF(FmOccurrence, harness, RECORD, &fm_harness_type),
+                 FM_FIELD(FmOccurrence, input, BYTES));
+
 FM_DEFINE_RECORD(FmFinding, fm_finding, FM_FIELD(FmFinding, id, STRING),
                  FM_FIELD_OF(FmFinding, status, ENUM, fm_status_names),
                  FM_FIELD_OF(FmFinding, introduced, ENUM, fm_introduced_names),
                  FM_FIELD(FmFinding, introduced_by, STRING),
                  FM_FIELD_OF(FmFinding, verdict, ENUM, fm_verdict_names),
                  FM_FIELD_OF(FmFinding, rule_verdict, ENUM, fm_verdict_names),
+                 FM_FIELD(FmFinding, verdict_reason, STRING),
+                 FM_FIELD_OF(FmFinding, evidence, STRUCT, &fm_evidence_type),
                  FM_FIELD(FmFinding, cwe, STRING),
                  FM_FIELD_OF(FmFinding, severity, ENUM, fm_level_names),
                  FM_FIELD_OF(FmFinding, confidence, ENUM, fm_level_names),
@@ -33,6 +35,8 @@ FM_DEFINE_RECORD(FmFinding, fm_finding, FM_FIELD(FmFinding, id, STRING),
                  FM_FIELD_OF(FmFinding, crash, STRUCT, &fm_crash_type),
                  FM_FIELD_OF(FmFinding, harness, STRUCT, &fm_harness_type),
                  FM_FIELD(FmFinding, input, BYTES), FM_FIELD(FmFinding, variants, INPUTS),
+                 FM_FIELD_OF(FmFinding, occurrences, RECORDS, &fm_occurrence_type),
+                 FM_FIELD(FmFinding, other_ids, STRINGS), FM_FIELD(FmFinding, reported, BOOL),
                  FM_FIELD(FmFinding, call_chain, STRINGS),
                  FM_FIELD_OF(FmFinding, history, RECORDS, &fm_event_type),
                  FM_FIELD(FmFinding, duplicate_of, STRING), FM_FIELD(FmFinding, dismissal, STRING),
@@ -44,6 +48,43 @@ FM_DEFINE_RECORD(FmFinding, fm_finding, FM_FIELD(FmFinding, id, STRING),
 bool fm_finding_is_open(const FmFinding *finding)
 {
     return finding->status != FM_STATUS_FIXED && finding->status != FM_STATUS_DISMISSED;
+}
+
+bool fm_finding_is_doubtful(const FmFinding *finding)
+{
+    return finding->verdict == FM_VERDICT_HARNESS_BUG ||
+           finding->verdict == FM_VERDICT_NEEDS_INVESTIGATION ||
+           finding->verdict == FM_VERDICT_NON_REPRODUCIBLE;
+}
+
+bool fm_finding_answers_to(const FmFinding *finding, const char *start)
+{
+    FM_EACH(const char, id, finding->other_ids) {
+        if (g_str_has_prefix(id, start))
+            return true;
+    }
+    return g_str_has_prefix(finding->id, start);
+}
+
+static gboolean is_same_line(const void *one, const void *other)
+{
+    const FmFrame *first = one, *second = other;
+    return first->line == second->line && g_strcmp0(first->path, second->path) == 0;
+}
+
+GPtrArray *fm_finding_places(const FmFinding *finding)
+{
+    GPtrArray *places = g_ptr_array_new();
+    g_autoptr(GPtrArray) seen = fm_strings_new();
+    g_ptr_array_add(places, (FmFrame *)&finding->location);
+    fm_strings_add(seen, finding->crash.id ? finding->crash.id : "", NULL);
+    FM_EACH(FmOccurrence, occurrence, finding->occurrences) {
+        if (occurrence->crash_id && occurrence->place.path &&
+            fm_strings_add_once(seen, occurrence->crash_id) &&
+            !g_ptr_array_find_with_equal_func(places, &occurrence->place, is_same_line, NULL))
+            g_ptr_array_add(places, &occurrence->place);
+    }
+    return places;
 }
 
 FmFinding *fm_finding_find(const GPtrArray *findings, const char *id)

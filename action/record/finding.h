@@ -2,6 +2,7 @@
 #pragma once
 
 #include "record/crash.h"
+#include "record/evidence.h"
 #include "record/harness.h"
 #include "record/patch.h"
 
@@ -13,28 +14,6 @@ typedef enum {
     FM_STATUS_DISMISSED,
 } FmStatus;
 extern const char *const fm_status_names[];
-
-typedef enum {
-    FM_VERDICT_VULNERABILITY,
-    FM_VERDICT_LIBRARY_HARDENING,
-    FM_VERDICT_ASSERTION_FAILURE,
-    FM_VERDICT_OOM,
-    FM_VERDICT_TIMEOUT,
-    FM_VERDICT_HARNESS_BUG,
-    FM_VERDICT_DUPLICATE,
-    FM_VERDICT_NON_REPRODUCIBLE,
-    FM_VERDICT_NEEDS_INVESTIGATION,
-} FmVerdict;
-extern const char *const fm_verdict_names[];
-
-/* A severity, or, without the first, a confidence. */
-typedef enum {
-    FM_LEVEL_CRITICAL,
-    FM_LEVEL_HIGH,
-    FM_LEVEL_MEDIUM,
-    FM_LEVEL_LOW,
-} FmLevel;
-extern const char *const fm_level_names[];
 
 typedef enum {
     FM_INTRODUCED_UNKNOWN, /* no base, or no way to compare with it */
@@ -59,30 +38,45 @@ typedef struct {
 } FmEvent;
 FM_DECLARE_RECORD(FmEvent, fm_event)
 
+/* A crash of the same bug as a finding's own, at another place or through other callers. */
+typedef struct {
+    char *crash_id;
+    char *route; /* as fm_crash_route gives it */
+    FmFrame place;
+    FmHarness *harness; /* NULL for the finding's own */
+    GBytes *input;
+} FmOccurrence;
+FM_DECLARE_RECORD(FmOccurrence, fm_occurrence)
+
 typedef struct {
     char *id;
     FmStatus status;
     FmIntroduced introduced;
     char *introduced_by; /* the commit that bisection named */
+    FmEvidence evidence;
     FmVerdict verdict;
     FmVerdict rule_verdict; /* before any model had its say */
+    char *verdict_reason;   /* one sentence on the evidence that decided */
     char *cwe;              /* "CWE-122" */
     FmLevel severity;
     FmLevel confidence;
     FmAnalysis analysis;
     FmFrame location; /* always a file of the repository */
     FmCrash crash;
-    FmHarness harness;     /* as it was when it found the bug */
-    GBytes *input;         /* the minimised reproducer */
-    GPtrArray *variants;   /* GBytes: other inputs of this bug, under the same harness */
-    GPtrArray *call_chain; /* from the public API to the crash */
-    GPtrArray *history;    /* FmEvent, oldest first */
+    FmHarness harness;      /* as it was when it found the bug */
+    GBytes *input;          /* the minimised reproducer */
+    GPtrArray *variants;    /* GBytes: other inputs of this bug, under the same harness */
+    GPtrArray *occurrences; /* FmOccurrence */
+    GPtrArray *other_ids;   /* that its places have by themselves; a dismissal may name any */
+    GPtrArray *call_chain;  /* from the public API to the crash */
+    GPtrArray *history;     /* FmEvent, oldest first */
     char *duplicate_of;
     char *dismissal; /* the reason given */
     FmPatch *patch;
     char *regression_test; /* source text, in the harness's language */
     bool withheld;         /* the disclosure rule keeps its details out of public places */
     int run;               /* the number of the run in which it became new or regressed */
+    bool reported;         /* since then a run has failed on it, or has shown that none would */
     bool minimised;        /* `input` is as small as we can make it */
     char *digest;          /* of the project, when it last failed in full */
 } FmFinding;
@@ -90,6 +84,15 @@ FM_DECLARE_RECORD(FmFinding, fm_finding)
 
 /* Whether it is new, known or regressed. */
 bool fm_finding_is_open(const FmFinding *finding);
+
+/* Whether its verdict leaves open that the project has a bug there at all. */
+bool fm_finding_is_doubtful(const FmFinding *finding);
+
+/* Whether `start` is the start of its id, or of one of its other ids. */
+bool fm_finding_answers_to(const FmFinding *finding, const char *start);
+
+/* Borrows the FmFrame of each statement at which it was seen, its own first. */
+GPtrArray *fm_finding_places(const FmFinding *finding);
 
 /* The finding with `id` in `findings`, or NULL. */
 FmFinding *fm_finding_find(const GPtrArray *findings, const char *id);

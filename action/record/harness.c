@@ -20,3 +20,8 @@ FM_DEFINE_RECORD(FmFunction, fm_function, FM_FIELD(FmFunction, name, STRING),
                  FM_FIELD(FmFunction, path, STRING), FM_FIELD(FmFunction, line, INT),
                  FM_FIELD(FmFunction, end_line, INT), FM_FIELD(FmFunction, is_public, BOOL),
                  FM_FIELD(FmFunction, calls, STRINGS));
+
+bool fm_harness_is_written(const FmHarness *harness)
+{
+    return harness->origin == FM_ORIGIN_GENERATED || harness->origin == FM_ORIGIN_MODEL;
+}

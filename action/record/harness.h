@@ -27,6 +27,9 @@ typedef struct {
 } FmHarness;
 FM_DECLARE_RECORD(FmHarness, fm_harness)
 
+/* Whether we or a model wrote it, so that it may misuse the API. */
+bool fm_harness_is_written(const FmHarness *harness);
+
 /* A public function, and what became of it as an entry point. */
 typedef struct {
     char *function;

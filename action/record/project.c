@@ -15,4 +15,5 @@ FM_DEFINE_RECORD(FmProject, fm_project, FM_FIELD(FmProject, system, STRING),
                  FM_FIELD_OF(FmProject, units, RECORDS, &fm_unit_type),
                  FM_FIELD(FmProject, headers, STRINGS), FM_FIELD(FmProject, flags, STRINGS),
                  FM_FIELD(FmProject, cxx_standard, STRING), FM_FIELD(FmProject, exported, STRINGS),
-                 FM_FIELD(FmProject, digest, STRING), FM_FIELD(FmProject, checkout, STRING));
+                 FM_FIELD(FmProject, has_library, BOOL), FM_FIELD(FmProject, digest, STRING),
+                 FM_FIELD(FmProject, checkout, STRING));

@@ -40,5 +40,6 @@ typedef struct {
     GPtrArray *exported; /* the symbols that a harness can link to */
     char *digest;        /* changes whenever a source, header or flag does */
     char *checkout;      /* the user's tree, which lacks what the build generated */
+    bool has_library;    /* the build makes one, and not only programs */
 } FmProject;
 FM_DECLARE_RECORD(FmProject, fm_project)

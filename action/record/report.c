@@ -11,6 +11,11 @@ FM_DEFINE_RECORD(FmUsage, fm_usage, FM_FIELD(FmUsage, provider, STRING),
 FM_DEFINE_RECORD(FmLines, fm_lines, FM_FIELD(FmLines, path, STRING),
                  FM_FIELD(FmLines, lines, NUMBERS));
 
+FM_DEFINE_RECORD(FmShortfall, fm_shortfall, FM_FIELD(FmShortfall, fault, STRING),
+                 FM_FIELD(FmShortfall, base, STRING), FM_FIELD(FmShortfall, broken, STRINGS),
+                 FM_FIELD(FmShortfall, untriaged, INT), FM_FIELD(FmShortfall, slow, INT),
+                 FM_FIELD(FmShortfall, lost_shards, INT));
+
 FM_DEFINE_RECORD(FmRun, fm_run, FM_FIELD(FmRun, number, INT), FM_FIELD(FmRun, project, STRING),
                  FM_FIELD(FmRun, started, STRING), FM_FIELD(FmRun, commit, STRING),
                  FM_FIELD(FmRun, base, STRING), FM_FIELD(FmRun, shard, STRING),
@@ -19,6 +24,9 @@ FM_DEFINE_RECORD(FmRun, fm_run, FM_FIELD(FmRun, number, INT), FM_FIELD(FmRun, pr
                  FM_FIELD(FmRun, executions, INT64),
                  FM_FIELD_OF(FmRun, coverage, STRUCT, &fm_totals_type),
                  FM_FIELD(FmRun, open_findings, INT), FM_FIELD(FmRun, incomplete, BOOL),
+                 FM_FIELD(FmRun, aborted, BOOL), FM_FIELD(FmRun, was_to_fuzz, BOOL),
+                 FM_FIELD(FmRun, is_narrowed, BOOL), FM_FIELD(FmRun, fails_on_limits, BOOL),
+                 FM_FIELD_OF(FmRun, shortfall, STRUCT, &fm_shortfall_type),
                  FM_FIELD(FmRun, failed, BOOL), FM_FIELD(FmRun, reason, STRING),
                  FM_FIELD(FmRun, failing, STRINGS), FM_FIELD(FmRun, fail_on, STRING),
                  FM_FIELD(FmRun, fail_verdicts, STRINGS), FM_FIELD(FmRun, warnings, STRINGS));

@@ -28,6 +28,17 @@ typedef struct {
 } FmLines;
 FM_DECLARE_RECORD(FmLines, fm_lines)
 
+/* What the stages of a run could not do, from which oracle/gate.h says whether it could tell. */
+typedef struct {
+    char *fault;       /* what ended it early: a sentence with the remedy */
+    char *base;        /* why the base could not be fetched or built */
+    GPtrArray *broken; /* a sentence for each of the project's harnesses that does not build */
+    int untriaged;     /* failing inputs that wait for a later run */
+    int slow;          /* inputs that may hang, and were not seen to be as slow on the base */
+    int lost_shards;
+} FmShortfall;
+FM_DECLARE_RECORD(FmShortfall, fm_shortfall)
+
 typedef struct {
     int number;
     char *project; /* its name, for titles */
@@ -43,8 +54,13 @@ typedef struct {
     FmTotals coverage;
     int open_findings;
     bool failed;
-    bool incomplete;    /* a fault or a signal cut it short */
-    char *reason;       /* one sentence on why the run passed or failed */
+    bool incomplete;      /* it could not tell; `failed` outranks that */
+    bool aborted;         /* it ended before it had looked at any finding */
+    bool was_to_fuzz;     /* it is over, and had no --no-fuzz */
+    bool is_narrowed;     /* the user chose what to fuzz, which may be a small part */
+    bool fails_on_limits; /* a hang or memory blow-up that the base lacks fails it */
+    FmShortfall shortfall;
+    char *reason;       /* why the run passed, failed or could not tell */
     GPtrArray *failing; /* the ids that fail it */
     char *fail_on;
     GPtrArray *fail_verdicts; /* the names of the verdicts that fail a run and open issues */

@@ -146,7 +146,9 @@ static git_tree *find_tree(FmRepo *repo, const char *revision, GError **error)
 }
 
 typedef struct {
-    FmRepo *repo;
+    git_repository *repository;
+    const char *prefix; /* of the entries that are wanted */
+    const char *place;  /* where they go below `folder`: empty, or ending in a slash */
     const char *folder;
     time_t time; /* one for all files, so that no generated file looks out of date */
     GError **error;
@@ -164,29 +166,40 @@ static bool export_file(const Export *export, const char *path, const void *data
             fm_fail_errno(export->error, "cannot write %s", whole));
 }
 
-static bool export_submodule(const Export *export, const char *path)
+static bool export_tree(Export *export, git_tree *tree);
+
+static bool export_submodule(const Export *export, const char *path, const git_oid *commit_id)
 {
-    g_autofree char *folder = g_build_filename(export->repo->folder, path, NULL);
-    g_autoptr(GPtrArray) files = fm_folder_list(folder, true);
-    FM_EACH(const char, file, files) {
-        g_autofree char *inner = g_build_filename(path, file, NULL);
-        g_autofree char *whole = g_build_filename(folder, file, NULL);
-        g_autoptr(GBytes) content =
-            fm_file_read_beneath(export->repo->folder, inner, FM_LIMIT_SOURCE_FILE, NULL);
-        if (content && !export_file(export, inner, g_bytes_get_data(content, NULL),
-                                    g_bytes_get_size(content), access(whole, X_OK) == 0))
-            return false;
-    }
-    return true;
+    const char *inner = path + strlen(export->place);
+    const char *checkout = git_repository_workdir(export->repository);
+    g_autofree char *folder =
+        g_build_filename(checkout ? checkout : "/nonexistent", export->prefix, inner, NULL);
+    /* One that the change removed may still have its objects where git keeps those. */
+    g_autofree char *kept = g_build_filename(git_repository_path(export->repository), "modules",
+                                             export->prefix, inner, NULL);
+    g_autoptr(git_repository) module = NULL;
+    if (!fm_path_is_confined(inner) ||
+        (git_repository_open_ext(&module, folder, GIT_REPOSITORY_OPEN_NO_SEARCH, NULL) != 0 &&
+         git_repository_open_bare(&module, kept) != 0))
+        return true;
+    g_autoptr(git_commit) commit = NULL;
+    g_autoptr(git_tree) tree = NULL;
+    if (git_commit_lookup(&commit, module, commit_id) != 0 || git_commit_tree(&tree, commit) != 0)
+        return fm_fail(export->error, FM_ERROR_FAILED,
+                       "its submodule %s lacks the commit %s. Run \"git fetch origin %s\" there.",
+                       path, git_oid_tostr_s(commit_id), git_oid_tostr_s(commit_id));
+    g_autofree char *place = g_strconcat(path, "/", NULL);
+    return export_tree(&(Export){module, "", place, export->folder, export->time, export->error},
+                       tree);
 }
 
 static bool export_entry(const Export *export, const char *path, const git_tree_entry *entry)
 {
     git_filemode_t mode = git_tree_entry_filemode(entry);
     if (mode == GIT_FILEMODE_COMMIT)
-        return export_submodule(export, path);
+        return export_submodule(export, path, git_tree_entry_id(entry));
     g_autoptr(git_blob) blob = NULL;
-    if (git_blob_lookup(&blob, export->repo->repository, git_tree_entry_id(entry)) != 0)
+    if (git_blob_lookup(&blob, export->repository, git_tree_entry_id(entry)) != 0)
         return fm_repo_fail(export->error, path);
     /* A link is written as a file first, which proves that the way to it holds no other link. */
     if (!export_file(export, path, git_blob_rawcontent(blob), git_blob_rawsize(blob),
@@ -204,10 +217,17 @@ static int visit_entry(const char *parent, const git_tree_entry *entry, void *da
 {
     Export *export = data;
     g_autofree char *path = g_strconcat(parent, git_tree_entry_name(entry), NULL);
-    if (git_tree_entry_type(entry) != GIT_OBJECT_TREE &&
-        g_str_has_prefix(path, export->repo->prefix))
-        export->failed = !export_entry(export, path + strlen(export->repo->prefix), entry);
+    if (git_tree_entry_type(entry) == GIT_OBJECT_TREE || !g_str_has_prefix(path, export->prefix))
+        return 0;
+    g_autofree char *place = g_strconcat(export->place, path + strlen(export->prefix), NULL);
+    export->failed = !export_entry(export, place, entry);
     return export->failed ? -1 : 0;
+}
+
+static bool export_tree(Export *export, git_tree *tree)
+{
+    return git_tree_walk(tree, GIT_TREEWALK_PRE, visit_entry, export) == 0 ||
+           (!export->failed && fm_repo_fail(export->error, "cannot read a commit's files"));
 }
 
 bool fm_repo_export(FmRepo *repo, const char *commit, const char *folder, GError **error)
@@ -217,9 +237,9 @@ bool fm_repo_export(FmRepo *repo, const char *commit, const char *folder, GError
     fm_folder_remove(folder);
     if (!tree || !fm_folder_make(folder, error))
         return false;
-    Export export = {repo, folder, MIN(git_commit_time(found), time(NULL)), error, false};
-    return git_tree_walk(tree, GIT_TREEWALK_PRE, visit_entry, &export) == 0 ||
-           (!export.failed && fm_repo_fail(error, "cannot read a commit's files"));
+    return export_tree(&(Export){repo->repository, repo->prefix, "", folder,
+                                 MIN(git_commit_time(found), time(NULL)), error},
+                       tree);
 }
 
 GBytes *fm_repo_read(FmRepo *repo, const char *commit, const char *path, gsize limit,
@@ -247,14 +267,16 @@ typedef struct {
     void *data;
 } LineVisitor;
 
-static int visit_line(const git_diff_delta *delta, const git_diff_hunk *hunk G_GNUC_UNUSED,
-                      const git_diff_line *line, void *data)
+static int visit_hunk(const git_diff_delta *delta, const git_diff_hunk *hunk, void *data)
 {
     const LineVisitor *visitor = data;
-    if (line->origin == GIT_DIFF_LINE_ADDITION &&
-        g_str_has_prefix(delta->new_file.path, visitor->prefix))
-        visitor->visit(delta->new_file.path + strlen(visitor->prefix), line->new_lineno,
-                       visitor->data);
+    if (delta->status == GIT_DELTA_DELETED ||
+        !g_str_has_prefix(delta->new_file.path, visitor->prefix))
+        return 0;
+    /* With no context, a hunk that only removes starts at the line before the gap. */
+    int last = hunk->new_start + (hunk->new_lines ? hunk->new_lines - 1 : 1);
+    for (int line = MAX(hunk->new_start, 1); line <= last; line++)
+        visitor->visit(delta->new_file.path + strlen(visitor->prefix), line, visitor->data);
     return 0;
 }
 
@@ -269,6 +291,7 @@ bool fm_repo_each_changed_line(FmRepo *repo, const char *commit,
     git_diff_options_init(&options, GIT_DIFF_OPTIONS_VERSION);
     options.flags = GIT_DIFF_IGNORE_SUBMODULES | GIT_DIFF_SHOW_UNTRACKED_CONTENT |
                     GIT_DIFF_RECURSE_UNTRACKED_DIRS;
+    options.context_lines = 0;
     options.max_size = FM_LIMIT_SOURCE_FILE;
     git_diff_find_options renames;
     git_diff_find_options_init(&renames, GIT_DIFF_FIND_OPTIONS_VERSION);
@@ -277,6 +300,6 @@ bool fm_repo_each_changed_line(FmRepo *repo, const char *commit,
     LineVisitor visitor = {repo->prefix, visit, data};
     return (git_diff_tree_to_workdir_with_index(&diff, repo->repository, tree, &options) == 0 &&
             git_diff_find_similar(diff, &renames) == 0 &&
-            git_diff_foreach(diff, NULL, NULL, NULL, visit_line, &visitor) == 0) ||
+            git_diff_foreach(diff, NULL, NULL, visit_hunk, NULL, &visitor) == 0) ||
            fm_repo_fail(error, "cannot compare the working tree with the base");
 }

@@ -25,14 +25,20 @@ char *fm_repo_merge_base(FmRepo *repo, const char *revision, GError **error);
 /* The commits after `base` up to HEAD, by first parents, oldest first. Empty without history. */
 GPtrArray *fm_repo_commits_since(FmRepo *repo, const char *base);
 
-/* Makes `folder` hold the files of `commit`. Submodules come as they are checked out now. */
+/*
+ * Makes `folder` hold the files of `commit`. A submodule that is checked out comes at the commit
+ * that `commit` gives it, and it is an error if that was not fetched.
+ */
 bool fm_repo_export(FmRepo *repo, const char *commit, const char *folder, GError **error);
 
 /* A file of `commit`, followed by a NUL. NULL with no error where it has none. */
 GBytes *fm_repo_read(FmRepo *repo, const char *commit, const char *path, gsize limit,
                      GError **error);
 
-/* Calls `visit` for each line of the working tree that was added or edited since `commit`. */
+/*
+ * Calls `visit`, in order, for each line of the working tree that was added or edited since
+ * `commit`, or that stands next to lines which were only removed.
+ */
 bool fm_repo_each_changed_line(FmRepo *repo, const char *commit,
                                void (*visit)(const char *path, int line, void *data), void *data,
                                GError **error);

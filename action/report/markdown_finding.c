@@ -49,6 +49,8 @@ static void write_verdict(GString *out, const FmFinding *finding,
                fm_verdict_names[finding->verdict], fm_level_names[finding->severity],
                fm_level_names[finding->confidence], finding->cwe ? finding->cwe : "none",
                fm_status_names[finding->status], finding->id, fm_phrase_verdict(finding->verdict));
+    if (finding->verdict_reason && finding->verdict == finding->rule_verdict)
+        fm_compose(out, " %t", finding->verdict_reason);
     if (finding->duplicate_of)
         fm_compose(out, " See %c.", finding->duplicate_of);
     if (finding->analysis.author == FM_AUTHOR_MODEL && finding->rule_verdict != finding->verdict)
@@ -174,6 +176,14 @@ static void write_impact(GString *out, const FmFinding *finding,
         fm_compose(out, "%s%c", index ? " → " : "- **Call chain:** ", chain->pdata[index]);
     if (chain->len)
         fm_compose(out, chain->len > MOST_FRAMES ? " → …\n" : "\n");
+    g_autoptr(GPtrArray) places = fm_finding_places(finding);
+    for (guint index = 1; index < places->len; index++) {
+        const FmFrame *place = places->pdata[index];
+        g_autofree char *line = g_strdup_printf("%s:%d", place->path, place->line);
+        fm_compose(out, "%s%c (%c)%s", index > 1 ? ", " : "- **The same bug shows in:** ",
+                   place->function ? place->function : "?", line,
+                   index + 1 == places->len ? "\n" : "");
+    }
     if (analysis->reachability)
         fm_compose(out, "- **Reachability:** %t\n", analysis->reachability);
     if (analysis->exploitability)

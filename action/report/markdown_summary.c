@@ -51,7 +51,7 @@ static void add_outcome(Summary *summary, const FmReport *report)
                            g_strjoin(": ", "fuzzmend", run->project, NULL));
     fm_compose(out, "**%s** %t\n\n",
                run->failed       ? "✗ Failed."
-               : run->incomplete ? "! Incomplete."
+               : run->incomplete ? "! Could not tell."
                                  : "✓ Passed.",
                run->reason);
     fm_compose(out, "- **Findings:** %S\n", fm_phrase_tally(report->findings));

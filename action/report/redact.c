@@ -43,8 +43,10 @@ static bool gives_away(const char *text, const GPtrArray *clues)
 static void redact_run(FmRun *run, const GPtrArray *clues)
 {
     if (gives_away(run->reason, clues))
-        fm_text_set(&run->reason,
-                    run->failed ? "A finding meets --fail-on." : "No finding meets --fail-on.");
+        fm_text_set(&run->reason, run->failed ? "A finding meets --fail-on."
+                                  : run->incomplete
+                                      ? "The cause may tell of a withheld finding, and is left out."
+                                      : "No finding meets --fail-on.");
     for (guint index = 0; index < run->warnings->len; index++) {
         char **warning = (char **)&run->warnings->pdata[index];
         if (gives_away(*warning, clues))

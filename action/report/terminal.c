@@ -129,7 +129,7 @@ static void write_outcome(GString *text, const FmReport *report, const char *out
     g_autofree char *build = fm_phrase_seconds(run->build_seconds);
     g_autofree char *page = shown_path(out, FM_OUT_HTML);
     g_autofree char *reason = fm_phrase_line(run->reason, LONGEST_NOTE);
-    const char *word = run->failed ? "Failed" : run->incomplete ? "Incomplete" : "Passed";
+    const char *word = run->failed ? "Failed" : run->incomplete ? "Could not tell" : "Passed";
     g_string_append_printf(text, "Findings:  %s\nCoverage:  %s\n", tally, coverage);
     g_string_append_printf(text, "Fuzzing:   %s; the run took %s, of which the build took %s\n",
                            executions, total, build);

@@ -17,6 +17,7 @@ typedef struct {
     uint64_t crashes;
     uint64_t timeouts;
     uint64_t saved_bytes;
+    uint64_t history_bytes;
 } FmEngineStatus;
 
 /* Holds one input for each way of failing, named by one of these words and a hash of the stack. */
@@ -25,6 +26,15 @@ typedef struct {
 #define FM_FAILURE_UNDEFINED "undefined"
 #define FM_FAILURE_TIMEOUT "timeout"
 #define FM_FAILURE_MEMORY "memory"
+
+/* Holds, under the same names, the sequence of inputs that a crash or a hang was the last of. */
+#define FM_HISTORIES_FOLDER "histories"
+
+/*
+ * An input that starts with this is a sequence: several inputs for one process, each behind its
+ * size as a uint32_t.
+ */
+#define FM_SEQUENCE_MARKER "\377SEQUENCE\n"
 
 /* Where a libFuzzer target marks the corpus files that it died on. */
 #define FM_LOADING_FILE "loading"

@@ -29,6 +29,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "protocol.h"
+
 #define WEAK __attribute__((weak))
 #define NOINLINE __attribute__((noinline))
 
@@ -165,13 +167,33 @@ static double cpu_seconds(clockid_t clock)
 }
 
 /* The harness gets a heap block of the exact size, so that a byte too far is noticed. */
-static NOINLINE void run_input(int fd, off_t offset, size_t size)
+static NOINLINE void run_bytes(int fd, off_t offset, size_t size)
 {
     uint8_t *data = malloc(size);
     if (size > 0 && (!data || pread(fd, data, size, offset) != (ssize_t)size))
         die("reading an input");
     LLVMFuzzerTestOneInput(data, size);
     free(data);
+}
+
+static void run_input(int fd, off_t offset, size_t size)
+{
+    char start[sizeof FM_SEQUENCE_MARKER - 1];
+    if (size < sizeof start || pread(fd, start, sizeof start, offset) != (ssize_t)sizeof start ||
+        memcmp(start, FM_SEQUENCE_MARKER, sizeof start) != 0) {
+        run_bytes(fd, offset, size);
+        return;
+    }
+    uint32_t length;
+    for (size_t at = sizeof start; size - at >= sizeof length; at += length) {
+        if (pread(fd, &length, sizeof length, offset + (off_t)at) != (ssize_t)sizeof length)
+            die("reading an input");
+        at += sizeof length;
+        length = length < size - at ? length : (uint32_t)(size - at);
+        if (run.shared) /* the limit on time is for each input of a sequence */
+            run.shared->cpu_at_start = cpu_seconds(CLOCK_PROCESS_CPUTIME_ID);
+        run_bytes(fd, offset + (off_t)at, length);
+    }
 }
 
 static uint32_t next_input_size(void)

@@ -37,6 +37,13 @@ enum {
     BLOCKED_SECONDS = 4,
     SAVED_BYTES_LIMIT = 64 << 20,
     BYTES_PER_FILE = 16 << 10,
+    HISTORY_BYTES = 6 << 20,
+    HISTORY_INPUTS = 40000,
+    SAVED_HISTORY_LIMIT = 32 << 20,
+    ROUTES = 64, /* crashes at one place are told apart by their callers, in this many groups */
+    ROUTE_FRAMES = 64,
+    INTERRUPTED_FRAMES =
+        5, /* four of ours, and the place in a loop where a timer happened to strike */
     /* Each counts the frames that are ours or the sanitizer's, and about four of the project. */
     SIGNAL_FRAMES = 6,
     SANITIZER_FRAMES = 10,
@@ -53,6 +60,14 @@ static struct {
     volatile long busy_ms;
     volatile long blocked_seconds;
 } watch;
+
+/* The latest inputs of this process, as in a sequence. The older half goes when it is full. */
+static struct {
+    uint8_t *data;
+    size_t size;
+    size_t inputs;
+    size_t middle; /* where the younger half starts */
+} history;
 
 static long number_from(const char *variable)
 {
@@ -96,26 +111,89 @@ static __attribute__((noinline)) uint64_t hash_stack(int frames)
     return hash;
 }
 
-static void save_input(const char *kind, uint64_t hash)
+/* Hashes each call on the stack once, but the innermost. A recursion that fills it gives 0. */
+static __attribute__((noinline)) unsigned hash_route(int skipped)
 {
-    if (!watch.input || watch.status->saved_bytes > SAVED_BYTES_LIMIT)
-        return;
-    char name[64];
-    snprintf(name, sizeof name, FM_FAILURES_FOLDER "/%s-%016llx", kind, (unsigned long long)hash);
-    if (faccessat(watch.folder, name, F_OK, 0) == 0)
-        return;
-    /* Renamed once whole, since fuzzmend reads the folder while the engine runs. */
+    void *stack[ROUTE_FRAMES];
+    int depth = backtrace(stack, ROUTE_FRAMES);
+    uint64_t hash = 0;
+    for (int i = 0; i < depth && depth < ROUTE_FRAMES; i++) {
+        const char *address = stack[i];
+        bool is_first = address >= __executable_start && address < etext;
+        if (is_first && skipped-- > 0)
+            continue;
+        for (int earlier = 0; earlier < i; earlier++)
+            is_first = is_first && stack[earlier] != address;
+        hash += is_first ? mix(mix(1, (uint64_t)(address - __executable_start)), 0) >> 16 : 0;
+    }
+    return hash % ROUTES;
+}
+
+/* Renamed once whole, since fuzzmend reads the folder while the engine runs. */
+static void save_file(const char *name, const char *start, const void *data, size_t size)
+{
     int file = openat(watch.folder, "unfinished", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     if (file < 0)
         return;
-    if (write(file, watch.input, watch.size) == (ssize_t)watch.size)
+    if (write(file, start, strlen(start)) >= 0 && write(file, data, size) == (ssize_t)size)
         renameat(watch.folder, "unfinished", watch.folder, name);
     close(file);
+}
+
+static void remember_input(const uint8_t *data, uint32_t size)
+{
+    size_t needed = sizeof size + size;
+    if (history.size - history.middle + needed > HISTORY_BYTES / 2 ||
+        history.inputs >= HISTORY_INPUTS / 2) {
+        history.size -= history.middle;
+        memmove(history.data, history.data + history.middle, history.size);
+        history.middle = history.size;
+        history.inputs = 0;
+    }
+    if (needed > HISTORY_BYTES / 2)
+        return;
+    memcpy(history.data + history.size, &size, sizeof size);
+    memcpy(history.data + history.size + sizeof size, data, size);
+    history.size += needed;
+    history.inputs++;
+}
+
+/* Each failure may take a quarter of the room that is left, so that later ones get some too. */
+static void save_history(const char *name)
+{
+    uint64_t used = watch.status->history_bytes;
+    size_t room =
+        BYTES_PER_FILE + (used < SAVED_HISTORY_LIMIT ? SAVED_HISTORY_LIMIT - used : 0) / 4;
+    size_t start = 0;
+    for (uint32_t size; start < history.size && history.size - start > room;
+         start += sizeof size + size)
+        memcpy(&size, history.data + start, sizeof size);
+    if (start >= history.size)
+        return;
+    char path[96];
+    snprintf(path, sizeof path, FM_HISTORIES_FOLDER "/%s", name);
+    save_file(path, FM_SEQUENCE_MARKER, history.data + start, history.size - start);
+    watch.status->history_bytes += history.size - start;
+}
+
+static __attribute__((noinline)) void save_input(const char *kind, uint64_t hash)
+{
+    if (!watch.input || watch.status->saved_bytes > SAVED_BYTES_LIMIT)
+        return;
+    char name[64], path[96];
+    unsigned route = strcmp(kind, FM_FAILURE_UNDEFINED) == 0 ? 0 : hash_route(INTERRUPTED_FRAMES);
+    snprintf(name, sizeof name, "%s-%016llx-%u", kind, (unsigned long long)hash, route);
+    snprintf(path, sizeof path, FM_FAILURES_FOLDER "/%s", name);
+    if (faccessat(watch.folder, path, F_OK, 0) == 0)
+        return;
+    if (strcmp(kind, FM_FAILURE_CRASH) == 0 || strcmp(kind, FM_FAILURE_TIMEOUT) == 0)
+        save_history(name);
+    save_file(path, "", watch.input, watch.size);
     watch.status->saved_bytes += watch.size + BYTES_PER_FILE;
 }
 
 /* Dies by a signal, which is how AFL++ knows a crash, and by one that dumps no core. */
-static _Noreturn void fail(const char *kind, uint64_t hash)
+static __attribute__((noinline)) _Noreturn void fail(const char *kind, uint64_t hash)
 {
     if (watch.status) {
         save_input(kind, hash);
@@ -146,7 +224,8 @@ void __ubsan_on_report(void)
     uint64_t hash = mix(line, column);
     for (; *file; file++)
         hash = mix(hash, (uint8_t)*file);
-    save_input(FM_FAILURE_UNDEFINED, hash);
+    save_input(strcmp(kind, "out-of-bounds-index") == 0 ? FM_FAILURE_CRASH : FM_FAILURE_UNDEFINED,
+               hash);
 }
 
 static void on_fatal_signal(int number)
@@ -164,7 +243,7 @@ static void on_busy_tick(int number)
     uint64_t timeouts = watch.status->timeouts;
     if (watch.busy_ms > (watch.timeout_ms >> (timeouts < 2 ? timeouts : 2)) + TICK_MS) {
         watch.status->timeouts++;
-        fail(FM_FAILURE_TIMEOUT, timeouts);
+        fail(FM_FAILURE_TIMEOUT, 0);
     }
     struct rusage usage;
     if (getrusage(RUSAGE_SELF, &usage) == 0 && usage.ru_maxrss / 1024 > watch.memory_mb)
@@ -174,8 +253,10 @@ static void on_busy_tick(int number)
 static void on_second(int number)
 {
     (void)number;
-    if (watch.input && ++watch.blocked_seconds > BLOCKED_SECONDS + watch.timeout_ms / 1000)
-        fail(FM_FAILURE_TIMEOUT, watch.status->timeouts++);
+    if (watch.input && ++watch.blocked_seconds > BLOCKED_SECONDS + watch.timeout_ms / 1000) {
+        watch.status->timeouts++;
+        fail(FM_FAILURE_TIMEOUT, 1);
+    }
 }
 
 static void handle(int number, void (*handler)(int))
@@ -194,6 +275,8 @@ static void watch_open(void)
     watch.timeout_ms = number_from(FM_TIMEOUT_VARIABLE);
     watch.memory_mb = number_from(FM_MEMORY_VARIABLE);
     watch.isolated = number_from(FM_ISOLATED_VARIABLE);
+    history.data =
+        mmap(NULL, HISTORY_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
     static char signal_stack[256 << 10];
     sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = sizeof signal_stack}, NULL);
@@ -219,6 +302,8 @@ static int watch_run(const uint8_t *data, size_t size)
 {
     uint8_t *copy = malloc(size);
     memcpy(copy, data, size);
+    if (!watch.isolated && history.data != MAP_FAILED)
+        remember_input(data, (uint32_t)size);
     watch.status->executions++;
     watch.busy_ms = watch.blocked_seconds = 0;
     watch.size = size;

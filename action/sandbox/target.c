@@ -7,6 +7,7 @@ FmTarget *fm_target_new(void)
 {
     FmTarget *target = g_new0(FmTarget, 1);
     target->support_files = fm_strings_new();
+    target->sources = fm_strings_new();
     return target;
 }
 
@@ -18,6 +19,10 @@ void fm_target_free(FmTarget *target)
     fm_sandbox_free(target->sandbox);
     g_free(target->root);
     g_free(target->sandbox_root);
+    g_free(target->tree);
+    g_free(target->sandbox_tree);
+    g_free(target->checkout);
+    g_ptr_array_unref(target->sources);
     g_free(target->harness_file);
     g_ptr_array_unref(target->support_files);
     g_free(target->scratch);

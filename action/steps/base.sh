@@ -66,6 +66,15 @@ merge_base_with() {
     git merge-base "$head" "$other" || echo "$other"
 }
 
+# fetch_submodules COMMIT gives each submodule that is checked out the commit that it has there.
+fetch_submodules() {
+    local mode commit path
+    while read -r -d '' mode _ commit path; do
+        [ "$mode" = 160000 ] && [ -e "$path/.git" ] || continue
+        (cd -- "$path" && { commit_of "$commit" >/dev/null || fetch 1 "$commit"; } && fetch_submodules "$commit") || true
+    done < <(git ls-tree -r -z "$1")
+}
+
 cd -- "${setting[source]}"
 wanted=${setting[base]:-$(wanted_by_event)}
 remember base ''
@@ -74,11 +83,11 @@ if [ -z "$wanted" ] || [ "${wanted,,}" = none ]; then
 elif base=$(merge_base_with "$wanted"); then
     echo "fuzzmend: comparing with $base"
     remember base "$base"
+    fetch_submodules "$base"
+elif [ "${setting[scope]}" = change ]; then
+    # fuzzmend takes a whole id that it lacks for a base that could not be fetched.
+    [[ $wanted =~ ^[0-9a-f]{40}$ ]] || wanted=0000000000000000000000000000000000000000
+    remember base "$wanted"
 else
-    annotate warning "The base, $wanted, could not be fetched, so this run cannot tell which crashes" \
-        "the change introduced. Check out the repository with git, and grant \`contents: read\`."
-    # Without a base, a crash that is merely new to the state would be blamed on the change.
-    if [ "${setting[scope]}" = change ] && [[ ${setting[fail-on],,} =~ ^(new)?$ ]]; then
-        remember fail-on never
-    fi
+    annotate warning "The base, $wanted, could not be fetched, so this run fails on any new finding."
 fi

@@ -76,3 +76,8 @@ shard_key() {
         printf %s "$FUZZMEND_STORAGE_TOKEN"
     fi
 }
+
+# Whether the run got as far as looking at findings.
+has_results() {
+    grep -qE '^\s*"aborted":\s*false' "$job/out/report.json" 2>/dev/null
+}

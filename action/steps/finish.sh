@@ -7,6 +7,12 @@ rm -rf "$cache"
 rmdir .fuzzmend 2>/dev/null || true
 
 status=${setting[STATUS]}
+# A failed shard would make the matrix cancel the others, and the merge has the same doubts.
+if [ "$status" = 3 ] && given shard && has_results && ! given FAULT && ! given CANCELLED; then
+    annotate notice "This shard could not tell. The job with \`mode: merge\` says why, and fails."
+    output result error
+    exit 0
+fi
 if [ "$status" -gt 1 ]; then
     cause=$(sed -n '/^fuzzmend: error: /,$ { s/^fuzzmend: error: //; p }' "$job/log" 2>/dev/null | head -n 30) || true
     : "${cause:=See the log of the steps above.}"
@@ -14,14 +20,13 @@ if [ "$status" -gt 1 ]; then
         printf '## fuzzmend could not do its job\n\nThis says nothing about bugs in the project.\n\n    %s\n' \
             "${cause//$'\n'/$'\n'    }" >>"$GITHUB_STEP_SUMMARY"
     fi
-    annotate error "fuzzmend could not do its job. $cause"
+    annotate error "fuzzmend could not tell whether there is a bug. $cause"
     output result error
     exit "$((status == 2 ? 2 : 3))"
 fi
 if given FAULT; then
     annotate error "${setting[FAULT]} The log above says why."
 fi
-# A failed shard would make the matrix cancel the others.
 if [ "$status" = 1 ] && ! given shard; then
     echo "fuzzmend: failed on findings. The job summary has them."
     output result findings

@@ -6,8 +6,8 @@ source "$(dirname "$0")/common.sh"
 [ -e "$job/state/state.db" ] || exit 0
 
 # The merge reads a state's newest report, so this must precede folding in any other run's state.
-# Without a report of this run, it would tell of an earlier one.
-if given shard && [ -e "$job/out/report.json" ]; then
+# Without results of this run, it would tell of an earlier one.
+if given shard && has_results; then
     archive=$job/${setting[PART]}.tar.zst
     if FUZZMEND_STATE_KEY=$(shard_key) state pack --archive "$archive"; then
         output for-merge "$archive"

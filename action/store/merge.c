@@ -68,10 +68,7 @@ static const char *last_commit(const FmFinding *finding)
 /* What two shards of one commit saw: a crash outweighs a clean replay, and a patch its absence. */
 static int weight(const FmFinding *finding)
 {
-    bool is_sound = finding->verdict != FM_VERDICT_HARNESS_BUG &&
-                    finding->verdict != FM_VERDICT_NON_REPRODUCIBLE &&
-                    finding->verdict != FM_VERDICT_NEEDS_INVESTIGATION;
-    return 8 * (finding->status != FM_STATUS_FIXED) + 4 * is_sound +
+    return 8 * (finding->status != FM_STATUS_FIXED) + 4 * !fm_finding_is_doubtful(finding) +
            2 * (finding->introduced == FM_INTRODUCED_YES) + (finding->patch != NULL);
 }
 

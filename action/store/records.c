@@ -100,10 +100,23 @@ bool fm_store_save_finding(FmStore *store, const FmFinding *finding, GError **er
 {
     g_autoptr(FmFinding) portable = fm_finding_copy(finding);
     forget_paths(&portable->harness);
+    FM_EACH(FmOccurrence, occurrence, portable->occurrences) {
+        if (occurrence->harness)
+            forget_paths(occurrence->harness);
+    }
     g_autofree char *record = fm_record_print(&fm_finding_type, portable);
     FM_LOCK_RECURSIVE(&store->lock);
     return fm_store_query(store, NULL, NULL, error, "REPLACE INTO findings VALUES (?, ?, ?, ?)",
                           "ttit", store->change, finding->id, g_get_real_time(), record);
+}
+
+bool fm_store_save_findings(FmStore *store, const GPtrArray *findings, GError **error)
+{
+    FM_LOCK_RECURSIVE(&store->lock);
+    bool ok = fm_store_script(store, "BEGIN", error);
+    for (guint i = 0; ok && i < findings->len; i++)
+        ok = fm_store_save_finding(store, findings->pdata[i], error);
+    return fm_store_end(store, ok, error);
 }
 
 GRecMutex *fm_store_mutex(FmStore *store)
@@ -230,6 +243,14 @@ bool fm_store_remove_pending(FmStore *store, const char *harness, const GPtrArra
 {
     return for_each_input(store, "DELETE FROM pending WHERE harness = ? AND name = ?", "tt",
                           harness, inputs, error);
+}
+
+int fm_store_count_pending(FmStore *store, const char *harness)
+{
+    gint64 count = 0;
+    fm_store_query(store, fm_row_integer, &count, NULL,
+                   "SELECT count(*) FROM pending WHERE harness = ?", "t", harness);
+    return (int)count;
 }
 
 static bool collect_input(sqlite3_stmt *row, void *inputs, GError **error G_GNUC_UNUSED)

@@ -45,6 +45,9 @@ GPtrArray *fm_store_default_findings(FmStore *store, GError **error);
 FmFinding *fm_store_finding(FmStore *store, const char *id, GError **error);
 bool fm_store_save_finding(FmStore *store, const FmFinding *finding, GError **error);
 
+/* The same for many, in one transaction. */
+bool fm_store_save_findings(FmStore *store, const GPtrArray *findings, GError **error);
+
 /* Hold it from reading a finding to saving it, so that no other thread's change is lost. */
 GRecMutex *fm_store_mutex(FmStore *store);
 
@@ -69,6 +72,7 @@ bool fm_store_fill_report(FmStore *store, FmReport *report, GError **error);
 bool fm_store_add_pending(FmStore *store, const char *harness, const GPtrArray *inputs,
                           GError **error);
 GPtrArray *fm_store_pending(FmStore *store, const char *harness, guint most, GError **error);
+int fm_store_count_pending(FmStore *store, const char *harness);
 bool fm_store_remove_pending(FmStore *store, const char *harness, const GPtrArray *inputs,
                              GError **error);
 

@@ -6,7 +6,9 @@
 
 struct FmCode {
     char *root;
-    GHashTable *files; /* path to GArray of FmStatement */
+    GHashTable *files;  /* path to GArray of FmStatement */
+    GHashTable *macros; /* "path\nname" to its expansion, with "" for the path of any header */
+    bool has_headers;
 };
 
 typedef struct {
@@ -168,7 +170,8 @@ GArray *fm_code_split(const char *text)
 
 FmCode *fm_code_new(const char *root)
 {
-    FmCode *code = g_new(FmCode, 1);
+    FmCode *code = g_new0(FmCode, 1);
+    code->macros = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     code->root = g_strdup(root);
     code->files =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
@@ -179,11 +182,11 @@ void fm_code_free(FmCode *code)
 {
     g_free(code->root);
     g_hash_table_unref(code->files);
+    g_hash_table_unref(code->macros);
     g_free(code);
 }
 
-/* A file that cannot be read has no statements. */
-static const FmStatement *statements_of(FmCode *code, const char *path, guint *count)
+const FmStatement *fm_code_statements(FmCode *code, const char *path, guint *count)
 {
     GArray *file = g_hash_table_lookup(code->files, path);
     if (!file) {
@@ -215,7 +218,7 @@ bool fm_code_body(FmCode *code, const FmFrame *frame, FmBody *body)
     if (!frame->path || frame->line <= 0)
         return false;
     guint count;
-    const FmStatement *all = statements_of(code, frame->path, &count);
+    const FmStatement *all = fm_code_statements(code, frame->path, &count);
     guint at = count_up_to(all, count, frame->line, frame->column ? frame->column : G_MAXINT);
     if (at-- == 0)
         return false;
@@ -234,14 +237,98 @@ bool fm_code_body(FmCode *code, const FmFrame *frame, FmBody *body)
     return true;
 }
 
+static char *join_statements(const char *text)
+{
+    g_autoptr(GArray) statements = fm_code_split(text);
+    GString *joined = g_string_new(NULL);
+    for (guint i = 0; i < statements->len; i++)
+        g_string_append(joined, g_array_index(statements, FmStatement, i).text);
+    return g_string_free(joined, false);
+}
+
+char *fm_code_call_at(FmCode *code, const FmFrame *frame)
+{
+    enum {
+        LONGEST_CALL = 400
+    };
+    g_autofree char *source =
+        frame->path && frame->column > 0
+            ? fm_file_read_text_beneath(code->root, frame->path, FM_LIMIT_SOURCE_FILE, NULL)
+            : NULL;
+    const char *at = source;
+    for (int line = 1; at && line < frame->line; line++)
+        at = (at = strchr(at, '\n')) ? at + 1 : NULL;
+    if (!at || strcspn(at, "\n") < (size_t)frame->column || !is_word(at[frame->column - 1]))
+        return NULL;
+    g_autofree char *rest = g_strndup(at + frame->column - 1, LONGEST_CALL);
+    char *call = join_statements(rest), *end = call;
+    while (is_word(*end))
+        end++;
+    for (int depth = 0; *end && (depth > 0 || *end == '('); end++)
+        depth += (*end == '(') - (*end == ')');
+    *end = '\0';
+    return call;
+}
+
+static void read_macros(FmCode *code, const char *path, const char *scope)
+{
+    g_autofree char *text = fm_file_read_text_beneath(code->root, path, FM_LIMIT_SOURCE_FILE, NULL);
+    g_autoptr(GRegex) pattern = g_regex_new(
+        "^[ \\t]*#[ \\t]*define[ \\t]+(\\w+)(?:\\([^)]*\\))?((?:[^\\\\\\n]++|\\\\\\r?\\n?)*+)",
+        G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(pattern, text ? text : "", 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_autofree char *name = g_match_info_fetch(match, 1), *body = g_match_info_fetch(match, 2);
+        char *key = g_strconcat(scope, "\n", name, NULL);
+        /* Which of several definitions counts is not known, so it has the text of all. */
+        const char *earlier = g_hash_table_lookup(code->macros, key);
+        g_autofree char *expansion = join_statements(g_strdelimit(body, "#", ' '));
+        g_hash_table_insert(code->macros, key,
+                            g_strconcat(expansion, earlier ? ";" : NULL, earlier, NULL));
+    }
+}
+
+const char *fm_code_macro(FmCode *code, const char *path, const char *name)
+{
+    if (!g_hash_table_contains(code->macros, path)) {
+        g_hash_table_insert(code->macros, g_strdup(path), NULL);
+        read_macros(code, path, path);
+    }
+    g_autoptr(GPtrArray) files =
+        code->has_headers ? g_ptr_array_new() : fm_folder_list(code->root, true);
+    code->has_headers = true;
+    FM_EACH(const char, file, files) {
+        const char *ending = strrchr(file, '.');
+        if (ending &&
+            (ending[1] == 'h' || g_str_equal(ending, ".inc") || g_str_equal(ending, ".def")))
+            read_macros(code, file, "");
+    }
+    g_autofree char *own = g_strconcat(path, "\n", name, NULL);
+    const char *expansion = g_hash_table_lookup(code->macros, own);
+    return expansion ? expansion : g_hash_table_lookup(code->macros, own + strlen(path));
+}
+
 guint fm_code_mentions(FmCode *code, const char *path, const char *function)
 {
     guint count, mentions = 0;
-    const FmStatement *all = statements_of(code, path, &count);
+    const FmStatement *all = fm_code_statements(code, path, &count);
     const char *name = fm_name_last(function);
     for (guint i = 0; i < count; i++)
         mentions += fm_statement_find(all[i].text, name, '(') != NULL;
     return mentions;
+}
+
+bool fm_code_defines(FmCode *code, const char *path, const char *function)
+{
+    guint count;
+    const FmStatement *all = fm_code_statements(code, path, &count);
+    for (guint i = 0; i + 1 < count; i++) {
+        if (*all[i + 1].text == '{' && !is_condition(all[i].text) &&
+            fm_statement_find(all[i].text, fm_name_last(function), '('))
+            return true;
+    }
+    return false;
 }
 
 /* The length of the word at the start of `text`, or of its first letter where that is none. */
@@ -273,7 +360,7 @@ static bool is_alike(const char *one, const char *other)
 bool fm_code_holds(FmCode *code, const char *path, const FmStatement *statements, guint count)
 {
     guint total;
-    const FmStatement *all = statements_of(code, path, &total);
+    const FmStatement *all = fm_code_statements(code, path, &total);
     for (guint start = 0; start + count <= total; start++) {
         guint same = 0;
         while (same < count && is_alike(all[start + same].text, statements[same].text))

@@ -30,11 +30,26 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FmCode, fm_code_free)
 /* A GArray of FmStatement. */
 GArray *fm_code_split(const char *text);
 
+/* The statements of a file, which live as long as `code`. One that cannot be read has none. */
+const FmStatement *fm_code_statements(FmCode *code, const char *path, guint *count);
+
 /* The function of a frame, which lives as long as `code`. False where its source is not there. */
 bool fm_code_body(FmCode *code, const FmFrame *frame, FmBody *body);
 
+/* The name that starts at a frame's column, with the bracketed arguments after it; or NULL. */
+char *fm_code_call_at(FmCode *code, const FmFrame *frame);
+
+/*
+ * What a macro of the project expands to, as the text of statements; NULL where `name` is none. The
+ * file at `path` is searched first, and then every header.
+ */
+const char *fm_code_macro(FmCode *code, const char *path, const char *name);
+
 /* How many statements of a file call, declare or define `function`. */
 guint fm_code_mentions(FmCode *code, const char *path, const char *function);
+
+/* Whether a file has the body of `function`. */
+bool fm_code_defines(FmCode *code, const char *path, const char *function);
 
 /* Whether a file holds these statements in a row, though what they call may be renamed. */
 bool fm_code_holds(FmCode *code, const char *path, const FmStatement *statements, guint count);

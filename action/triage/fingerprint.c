@@ -1,5 +1,6 @@
 #include "triage/fingerprint.h"
 
+#include "triage/cause.h"
 #include "triage/format.h"
 #include "triage/kind.h"
 #include "triage/site.h"
@@ -59,6 +60,20 @@ static guint find_statement(FmCrash *crash, const FmFrame *site, FmCode *code)
     return twins;
 }
 
+/* The check of an index does not say what is done with the element. The source does. */
+static FmAccess access_by_index(const FmCrash *crash, FmCode *code)
+{
+    const FmFrame *site = fm_crash_site(crash);
+    FmBody body;
+    if (!site || !fm_code_body(code, site, &body))
+        return FM_ACCESS_UNKNOWN;
+    const FmStatement *statement = &body.statements[body.at];
+    bool starts_it = statement->line == site->line && statement->column == site->column;
+    bool assigns = g_regex_match_simple("^[^=]*\\][\\w.]*(\\+\\+|--|(<<|>>|[-+*/|&^])?=(?!=))",
+                                        statement->text, G_REGEX_RAW, 0);
+    return starts_it && assigns ? FM_ACCESS_WRITE : assigns ? FM_ACCESS_UNKNOWN : FM_ACCESS_READ;
+}
+
 void fm_fingerprint(FmCrash *crash, FmCode *code, GBytes *input)
 {
     crash->site = crash->recovered ? -1 : fm_format_culprit(crash, code, input);
@@ -67,6 +82,8 @@ void fm_fingerprint(FmCrash *crash, FmCode *code, GBytes *input)
     else
         crash->site = fm_site_choose(crash, code);
 
+    if (g_str_equal(crash->type, "out-of-bounds-index"))
+        crash->access = access_by_index(crash, code);
     g_autofree char *family = family_of(crash);
     g_autoptr(GString) identity = g_string_new(family);
     const FmFrame *site = fm_crash_site(crash);
@@ -79,6 +96,7 @@ void fm_fingerprint(FmCrash *crash, FmCode *code, GBytes *input)
         else if (site->owner == FM_OWNER_HARNESS) /* every harness has a function of that name */
             g_string_append_printf(identity, "\n%s", site->path);
     }
+    fm_cause_describe(crash, code);
     g_free(crash->id);
     crash->id = fm_fingerprint_id(identity->str);
 }
@@ -102,20 +120,63 @@ static bool lies_within(const FmCrash *crash, const FmCrash *other)
     return crash->sampled && other->sampled && fm_stack_has_function(other->stack, site->function);
 }
 
+static bool in_other_files(const FmCrash *crash, const FmCrash *other)
+{
+    const FmFrame *site = fm_crash_site(crash), *other_site = fm_crash_site(other);
+    return site && other_site && site->owner == FM_OWNER_PROJECT &&
+           other_site->owner == FM_OWNER_PROJECT && g_strcmp0(site->path, other_site->path) != 0;
+}
+
 bool fm_fingerprint_matches(const FmCrash *crash, const FmCrash *other)
 {
     if (g_strcmp0(crash->id, other->id) == 0)
-        return true;
+        return !in_other_files(crash, other);
     return g_strcmp0(crash->type, other->type) == 0 &&
            (lies_within(crash, other) || lies_within(other, crash));
 }
 
-static bool site_survives(const FmCrash *before, FmCode *code)
+static bool holds_site(FmCode *code, const char *path, const FmCrash *crash)
 {
-    const FmFrame *site = fm_crash_site(before);
-    FmStatement statement = {before->statement};
-    return site->path && fm_code_mentions(code, site->path, site->function) > 0 &&
-           (!before->statement || fm_code_holds(code, site->path, &statement, 1));
+    FmStatement statement = {crash->statement};
+    return path && fm_code_mentions(code, path, fm_crash_site(crash)->function) > 0 &&
+           (!crash->statement || fm_code_holds(code, path, &statement, 1));
+}
+
+bool fm_fingerprint_survives(const FmCrash *before, FmCode *code)
+{
+    return fm_crash_site(before) && holds_site(code, fm_crash_site(before)->path, before);
+}
+
+char *fm_fingerprint_finding_id(const FmCrash *crash, const GPtrArray *paths, FmCode *code)
+{
+    const FmFrame *site = fm_crash_site(crash);
+    if (crash->cause)
+        return fm_fingerprint_id(crash->cause);
+    FM_EACH(const char, path, paths) {
+        if (site && site->owner == FM_OWNER_PROJECT && crash->statement &&
+            g_strcmp0(path, site->path) < 0 && fm_code_defines(code, path, site->function) &&
+            holds_site(code, path, crash)) {
+            g_autofree char *identity = g_strconcat(crash->id, "\n", site->path, NULL);
+            return fm_fingerprint_id(identity);
+        }
+    }
+    return g_strdup(crash->id);
+}
+
+/* Whether they went through the same functions, up to the site of either. */
+static bool same_frames(const FmCrash *crash, const FmCrash *other)
+{
+    int at = fm_stack_next_own(crash->stack, 0), other_at = fm_stack_next_own(other->stack, 0);
+    while (at >= 0 && other_at >= 0 && (at <= crash->site || other_at <= other->site)) {
+        const FmFrame *frame = crash->stack->pdata[at],
+                      *other_frame = other->stack->pdata[other_at];
+        if (g_strcmp0(frame->function, other_frame->function) != 0 ||
+            g_strcmp0(frame->path, other_frame->path) != 0)
+            return false;
+        at = fm_stack_next_own(crash->stack, at + 1);
+        other_at = fm_stack_next_own(other->stack, other_at + 1);
+    }
+    return true;
 }
 
 static const char *caller_of(const FmCrash *crash)
@@ -129,13 +190,23 @@ bool fm_fingerprint_continues(const FmCrash *before, const FmCrash *now, FmCode 
     if (fm_fingerprint_matches(before, now))
         return true;
     const FmFrame *old_site = fm_crash_site(before), *site = fm_crash_site(now);
+    /* A frame that was not known to be the project's has become so. */
+    if (old_site && site && old_site->owner != FM_OWNER_PROJECT &&
+        site->owner == FM_OWNER_PROJECT && same_family(before, now)) {
+        FM_EACH(const FmFrame, frame, before->stack) {
+            if (frame->owner == FM_OWNER_SYSTEM && g_strcmp0(frame->function, site->function) == 0)
+                return true;
+        }
+    }
     if (!old_site || !site || old_site->owner != site->owner || !same_family(before, now))
         return false;
     bool same_function = g_strcmp0(old_site->function, site->function) == 0;
     bool same_statement = now->statement && g_strcmp0(before->statement, now->statement) == 0;
-    if (same_function && same_statement)
+    if (same_function && same_statement && !in_other_files(before, now))
         return true;
-    if (site_survives(before, code))
+    if (g_strcmp0(before->message, now->message) == 0 && !same_function && same_frames(before, now))
+        return true;
+    if (fm_fingerprint_survives(before, code))
         return false;
     /* The old place is gone. It was edited, renamed, moved to a new helper or folded into its
      * caller; or, failing all that, the sanitizer sees the very same access. */

@@ -10,7 +10,10 @@
  */
 void fm_fingerprint(FmCrash *crash, FmCode *code, GBytes *input);
 
-/* Whether two crashes of one build are one bug. Samples and cycles differ more than ids allow. */
+/*
+ * Whether two crashes of one build are at one place: in one file, with one id. Samples and cycles
+ * differ more than ids allow.
+ */
 bool fm_fingerprint_matches(const FmCrash *crash, const FmCrash *other);
 
 /*
@@ -18,6 +21,16 @@ bool fm_fingerprint_matches(const FmCrash *crash, const FmCrash *other);
  * the same bug both times, though its function may have been edited, moved or renamed.
  */
 bool fm_fingerprint_continues(const FmCrash *before, const FmCrash *now, FmCode *code);
+
+/*
+ * The id for a new finding of this crash: that of its cause where several places share one. Of
+ * equal statements in equal functions, the first of `paths` has the crash's id, and each other file
+ * its own.
+ */
+char *fm_fingerprint_finding_id(const FmCrash *crash, const GPtrArray *paths, FmCode *code);
+
+/* Whether the file of an earlier crash still has its function and statement. */
+bool fm_fingerprint_survives(const FmCrash *before, FmCode *code);
 
 /* A new id in the same form, made from any text. */
 char *fm_fingerprint_id(const char *text);

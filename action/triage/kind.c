@@ -45,6 +45,12 @@ bool fm_kind_is_limit(const FmCrash *crash)
     return fm_kind_has(crash, "identity", "loop");
 }
 
+FmVerdict fm_kind_harm(const FmCrash *crash)
+{
+    g_autofree char *name = fm_kind_value(crash, "verdict");
+    return fm_enum_parse(fm_verdict_names, name);
+}
+
 FmLevel fm_kind_severity(const FmCrash *crash)
 {
     g_autofree char *name = fm_kind_value(crash, "severity");

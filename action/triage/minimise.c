@@ -1,5 +1,6 @@
 #include "triage/triage.h"
 
+#include "sandbox/sequence.h"
 #include "triage/kind.h"
 
 enum {
@@ -24,8 +25,11 @@ static bool shows_bug(const Search *search, const FmExamined *examined)
     if (!examined->crash || examined->end == FM_REPLAY_TIMEOUT ||
         examined->crash->recovered != wanted->recovered)
         return false;
+    g_autofree char *wanted_route = fm_crash_route(wanted);
     FM_EACH(const FmCrash, crash, examined->crashes) {
-        if (strcmp(crash->id, wanted->id) == 0 && strcmp(crash->type, wanted->type) == 0 &&
+        /* Through other callers, it may be a bug that the base had too. */
+        g_autofree char *route = fm_crash_route(crash);
+        if (strcmp(route, wanted_route) == 0 && strcmp(crash->type, wanted->type) == 0 &&
             !fm_kind_is_graver(wanted, crash))
             return true;
     }
@@ -51,8 +55,20 @@ static bool is_reliable(Search *search)
     return true;
 }
 
+/* The bytes of an input, or the inputs of a sequence. */
+static gsize count_units(GBytes *input)
+{
+    guint inputs = fm_sequence_length(input);
+    return inputs ? inputs : g_bytes_get_size(input);
+}
+
 static GBytes *without(GBytes *input, gsize start, gsize length)
 {
+    if (fm_sequence_length(input) > 0) {
+        g_autoptr(GPtrArray) inputs = fm_sequence_split(input);
+        g_ptr_array_remove_range(inputs, start, length);
+        return fm_sequence_join(inputs, 0);
+    }
     gsize size;
     const guint8 *data = g_bytes_get_data(input, &size);
     GByteArray *rest = g_byte_array_sized_new(size);
@@ -69,7 +85,7 @@ static bool may_go_on(const Search *search)
 /* Tries to drop each piece of `length` bytes, from the end, where most of what is idle lies. */
 static void drop_pieces(Search *search, gsize length)
 {
-    for (gsize end = g_bytes_get_size(search->best); end >= length && may_go_on(search);) {
+    for (gsize end = count_units(search->best); end >= length && may_go_on(search);) {
         g_autoptr(GPtrArray) candidates = fm_inputs_new();
         while (candidates->len < BATCH && (candidates->len + 1) * length <= end)
             g_ptr_array_add(candidates,
@@ -118,17 +134,17 @@ GBytes *fm_examiner_minimise(FmExaminer *examiner, const FmCrash *crash, GBytes 
     if (!is_reliable(&search))
         return search.best;
     /* Halving lengths first; then short ones, for such things as a pair of brackets' contents. */
-    gsize size = g_bytes_get_size(input);
+    gsize size = count_units(input);
     for (gsize length = size > 1 ? (gsize)1 << (g_bit_storage(size - 1) - 1) : 1; length > 0;
          length /= 2)
         drop_pieces(&search, length);
-    for (gsize before = size; g_bytes_get_size(search.best) < before && may_go_on(&search);) {
-        before = g_bytes_get_size(search.best);
+    for (gsize before = size; count_units(search.best) < before && may_go_on(&search);) {
+        before = count_units(search.best);
         for (gsize length = 3; length > 0; length--)
             drop_pieces(&search, length);
     }
     search.deadline = deadline;
-    if (strcmp(crash->type, "format-string") == 0)
+    if (strcmp(crash->type, "format-string") == 0 && !fm_sequence_length(input))
         repeat_directive(&search);
     if (search.best == input || is_reliable(&search))
         return search.best;

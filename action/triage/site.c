@@ -4,7 +4,6 @@
 #include "triage/name.h"
 
 enum {
-    HELPER_STATEMENTS = 16, /* with head and braces */
     CYCLE_REPEATS = 4,
 };
 
@@ -27,7 +26,7 @@ static bool runs_straight(const FmBody *body, guint end)
 }
 
 /* Like `be32(p)`: it takes a few bytes from its one pointer, and is told of no length to check. */
-static bool is_reader(const FmFrame *frame, const FmBody *body)
+static bool is_reader(const FmFrame *frame, const FmBody *body, bool is_innermost G_GNUC_UNUSED)
 {
     g_autoptr(GPtrArray) parameters =
         fm_statement_arguments(body->statements[0].text, fm_name_last(frame->function));
@@ -38,25 +37,51 @@ static bool is_reader(const FmFrame *frame, const FmBody *body)
            !g_regex_match_simple("->|\\?|\\[(?!\\d+\\])", text, 0, 0);
 }
 
-/* Like `fatal(message)`: whoever calls it has decided to stop. */
-static bool is_aborter(const FmFrame *frame, const FmBody *body)
+static bool has(const char *pattern, const char *text)
 {
-    (void)frame;
-    const char *text = body->statements[body->at].text;
-    return runs_straight(body, body->at) &&
-           g_regex_match_simple("^(std::|::)?(abort|__builtin_trap|terminate)\\(\\)|^throw\\b",
-                                text, 0, 0);
+    return g_regex_match_simple(pattern, text, G_REGEX_RAW | G_REGEX_MULTILINE, 0);
+}
+
+/*
+ * Like `fatal(message)`, `check(ok)` or `log(level, format, ...)`: it looks at no data, so whoever
+ * calls it has decided to stop.
+ */
+static bool is_aborter(const FmFrame *frame, const FmBody *body, bool is_innermost)
+{
+    const char *head = body->statements[0].text, *stop = body->statements[body->at].text;
+    if (is_innermost && runs_straight(body, body->at) &&
+        has("^(std::|::)?(abort|__builtin_trap|terminate)\\(\\)|^throw\\b", stop))
+        return true;
+    /* An assertion about more than a plain truth value is a check of its own. */
+    if (is_innermost && !has("^(std::|::)?(abort|__builtin_trap|terminate|raise)\\(|^assert\\(!?"
+                             "\\w*(\"\\w*\"|&&\\w+|&&\"\\w*\")?\\)",
+                             stop))
+        return false;
+    g_autofree char *text = inner_text(body);
+    bool is_destructor = *fm_name_last(frame->function) == '~';
+    bool is_method = strstr(frame->function, "::") != NULL;
+    bool takes_text = has("char( const)?\\*|string(_view)?\\b|va_list|\\.\\.\\.", head);
+    bool prints = has("printf\\(|puts\\(|write\\(|perror\\(|syslog\\(|cerr\\b|clog\\b", text);
+    bool reports =
+        is_destructor || (takes_text && (prints || !is_innermost)) || (is_method && prints);
+    if (!is_destructor && !has("\\bvoid\\b", head))
+        return false;
+    if (reports)
+        return !has("^(if|while|for|switch)\\(.*(\\[|[(!&|=<>]\\*|\\b(str|mem)[a-z]+\\()", text);
+    return !has("\\[|->|\\*|^(if|while|for|switch)\\((?!!?\\w+\\)$)", text) &&
+           (is_innermost || runs_straight(body, body->count - 1)) &&
+           !has("^(if|assert)\\(", has("\\*", head) ? text : "");
 }
 
 /* Like `xmalloc(size)`. */
-static bool is_allocator(const FmFrame *frame, const FmBody *body)
+static bool is_allocator(const FmFrame *frame, const FmBody *body, bool is_innermost G_GNUC_UNUSED)
 {
     (void)body;
     return g_regex_match_simple("(?i)alloc|dup$", fm_name_last(frame->function), 0, 0);
 }
 
 /* Like `xfree(pointer)`, which passes on a plain pointer. A destructor knows what it frees. */
-static bool is_releaser(const FmFrame *frame, const FmBody *body)
+static bool is_releaser(const FmFrame *frame, const FmBody *body, bool is_innermost G_GNUC_UNUSED)
 {
     g_autofree char *text = inner_text(body);
     return strstr(body->statements[0].text, "void*") && !strstr(text, "->") &&
@@ -65,22 +90,24 @@ static bool is_releaser(const FmFrame *frame, const FmBody *body)
 
 static const struct {
     const char *name; /* as `helper` in kinds.ini */
-    bool (*matches)(const FmFrame *frame, const FmBody *body);
+    bool (*matches)(const FmFrame *frame, const FmBody *body, bool is_innermost);
+    guint most_statements; /* with head and braces */
 } helpers[] = {
-    {"reader", is_reader},
-    {"aborter", is_aborter},
-    {"allocator", is_allocator},
-    {"releaser", is_releaser},
+    {"reader", is_reader, 16},
+    {"aborter", is_aborter, 40},
+    {"allocator", is_allocator, 16},
+    {"releaser", is_releaser, 16},
 };
 
-static bool is_helper(const char *kind, const FmFrame *frame, FmCode *code)
+static bool is_helper(const char *kind, const FmFrame *frame, bool is_innermost, FmCode *code)
 {
     FmBody body;
-    if (!fm_code_body(code, frame, &body) || body.count < 4 || body.count > HELPER_STATEMENTS)
+    if (!fm_code_body(code, frame, &body) || body.count < 4)
         return false;
     for (gsize i = 0; i < G_N_ELEMENTS(helpers); i++) {
         if (g_strcmp0(kind, helpers[i].name) == 0)
-            return helpers[i].matches(frame, &body);
+            return body.count <= helpers[i].most_statements &&
+                   helpers[i].matches(frame, &body, is_innermost);
     }
     return false;
 }
@@ -161,10 +188,13 @@ int fm_site_choose(const FmCrash *crash, FmCode *code)
         return site;
     site = fm_stack_next_own(stack, 0);
     g_autofree char *helper = fm_kind_value(crash, "helper");
-    while (helper && site >= 0) {
+    for (int innermost = site; helper && site >= 0;) {
         int caller = fm_stack_next_own(stack, site + 1);
-        if (caller < 0 || ((const FmFrame *)stack->pdata[caller])->owner != FM_OWNER_PROJECT ||
-            !is_helper(helper, stack->pdata[site], code))
+        const FmFrame *frame = stack->pdata[site];
+        FmOwner owner =
+            caller < 0 ? FM_OWNER_SYSTEM : ((const FmFrame *)stack->pdata[caller])->owner;
+        if ((owner != FM_OWNER_PROJECT && owner != frame->owner) ||
+            !is_helper(helper, frame, site == innermost, code))
             break;
         site = caller;
     }

@@ -2,9 +2,11 @@
 
 #include "base/limits.h"
 #include "triage/name.h"
+#include "triage/origin.h"
 
 struct FmSymbols {
     const FmTarget *target;
+    FmOrigins *origins;
     GHashTable *frames; /* address to GPtrArray of FmFrame */
     GHashTable *wanted; /* addresses */
     GPtrArray *unknown; /* the frames of an address that tells nothing */
@@ -14,6 +16,7 @@ FmSymbols *fm_symbols_new(const FmTarget *target)
 {
     FmSymbols *symbols = g_new(FmSymbols, 1);
     symbols->target = target;
+    symbols->origins = fm_origins_new(target);
     symbols->frames =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     symbols->wanted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -26,6 +29,7 @@ FmSymbols *fm_symbols_new(const FmTarget *target)
 
 void fm_symbols_free(FmSymbols *symbols)
 {
+    fm_origins_free(symbols->origins);
     g_hash_table_unref(symbols->frames);
     g_hash_table_unref(symbols->wanted);
     g_ptr_array_unref(symbols->unknown);
@@ -47,24 +51,24 @@ void fm_symbols_want(FmSymbols *symbols, const GPtrArray *addresses)
 }
 
 /* Sets the owner, and a path that says nothing of this machine. */
-static void place(FmFrame *frame, const FmTarget *target, const char *file)
+static void place(FmFrame *frame, const FmSymbols *symbols, const char *file)
 {
+    const FmTarget *target = symbols->target;
     g_autofree char *clean = g_canonicalize_filename(file, "/");
     g_autofree char *harness = g_canonicalize_filename(target->harness_file, "/");
-    frame->path = fm_target_relative_path(target, clean);
+    g_autofree char *path = fm_target_relative_path(target, clean);
     if (strcmp(clean, harness) == 0 || fm_frame_is_entry(frame) ||
-        (frame->path && fm_strings_contain(target->support_files, frame->path))) {
+        (path && fm_strings_contain(target->support_files, path))) {
         frame->owner = FM_OWNER_HARNESS;
-        if (!frame->path)
-            frame->path = g_path_get_basename(clean);
-    } else if (frame->path) {
+        frame->path = path ? g_steal_pointer(&path) : g_path_get_basename(clean);
+    } else if (fm_origins_place(symbols->origins, clean, frame)) {
         frame->owner = FM_OWNER_PROJECT;
     } else {
         frame->line = frame->column = frame->function_line = 0;
     }
 }
 
-static FmFrame *read_frame(const FmTarget *target, const cJSON *symbol, const char *address)
+static FmFrame *read_frame(const FmSymbols *symbols, const cJSON *symbol, const char *address)
 {
     FmFrame *frame = fm_frame_new();
     const char *function = fm_json_string(symbol, "FunctionName");
@@ -80,7 +84,7 @@ static FmFrame *read_frame(const FmTarget *target, const cJSON *symbol, const ch
         frame->line = (int)fm_json_integer(symbol, "Line");
         frame->column = (int)fm_json_integer(symbol, "Column");
         frame->function_line = (int)fm_json_integer(symbol, "StartLine");
-        place(frame, target, file);
+        place(frame, symbols, file);
     }
     return frame;
 }
@@ -93,9 +97,9 @@ static void remember(FmSymbols *symbols, const char *address, const char *answer
     GPtrArray *frames = fm_frame_list_new();
     const cJSON *symbol, *list = fm_json_member(json, "Symbol");
     cJSON_ArrayForEach(symbol, list)
-        g_ptr_array_add(frames, read_frame(symbols->target, symbol, address));
+        g_ptr_array_add(frames, read_frame(symbols, symbol, address));
     if (frames->len == 0)
-        g_ptr_array_add(frames, read_frame(symbols->target, NULL, address));
+        g_ptr_array_add(frames, read_frame(symbols, NULL, address));
     g_hash_table_insert(symbols->frames, g_strdup(address), frames);
 }
 

@@ -39,9 +39,3 @@ GBytes *fm_examiner_minimise(FmExaminer *examiner, const FmCrash *crash, GBytes 
 /* fm_examiner_run for a target that is asked only once. */
 GPtrArray *fm_triage_examine(const FmTarget *target, const GPtrArray *inputs, double timeout,
                              FmDeadline deadline, GError **error);
-
-/*
- * Sets location, verdict, CWE, severity, confidence, call chain and analysis from the finding's
- * crash and harness.
- */
-void fm_triage_rate(FmFinding *finding, const FmProject *project);

@@ -5,6 +5,7 @@
  * and {{FLAGS}}. It exits with 0 once the bug is fixed.
  */
 {{HARNESS}}
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -32,17 +33,34 @@ const char *__ubsan_default_options(void)
 }
 #endif
 
+/* Runs an input, or each input of a sequence, from a block that ends where it does. */
+static void regression_run(const unsigned char *bytes, size_t size)
+{
+    static const char marker[] = "\377SEQUENCE\n";
+    size_t at = size > sizeof marker + 2 && !memcmp(bytes, marker, sizeof marker - 1)
+                    ? sizeof marker - 1
+                    : 0;
+    do {
+        uint32_t length = (uint32_t)size;
+        if (at > 0) {
+            memcpy(&length, bytes + at, sizeof length);
+            at += sizeof length;
+        }
+        length = length < size - at ? length : (uint32_t)(size - at);
+        unsigned char *block = (unsigned char *)malloc(length ? length : 1);
+        memcpy(block, bytes + at, length);
+        LLVMFuzzerTestOneInput(length ? block : block + 1, length);
+        free(block);
+        at += length;
+    } while (size - at >= sizeof(uint32_t));
+}
+
 int {{MAIN}}(int argc, char **argv)
 {
     int (*volatile initialize)(int *, char ***) = LLVMFuzzerInitialize;
-    /* A block of the exact size, so that a byte too far is noticed. */
-    size_t size = sizeof regression_input - 1;
-    unsigned char *data = (unsigned char *)malloc(size);
-    memcpy(data, regression_input, size);
     if (initialize)
         initialize(&argc, &argv);
     alarm({{SECONDS}});
-    LLVMFuzzerTestOneInput(data, size);
-    free(data);
+    regression_run((const unsigned char *)regression_input, sizeof regression_input - 1);
     return 0;
 }

@@ -122,9 +122,12 @@ function patchCard({ patch, checks_text: tally }) {
     table("checks", columns, Object.keys(patch.checks)));
 }
 
-function impactCard({ analysis, call_chain: chain }) {
+function impactCard({ analysis, call_chain: chain, location, occurrences }) {
+  const name = (place) => `${place.function} (${place.path}:${place.line})`;
+  const places = [...new Set(occurrences.map(name))].filter((place) => place !== name(location));
   const rows = [
     ["Call chain", chain.length > 0 && chain.map((name, index) => [index > 0 && " → ", h("code", name)])],
+    ["The same bug shows in", places.length > 0 && places.map((place, index) => [index > 0 && ", ", h("code", place)])],
     ...["reachability", "exploitability", "attack_scenario"].map((key) => [words(key), analysis[key] && prose(analysis[key])]),
   ];
   return rows.some(([, value]) => value) && card("Reach and impact", facts(rows));
@@ -145,6 +148,7 @@ function aboutCard(finding, detail) {
   const overruled = finding.rule_verdict !== finding.verdict && detail?.analysis.author === "model";
   return h("aside.card", facts([
     ["Verdict", [h("strong", words(finding.verdict)), detail && hint(detail.meaning),
+      !overruled && detail?.verdict_reason && hint(detail.verdict_reason),
       overruled && hint(`A model gave this verdict; the rules said ${words(finding.rule_verdict)}.`)]],
     ["Duplicate of", finding.duplicate_of && link(["finding", finding.duplicate_of], finding.duplicate_of)],
     ["Dismissed because", finding.dismissal],

@@ -6,7 +6,7 @@ function outcome() {
   if (live) return { tone: "accent", mark: "●", word: app.lost ? "Stopped" : "Running" };
   if (!run.started) return { tone: "neutral", mark: "○", word: "No run has ended yet" };
   if (run.failed) return { tone: "bad", mark: "✗", word: "Failed" };
-  return run.incomplete ? { tone: "medium", mark: "!", word: "Incomplete" } : { tone: "good", mark: "✓", word: "Passed" };
+  return run.incomplete ? { tone: "medium", mark: "!", word: "Could not tell" } : { tone: "good", mark: "✓", word: "Passed" };
 }
 
 function story() {

@@ -13,6 +13,7 @@ enum {
 typedef struct {
     FmFacts *facts;
     GHashTable *makers; /* the hash of a variable to the FmBody that last gave it its value */
+    bool is_test;
 } Reading;
 
 static void *key_of(CXCursor variable)
@@ -68,8 +69,10 @@ static void note_object(Reading *reading, CXCursor call, CXCursor argument)
 static void note_call(Reading *reading, CXCursor call)
 {
     FmBody *body = called_body(reading, call);
-    if (body)
+    if (body) {
         body->callers++;
+        body->is_tested |= reading->is_test;
+    }
     for (int i = 0; i < clang_Cursor_getNumArguments(call); i++) {
         CXCursor argument = clang_Cursor_getArgument(call, i);
         if (body)
@@ -101,10 +104,10 @@ static bool read_node(const FmNode *node, void *data)
     return node->kind != CXCursor_UnaryExpr;
 }
 
-void fm_callers_read(FmFacts *facts, const FmParsed *parsed)
+void fm_callers_read(FmFacts *facts, const FmParsed *parsed, bool is_test)
 {
     g_autoptr(GHashTable) makers = g_hash_table_new(NULL, NULL);
-    Reading reading = {facts, makers};
+    Reading reading = {facts, makers, is_test};
     fm_cursor_walk(clang_getTranslationUnitCursor(parsed->unit), read_node, &reading);
 }
 

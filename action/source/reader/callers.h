@@ -3,7 +3,7 @@
 
 #include "source/reader/facts.h"
 
-void fm_callers_read(FmFacts *facts, const FmParsed *parsed);
+void fm_callers_read(FmFacts *facts, const FmParsed *parsed, bool is_test);
 
 /* Appends FmParameter.examples for a slot, naming only the public `constants`. */
 void fm_callers_examples(const FmSlot *slot, GHashTable *constants, GPtrArray *examples);

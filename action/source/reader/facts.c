@@ -59,6 +59,7 @@ static FmSlot *slot_new(FmFacts *facts)
     FmSlot *slot = g_new0(FmSlot, 1);
     slot->flows = g_ptr_array_new();
     slot->constants = fm_strings_new();
+    slot->numbers = fm_strings_new();
     slot->arguments = fm_strings_new();
     g_ptr_array_add(facts->slots, slot);
     return slot;
@@ -108,17 +109,21 @@ static int inherited_uses(const FmSlot *slot, const FmSlot *next, bool checks_it
 static bool settle_slot(FmSlot *slot, bool checks_itself)
 {
     int uses = slot->uses;
-    guint constants = slot->constants->len;
+    guint constants = slot->constants->len + slot->numbers->len;
     FM_EACH(const FmSlot, next, slot->flows) {
         if (next == slot)
             continue;
         slot->uses |= inherited_uses(slot, next, checks_itself);
+        FM_EACH(const char, number, next->numbers) {
+            if (slot->numbers->len < MOST_CONSTANTS)
+                fm_strings_add_once(slot->numbers, number);
+        }
         FM_EACH(const char, constant, next->constants) {
             if (slot->constants->len < MOST_CONSTANTS)
                 fm_strings_add_once(slot->constants, constant);
         }
     }
-    return uses != slot->uses || constants != slot->constants->len;
+    return uses != slot->uses || constants != slot->constants->len + slot->numbers->len;
 }
 
 static bool settle_body(FmBody *body)

@@ -10,6 +10,7 @@ typedef struct {
     bool is_forwarded;    /* a parameter of a function that does little but call another */
     GPtrArray *flows;     /* FmSlot that its value is passed to or stored in */
     GPtrArray *constants; /* identifiers that it is compared or masked with */
+    GPtrArray *numbers;   /* as FmParameter.numbers */
     GPtrArray
         *arguments; /* what callers pass: "identifier\nliteral", either of which may be empty */
     char *name;     /* in the definition */
@@ -37,6 +38,7 @@ typedef struct {
     FmResult ownership;
     bool reaches_outside;
     int callers;
+    bool is_tested;
     GPtrArray *consumers;
     FmApiFunction *undeclared; /* how to call it where no public header says */
 } FmBody;

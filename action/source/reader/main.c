@@ -46,7 +46,7 @@ static void read_unit(void *item, void *data)
     if (parsed && is_library(unit))
         fm_bodies_read(work->facts, parsed, unit->language);
     else if (parsed)
-        fm_callers_read(work->facts, parsed);
+        fm_callers_read(work->facts, parsed, unit->role != FM_ROLE_PROGRAM);
     work->library_left -= is_library(unit);
     work->left--;
     g_cond_signal(&work->progress);
@@ -119,6 +119,7 @@ static void complete_parameter(FmParameter *parameter, const FmSlot *slot, GHash
             fm_strings_add(parameter->constants, constant, NULL);
     }
     fm_strings_sort(parameter->constants);
+    fm_strings_add_all(parameter->numbers, slot->numbers);
     fm_callers_examples(slot, constants, parameter->examples);
     add_siblings(parameter, constants);
     add_version(parameter, constants);
@@ -166,6 +167,7 @@ static void complete_function(FmApiFunction *function, FmBody *body, FmFacts *fa
         take_documented_success(function);
     function->reaches_outside = body->reaches_outside;
     function->callers = body->callers;
+    function->is_tested = body->is_tested;
     fm_strings_add_all(function->consumers, body->consumers);
     fm_strings_sort(function->consumers);
     for (guint i = 0; i < function->parameters->len; i++)

@@ -86,10 +86,24 @@ static void note_constant(FmSlot *slot, CXCursor expression)
         fm_strings_add_once(slot->constants, name);
 }
 
+/* Zero and less are left out: a test for those only turns nonsense away. */
+static void note_number(FmSlot *slot, CXCursor expression, int spread)
+{
+    gint64 value;
+    if (!fm_cursor_integer(expression, &value) || value <= 0 || value >= G_MAXINT)
+        return;
+    for (gint64 number = MAX(value - spread, 1); number <= value + spread; number++) {
+        g_autofree char *text = g_strdup_printf("%" G_GINT64_FORMAT, number);
+        fm_strings_add_once(slot->numbers, text);
+    }
+}
+
 static bool note_case(const FmNode *node, void *slot)
 {
-    if (node->kind == CXCursor_CaseStmt)
+    if (node->kind == CXCursor_CaseStmt) {
         note_constant(slot, fm_cursor_child(node->cursor, 0));
+        note_number(slot, fm_cursor_child(node->cursor, 0), 0);
+    }
     return node->kind == CXCursor_CaseStmt || node->kind == CXCursor_CompoundStmt;
 }
 
@@ -123,8 +137,10 @@ static void note_number_operator(Mention *mention, const FmNode *binary, CXCurso
         note_constant(slot, other);
     } else if (g_str_equal(sign, "==") || g_str_equal(sign, "!=")) {
         note_constant(slot, other);
+        note_number(slot, other, 0);
     } else if ((*sign == '<' || *sign == '>') && sign[1] != sign[0] && !mention->is_asserted) {
         slot->uses |= FM_USE_CHECKED;
+        note_number(slot, other, 1);
     }
 }
 

@@ -1,45 +1,10 @@
-#include "triage/triage.h"
+#include "oracle/assess.h"
 
 #include "base/file.h"
 #include "base/limits.h"
-#include "triage/analysis.h"
+#include "oracle/analysis.h"
+#include "oracle/verdict.h"
 #include "triage/kind.h"
-
-static FmOwner first_owner(const GPtrArray *stack)
-{
-    int index = fm_stack_next_own(stack, 0);
-    return index < 0 ? FM_OWNER_SYSTEM : ((const FmFrame *)stack->pdata[index])->owner;
-}
-
-static void judge(FmFinding *finding)
-{
-    const FmCrash *crash = &finding->crash;
-    const FmFrame *site = fm_crash_site(crash);
-    FmOwner owner = site ? site->owner : FM_OWNER_SYSTEM;
-    g_autofree char *verdict = fm_kind_value(crash, "verdict");
-    finding->verdict = fm_enum_parse(fm_verdict_names, verdict);
-    finding->severity = fm_kind_severity(crash);
-    finding->confidence = crash->sampled ? FM_LEVEL_MEDIUM : FM_LEVEL_HIGH;
-
-    if (owner == FM_OWNER_SYSTEM) {
-        if (!fm_kind_is_limit(crash))
-            finding->verdict = FM_VERDICT_NEEDS_INVESTIGATION;
-        finding->confidence = FM_LEVEL_LOW;
-    } else if (owner == FM_OWNER_HARNESS && fm_stack_first(crash->stack, FM_OWNER_PROJECT) &&
-               first_owner(crash->allocation) == FM_OWNER_PROJECT) {
-        /* A callback that the project handed its own memory to, perhaps with a wrong length. */
-        finding->verdict = FM_VERDICT_NEEDS_INVESTIGATION;
-        finding->confidence = FM_LEVEL_LOW;
-    } else if (owner == FM_OWNER_HARNESS || first_owner(crash->release) == FM_OWNER_HARNESS) {
-        finding->verdict = FM_VERDICT_HARNESS_BUG;
-        finding->severity = FM_LEVEL_LOW;
-        finding->confidence = owner == FM_OWNER_HARNESS ? FM_LEVEL_HIGH : FM_LEVEL_MEDIUM;
-    } else if (finding->harness.origin == FM_ORIGIN_MODEL ||
-               strcmp(crash->type, "uncaught-exception") == 0) {
-        finding->confidence = FM_LEVEL_MEDIUM;
-    }
-    finding->rule_verdict = finding->verdict;
-}
 
 static bool is_in_repository(const char *root, const char *path)
 {
@@ -111,12 +76,14 @@ static void trace_calls(FmFinding *finding)
     }
 }
 
-void fm_triage_rate(FmFinding *finding, const FmProject *project)
+void fm_assess_finding(FmFinding *finding, const FmProject *project)
 {
-    g_free(finding->cwe);
-    finding->cwe = fm_kind_value(&finding->crash, "cwe");
-    judge(finding);
+    fm_verdict_apply(finding);
     locate(finding, project->checkout);
     trace_calls(finding);
+    if (finding->evidence.has_opinion)
+        return;
+    g_free(finding->cwe);
+    finding->cwe = fm_kind_value(&finding->crash, "cwe");
     fm_analysis_write(finding, project->root);
 }

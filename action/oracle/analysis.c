@@ -1,7 +1,8 @@
-#include "triage/analysis.h"
+#include "oracle/analysis.h"
 
 #include "base/file.h"
 #include "base/limits.h"
+#include "sandbox/sequence.h"
 #include "triage/kind.h"
 #include "triage/site.h"
 
@@ -156,7 +157,11 @@ static char *reachability(const FmFinding *finding)
     GString *text = g_string_new(origins[finding->harness.origin]);
     g_string_replace(text, "%s", finding->harness.name ? finding->harness.name : "", 1);
     g_autofree char *size = bytes(finding->input ? (gint64)g_bytes_get_size(finding->input) : 0);
-    g_string_append_printf(text, " an input of %s", size);
+    guint count = finding->input ? fm_sequence_length(finding->input) : 0;
+    if (count > 1)
+        g_string_append_printf(text, " %u inputs in turn, in one process,", count);
+    else
+        g_string_append_printf(text, " an input of %s", size);
     const GPtrArray *chain = finding->call_chain;
     for (guint i = 0; i < chain->len; i++) {
         if (i < CHAIN_SHOWN / 2 || i + CHAIN_SHOWN / 2 >= chain->len)
@@ -178,6 +183,10 @@ void fm_analysis_write(FmFinding *finding, const char *root)
         analysis->exploitability = g_strdup("The fault is the harness's, which is not shipped.");
         analysis->attack_scenario =
             g_strdup("None. Mend the harness, so that fuzzing gets past this input.");
+    } else if (finding->evidence.needs_no_input) {
+        analysis->exploitability =
+            g_strdup("It happens whatever the input is, so no input steers it.");
+        analysis->attack_scenario = g_strdup("None. Every caller meets it, with no attacker.");
     } else {
         analysis->exploitability = sentence(finding, "exploitability");
         analysis->attack_scenario = sentence(finding, "scenario");
