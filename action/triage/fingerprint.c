@@ -71,7 +71,9 @@ static FmAccess access_by_index(const FmCrash *crash, FmCode *code)
     bool starts_it = statement->line == site->line && statement->column == site->column;
     bool assigns = g_regex_match_simple("^[^=]*\\][\\w.]*(\\+\\+|--|(<<|>>|[-+*/|&^])?=(?!=))",
                                         statement->text, G_REGEX_RAW, 0);
-    return starts_it && assigns ? FM_ACCESS_WRITE : assigns ? FM_ACCESS_UNKNOWN : FM_ACCESS_READ;
+    /* A store is reported at its operator, and a load at the name of its array. */
+    g_autofree char *name = assigns ? fm_code_call_at(code, site) : NULL;
+    return assigns && (starts_it || !name) ? FM_ACCESS_WRITE : FM_ACCESS_READ;
 }
 
 void fm_fingerprint(FmCrash *crash, FmCode *code, GBytes *input)

@@ -7,6 +7,7 @@
 #include "triage/fingerprint.h"
 #include "triage/name.h"
 
+#include "oracle/assess.h"
 #include "tests/fuzz/fuzz_triage.c" // NOLINT(bugprone-suspicious-include): run with seeded inputs
 
 #define STACK "    #0 0x5581  (/a dir/target+0x1a2b) (BuildId: 12)\n    #1 0x7f00  (libc.so+0x3c)\n"
@@ -140,7 +141,7 @@ static FmFinding *rated_finding(void)
     g_autoptr(FmCrash) crash = crash_in("int f(char *p) { return @*p; }", "segv");
     FmFinding *finding = fm_finding_new();
     fm_record_assign(&fm_crash_type, &finding->crash, crash);
-    fm_triage_rate(finding, &(FmProject){.root = top, .checkout = top});
+    fm_assess_finding(finding, &(FmProject){.root = top, .checkout = top});
     return finding;
 }
 
@@ -154,7 +155,8 @@ static void move_down_a_line(FmFinding *finding)
 static void test_a_review_outlasts_a_refresh(void)
 {
     g_autoptr(FmFinding) finding = rated_finding();
-    finding->verdict = finding->rule_verdict = FM_VERDICT_HARNESS_BUG;
+    finding->harness.origin = FM_ORIGIN_GENERATED;
+    finding->evidence.calls = FM_CALLS_MISUSED;
     move_down_a_line(finding);
     g_assert_cmpint(finding->verdict, ==, FM_VERDICT_HARNESS_BUG);
     g_assert_cmpint(finding->rule_verdict, ==, FM_VERDICT_HARNESS_BUG);
@@ -163,7 +165,8 @@ static void test_a_review_outlasts_a_refresh(void)
 static void test_an_opinion_outlasts_a_refresh(void)
 {
     g_autoptr(FmFinding) finding = rated_finding();
-    finding->verdict = FM_VERDICT_LIBRARY_HARDENING;
+    finding->evidence.has_opinion = true;
+    finding->evidence.opinion = FM_VERDICT_LIBRARY_HARDENING;
     finding->analysis.author = FM_AUTHOR_MODEL;
     fm_text_set(&finding->analysis.root_cause, "Its own words");
     fm_text_set(&finding->cwe, "CWE-20");
@@ -177,7 +180,7 @@ static void test_an_opinion_outlasts_a_refresh(void)
 static void test_a_duplicate_stays_one_and_cites_the_new_line(void)
 {
     g_autoptr(FmFinding) finding = rated_finding();
-    finding->verdict = FM_VERDICT_DUPLICATE;
+    finding->duplicate_of = g_strdup("0123456789ab");
     move_down_a_line(finding);
     g_assert_cmpint(finding->verdict, ==, FM_VERDICT_DUPLICATE);
     g_assert_nonnull(strstr(finding->analysis.root_cause, "a.c:2"));
