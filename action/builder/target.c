@@ -122,7 +122,7 @@ static void add_library(FmCommand *link, const FmBuild *build, FmFlavour flavour
     FM_EACH(const FmCompiled, result, compiled)
         if (fm_strings_contain(build->plan->eager, result->unit->file))
             fm_command_add(link, result->object, NULL);
-    fm_command_add(link, whole ? "-Wl,--unresolved-symbols=ignore-all" : "-Wl,--start-lib", NULL);
+    fm_command_add(link, whole ? "-Wl,--no-demangle,--error-limit=0" : "-Wl,--start-lib", NULL);
     FM_EACH(const FmCompiled, result, compiled)
         if (!fm_strings_contain(build->plan->eager, result->unit->file))
             fm_command_add(link, result->object, NULL);
@@ -152,6 +152,26 @@ FmLanguage fm_build_link_language(const FmBuild *build, const GPtrArray *units)
     return language;
 }
 
+/*
+ * Units that the harness never reaches may need what only one of the project's programs defines.
+ * Left undefined, a variable would stop the target as it is loaded.
+ */
+static bool define_missing(FmCommand *link, FmDeadline deadline, GError **error)
+{
+    guint length = link->argv->len;
+    link->output_limit = 64 * FM_MIB;
+    fm_command_add(link, "-o", "/dev/null", NULL);
+    g_autoptr(FmOutcome) outcome = fm_command_run(link, deadline, error);
+    g_ptr_array_set_size(link->argv, (int)length);
+    g_autoptr(GPtrArray) names =
+        outcome ? fm_scan_all("error: undefined (?:hidden )?symbol: (\\w+)$", outcome->out->str)
+                : NULL;
+    for (guint i = 0; names && i < names->len; i++)
+        fm_command_addf(link, "-Wl,--defsym=%s=main", (char *)names->pdata[i]);
+    fm_command_add(link, "-Wl,--unresolved-symbols=ignore-all", NULL);
+    return outcome != NULL;
+}
+
 static char *link_units(FmBuild *build, const FmHarness *harness, const GPtrArray *units,
                         FmVariant variant, FmDeadline deadline, GError **error)
 {
@@ -179,6 +199,9 @@ static char *link_units(FmBuild *build, const FmHarness *harness, const GPtrArra
     g_autofree char *key = fm_scan_digest(words);
     g_autofree char *name = g_strdelimit(g_strdup(harness->name), "/", '_');
     g_autofree char *program = g_strdup_printf("%s/targets/%s-%s", build->options.work, name, key);
+    if (flavour == FM_FLAVOUR_COVERAGE && !g_file_test(program, G_FILE_TEST_EXISTS) &&
+        !define_missing(link, deadline, error))
+        return NULL;
     fm_command_add(link, "-o", NULL);
     return fm_objects_make_file(link, program, deadline, error) ? g_steal_pointer(&program) : NULL;
 }

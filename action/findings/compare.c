@@ -31,7 +31,7 @@ static const FmFinding *recall(const FmBook *book, const FmFinding *finding, con
 {
     const FmFinding *old = fm_finding_find(book->remembered, finding->id);
     /* One that came back from an issue has no stack yet. */
-    return old && (!old->crash.type || fm_dedup_has_route(old, route)) ? old : NULL;
+    return old && (old->crash.stack->len == 0 || fm_dedup_has_route(old, route)) ? old : NULL;
 }
 
 static const FmFinding *recall_own(const FmBook *book, const FmFinding *finding)

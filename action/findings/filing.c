@@ -157,8 +157,10 @@ static bool file_new(FmFiling *filing, const FmCrash *crash, GBytes *input, GErr
 static bool deserves_second_look(const FmFiling *filing, const FmFinding *known,
                                  const FmCrash *crash)
 {
+    bool is_stale = fm_strings_contain(filing->book->unreplayed, known->id) &&
+                    g_strcmp0(known->digest, fm_build_project(filing->book->build)->digest) != 0;
     if (known->status == FM_STATUS_FIXED || known->verdict == FM_VERDICT_NON_REPRODUCIBLE ||
-        fm_strings_contain(filing->book->unreplayed, known->id))
+        is_stale)
         return true;
     /* Under a written harness, another input may need none of the guesses that the first did. */
     if (fm_finding_is_doubtful(known) && !known->evidence.has_opinion)

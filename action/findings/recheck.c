@@ -155,7 +155,8 @@ static void note_present(FmBook *book, Check *check)
         fm_dedup_remove_occurrence(finding, route);
     }
     check->is_refiled = needs_review(check);
-    bool was_sure = fm_verdict_accuses(finding->rule_verdict) || !finding->crash.type;
+    /* One that came back from an issue has no stack yet, and has had its red run. */
+    bool was_sure = fm_verdict_accuses(finding->rule_verdict) || finding->crash.stack->len == 0;
     if (check->is_refiled)
         fm_text_set(&finding->crash.id, check->crash->id);
     else

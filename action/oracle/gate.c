@@ -2,9 +2,13 @@
 
 #include "triage/kind.h"
 
-/* Fewer lines than the smaller of these depend on the input where a target only turns it away. */
-#define LEAST_INPUT_LINES 20
-#define LEAST_INPUT_SHARE 0.005
+/*
+ * At least this share of the lines must depend on the input, or else so many. A harness of the
+ * project's own may be meant for a small part.
+ */
+#define LEAST_INPUT_SHARE 0.01
+#define ENOUGH_LINES 200
+#define ENOUGH_LINES_OF_OWN 10
 /* Code with no branch runs in full whatever the input is. */
 #define NEARLY_ALL 0.9
 
@@ -114,12 +118,13 @@ static void doubt_fuzzing(const FmReport *report, GString *doubts)
 {
     const FmCount *lines = &report->run.coverage.lines;
     int input_lines = 0, working = 0, stuck = 0, measured = 0;
-    bool is_told = false;
+    bool is_told = false, has_own = false;
     FM_EACH(const FmProgress, progress, report->harnesses) {
         stuck += progress->is_stuck;
         working += progress->executions > 0 && !progress->is_stuck;
         measured += progress->measured && !progress->is_stuck;
         input_lines += progress->input_lines;
+        has_own |= progress->harness.origin == FM_ORIGIN_PROJECT && progress->input_lines > 0;
         if (progress->is_stuck && progress->harness.origin == FM_ORIGIN_PROJECT) {
             g_string_append_printf(
                 doubts,
@@ -129,8 +134,9 @@ static void doubt_fuzzing(const FmReport *report, GString *doubts)
             is_told = true;
         }
     }
-    double least =
-        report->run.is_narrowed ? 1 : CLAMP(LEAST_INPUT_SHARE * lines->total, 1, LEAST_INPUT_LINES);
+    double least = report->run.is_narrowed ? 1
+                                           : CLAMP(LEAST_INPUT_SHARE * lines->total, 1,
+                                                   has_own ? ENOUGH_LINES_OF_OWN : ENOUGH_LINES);
     if (working == 0 && stuck > 0 && !is_told)
         g_string_append(doubts, "Nothing was fuzzed: every target crashes or hangs on every input. "
                                 "Mend that first, or add a harness. ");

@@ -22,7 +22,7 @@
 #define TRIALS_SHARE 0.2
 #define IMPORT_SHARE 0.6
 #define SHRINK_SHARE 0.4
-#define SHORTEST_SHRINKING 1.5
+#define SHORTEST_SHRINKING 1.0
 
 /* In a short run, a first harness matters more than the time left to fuzz it. */
 #define TRIALS_LEAST_SECONDS 10.0
@@ -220,9 +220,9 @@ static bool follow_up(Run *run, GError **error)
     if (run->workspace->base && !fm_stop_requested() && !compare(run, error))
         return false;
     FmDeadline shrunk = fm_deadline_share(run->end, run->options->no_patch ? 1 : SHRINK_SHARE);
+    FmDeadline latest = run->end + (gint64)(SHORTEST_SHRINKING * G_USEC_PER_SEC);
     if (!fm_ledger_shrink(run->session->ledger,
-                          MIN(MAX(shrunk, fm_deadline_in(SHORTEST_SHRINKING)), with_grace(run)),
-                          error))
+                          MIN(MAX(shrunk, fm_deadline_in(SHORTEST_SHRINKING)), latest), error))
         return false;
     end_stage(run, "triage");
     g_autoptr(GError) cause = NULL;

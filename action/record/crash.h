@@ -45,8 +45,8 @@ typedef struct {
     int site;              /* the index in `stack` of the frame that is held responsible */
     char *statement;       /* the source of that frame, without layout and comments */
     /* What tells whether two statements fail for one cause; triage/cause.h sets them. */
-    char *cause;       /* shared by all crashes that one edit elsewhere cures, or NULL */
-    char *buffer;      /* names the project's own object that was overrun, or NULL */
+    char *cause;  /* shared by all that one edit cures, or NULL; its last line names any place */
+    char *buffer; /* names the project's own object that was overrun, or NULL */
     GPtrArray *bounds; /* the indexes and lengths that led out of it */
     char *block;       /* the blocks of its function that the statement stands in */
 } FmCrash;

@@ -112,9 +112,10 @@ static void move(cJSON *from, cJSON *to, const char *name)
 /* Takes from `json` all that only a finding's own page shows. */
 static cJSON *split_detail(cJSON *json)
 {
-    static const char *const members[] = {
-        "analysis", "stack",  "crash",  "call_chain", "history",    "patch",
-        "target",   "report", "bundle", "reproducer", "first_seen", "regression_test"};
+    static const char *const members[] = {"analysis",    "stack",          "crash",   "call_chain",
+                                          "occurrences", "verdict_reason", "history", "patch",
+                                          "target",      "report",         "bundle",  "reproducer",
+                                          "first_seen",  "regression_test"};
     cJSON *detail = cJSON_CreateObject();
     for (gsize index = 0; index < G_N_ELEMENTS(members); index++)
         move(json, detail, members[index]);

@@ -41,7 +41,7 @@ static char *name_buffer(const FmCrash *crash)
     const FmFrame *frame = maker < 0 ? NULL : crash->allocation->pdata[maker];
     const char *type = crash->recovered && crash->message ? strchr(crash->message, '\'') : NULL;
     if (frame && frame->owner == FM_OWNER_PROJECT)
-        return g_strdup_printf("%s:%d", frame->function, frame->line);
+        return g_strdup_printf("%s:%d:%d", frame->function, frame->line, frame->column);
     if (crash->variable)
         return g_strdup_printf("%s:%" G_GINT64_FORMAT, crash->variable, crash->region_size);
     return g_strdup(type);
@@ -97,7 +97,8 @@ static char *cause_in_missing_catch(const FmCrash *crash)
     bool found_no_handler = fm_stack_has_function(crash->stack, "__cxa_throw") ||
                             fm_stack_has_function(crash->stack, "__cxa_rethrow");
     return outermost && found_no_handler
-               ? g_strdup_printf("catch\n%s\n%s", outermost->path, outermost->function)
+               ? g_strdup_printf("catch\n%s\n%s", outermost->function,
+                                 g_str_equal(outermost->function, "main") ? outermost->path : "")
                : NULL;
 }
 

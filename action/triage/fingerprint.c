@@ -152,7 +152,7 @@ bool fm_fingerprint_survives(const FmCrash *before, FmCode *code)
 char *fm_fingerprint_finding_id(const FmCrash *crash, const GPtrArray *paths, FmCode *code)
 {
     const FmFrame *site = fm_crash_site(crash);
-    if (crash->cause)
+    if (crash->cause && g_str_has_suffix(crash->cause, "\n"))
         return fm_fingerprint_id(crash->cause);
     FM_EACH(const char, path, paths) {
         if (site && site->owner == FM_OWNER_PROJECT && crash->statement &&

@@ -85,7 +85,7 @@ def watched(module_fuzzmend, module_browser):
 @pytest.fixture(scope="module")
 def port(module_fuzzmend, watched):
     """The watched run may have been ended before it measured coverage, so another follows."""
-    module_fuzzmend("run", "project", "--time", "10", *QUICK, status=0)
+    module_fuzzmend("run", "project", "--time", "10", *QUICK, status=1)
     with serving(module_fuzzmend, "serve", "--source", "project") as number:
         yield number
 

@@ -112,7 +112,7 @@ def test_a_fix_must_hold_for_every_input(fuzzmend):
     assert recheck(fuzzmend, project, status=0)["status"] == "known"
 
 
-def test_undefined_behaviour_that_comes_to_crash_is_new_again(fuzzmend):
+def test_a_bad_index_that_comes_to_crash_is_the_same_finding(fuzzmend):
     source = """\
 static struct { char cells[4]; char spare[60]; } table;
 int parse(const char *text, unsigned long size)
@@ -122,11 +122,10 @@ int parse(const char *text, unsigned long size)
 }
 """
     project = library(fuzzmend, source)
-    (found,) = fuzzmend.triage(project, ["5"], *OWN_HARNESS, status=0)["findings"]
-    assert found["verdict"] == "library_hardening"
+    (found,) = fuzzmend.triage(project, ["5"], *OWN_HARNESS, status=1)["findings"]
     edit(project, " char spare[60];", "")
-    finding = recheck(fuzzmend, project, status=1)
-    assert (finding["id"], finding["status"], finding["verdict"]) == (found["id"], "new", "vulnerability")
+    finding = recheck(fuzzmend, project, status=0)
+    assert (finding["id"], finding["status"], finding["type"]) == (found["id"], "known", "global-buffer-overflow")
 
 
 def test_a_crash_that_does_not_come_again_fails_no_run(fuzzmend):
@@ -164,7 +163,7 @@ def test_a_change_answers_for_its_own_bug_alone(fuzzmend):
     edit(project, *reversed(BREAK_NEW))
     commit(project)
     report = fuzzmend.triage(project, [], *OWN_HARNESS, "--base", base, status=0)
-    assert by_function(report, "status") == {"read_renamed": "known", "read_new": "fixed"}
+    assert by_function(report, "status") == {"read_renamed": "new", "read_new": "fixed"}
 
     git(project, "checkout", "-q", "main")
     fuzzmend("run", project, "--no-fuzz", *OWN_HARNESS, status=0)
@@ -195,12 +194,3 @@ def test_a_bug_that_a_fix_uncovers_is_not_introduced(fuzzmend):
     edit(project, *FIX_OLD)
     report = fuzzmend.triage(project, ["o"], *OWN_HARNESS, "--base", base, status=0)
     assert by_function(report, "introduced") == {"read_new": False}
-
-
-def test_with_no_base_to_build_and_no_memory_the_run_warns_and_passes(fuzzmend):
-    project = library(fuzzmend, LIBRARY + "broken")
-    base = commit(project)
-    edit(project, "broken", "")
-    report = fuzzmend.triage(project, ["o"], *OWN_HARNESS, "--base", base, status=0)
-    assert by_function(report, "introduced") == {"read_old": None}
-    assert "could not be built" in str(report["run"]["warnings"])

@@ -95,7 +95,6 @@ def traps(tmp_path_factory):
         "row_parse",
         "hooked_parse",
         "column_parse",
-        "tagged_parse",
         "value_get_length",
     ],
 )
@@ -110,13 +109,13 @@ def test_the_size_of_an_element_is_no_length(traps):
     assert not verdicts(traps[1], "table_parse")
 
 
-def test_an_api_that_expects_a_terminator_gets_one(traps):
+def test_a_read_to_a_terminator_is_a_bug_and_the_harness_goes_on_with_one(traps):
     assert "fuzz_terminated(data, size)" in sources(traps[0])["terminated_parse"]
-    assert verdicts(traps[1], "terminated_parse") <= {"harness_bug"}
+    assert verdicts(traps[1], "terminated_parse") == {"vulnerability"}
 
 
-@pytest.mark.parametrize("function", ["null_parse", "header_parse"])
-def test_null_dereferences_and_early_crashes_can_be_real(traps, function):
+@pytest.mark.parametrize("function", ["null_parse", "header_parse", "tagged_parse"])
+def test_null_dereferences_early_crashes_and_tagged_functions_can_be_real(traps, function):
     assert verdicts(traps[1], function) == {"vulnerability"}
 
 

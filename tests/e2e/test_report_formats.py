@@ -98,8 +98,8 @@ def test_summaries_say_why_and_count_the_corpus(source, out, findings, outcome):
 def test_a_run_that_was_cut_short_has_not_passed(source, out):
     record = reports.report([])
     record["run"]["incomplete"] = True
-    assert reports.render(record, source, out).splitlines()[-1].startswith("Incomplete.")
-    assert "Incomplete." in (out / "summary.md").read_text()
+    assert reports.render(record, source, out).splitlines()[-1].startswith("Could not tell.")
+    assert "Could not tell." in (out / "summary.md").read_text()
 
 
 def test_an_allocation_outside_the_project_is_not_listed(source, out):

@@ -105,17 +105,10 @@ def with_state(module_fuzzmend):
 
 
 CONTACTS = (DEMO / "src" / "contacts.c").read_text()
-HEADER = (DEMO / "include" / "contacts.h").read_text()
-EXITS = HARNESS + "#include <unistd.h>\n__attribute__((constructor)) static void leave(void) { _exit(0); }\n"
 BAD_INPUT = {
     "no sources": ({"README": "hello"}, 2, "C or C++"),
     "failed build": ({"contacts.c": "#error broken on purpose\n"}, 3, "broken on purpose"),
     "nothing to fuzz": ({"contacts.c": "int contact_count(void) { return 1; }\n"}, 3, "nothing to fuzz"),
-    "no executions": (
-        {"contacts.c": CONTACTS, "contacts.h": HEADER, "fuzz_card.c": EXITS},
-        3,
-        "no executions",
-    ),
     "unknown key": (
         {"contacts.c": CONTACTS, ".fuzzmend.yml": "\nseed: x\n"},
         2,

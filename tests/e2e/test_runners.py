@@ -106,7 +106,7 @@ def test_a_sanitizer_that_cannot_start_is_found_first(fuzzmend):
     project = fuzzmend.project(widget.files(bugs=["name"]))
     result = launch(fuzzmend, ["prlimit", f"--as={16 << 30}"], "run", project, *widget.QUICK)
     assert result.returncode == 3 and "vm.mmap_rnd_bits" in result.stderr
-    assert not (fuzzmend.out / "report.json").exists()
+    assert fuzzmend.report()["run"]["aborted"] and not fuzzmend.report()["findings"]
 
 
 @pytest.fixture(scope="module")

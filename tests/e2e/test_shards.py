@@ -61,8 +61,8 @@ def test_only_the_merge_publishes_and_a_lost_shard_closes_no_alert(fuzzmend, git
     alerts = set(github.open_alerts())
     assert len(alerts) == len(github.issues()) == 4
 
-    fuzzmend("merge", *states[:3], fuzzmend.folder / "lost")
-    assert "only 3 of 4 shards" in step(fuzzmend, github, "publish").summary
+    fuzzmend("merge", *states[:3], fuzzmend.folder / "lost", "--fail-on", "never", status=3)
+    assert "1 shard was lost" in step(fuzzmend, github, "publish").summary
     assert set(github.open_alerts()) == alerts
     assert [issue["state"] for issue in github.issues()] == ["open"] * 4
 

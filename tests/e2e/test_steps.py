@@ -87,9 +87,9 @@ def test_a_base_can_be_named(tmp_path, origin, wanted, base):
     assert flags.get("--base") == origin[1].get(base)
 
 
-def test_a_base_that_cannot_be_fetched_warns_and_blames_nobody(tmp_path, origin):
-    flags, log = flags_after_base(tmp_path, origin, "topic4", **PULL, EVENT_BASE="gone")
-    assert "--base" not in flags and flags["--fail-on"] == "never" and commands(log)[0][0] == "warning"
+def test_a_base_that_cannot_be_fetched_is_still_named(tmp_path, origin):
+    flags, _ = flags_after_base(tmp_path, origin, "topic4", **PULL, EVENT_BASE="gone")
+    assert flags["--base"] == "e" * 40 and "--fail-on" not in flags
 
 
 @pytest.mark.parametrize(
@@ -163,7 +163,7 @@ def test_only_the_last_step_fails(tmp_path, project, exit_status, inputs, status
 def test_a_shard_is_packed_before_the_states_of_others_are_folded_in(tmp_path, project):
     inputs = {"shard": "1/2", "storage-repo": "acme/storage"}
     steps = Steps(tmp_path, project, inputs).prepare('echo "$2" "$(basename -- "${@: -1}")"')
-    write_files(steps.job, {"state/state.db": "", "out/report.json": ""})
+    write_files(steps.job, {"state/state.db": "", "out/report.json": '"aborted": false'})
     first, second, third = steps("save").splitlines()
     assert (first, second.split()[0], third) == (
         "pack shard-1-of-2.tar.zst",

@@ -68,6 +68,7 @@ static const Case cases[] = {
     {"fuzzed", FUZZED, NULL, PASSES, "No open", false, RAN "'input_lines':20,"},
     {"no-executions", FUZZED, NULL, CANNOT_TELL, "no executions", false, ""},
     {"turned-away", FUZZED, NULL, CANNOT_TELL, "Almost nothing", false, RAN "'input_lines':4,"},
+    {"only-a-corner", FUZZED, NULL, CANNOT_TELL, "Almost nothing", false, RAN "'input_lines':60,'harness':{'origin':'generated'},"},
     {"small-by-choice", FUZZED "'is_narrowed':true,", NULL, PASSES, "No open", false, RAN "'input_lines':4,"},
     {"no-branch", "'was_to_fuzz':true,'coverage':{'lines':{'covered':5,'total':5}},", NULL, PASSES, "No open", false, RAN},
     {"own-harness-stuck", FUZZED, NULL, CANNOT_TELL, "on every input", false, RAN "'is_stuck':true,'harness':{'name':'h'},"},

@@ -122,7 +122,7 @@ function patchCard({ patch, checks_text: tally }) {
     table("checks", columns, Object.keys(patch.checks)));
 }
 
-function impactCard({ analysis, call_chain: chain, location, occurrences }) {
+function impactCard({ location }, { analysis, call_chain: chain, occurrences }) {
   const name = (place) => `${place.function} (${place.path}:${place.line})`;
   const places = [...new Set(occurrences.map(name))].filter((place) => place !== name(location));
   const rows = [
@@ -170,7 +170,7 @@ function detailCards(finding, detail) {
     stacksCard(detail),
     reproduceCard(finding, detail),
     detail.patch && patchCard(detail),
-    impactCard(detail),
+    impactCard(finding, detail),
     detail.test_text && fold("Regression test", codeListing(detail.test_text)),
     detail.harness_text && fold("Harness", codeListing(detail.harness_text)),
     detail.crash.report && fold("Sanitizer's report", textListing(detail.crash.report)),

@@ -6,7 +6,8 @@
 
 static char *table;
 
-#define CHECK(data, size)                                                 \
+/* Each user spells its own bug, or all would be one finding. */
+#define CHECK(data, size, bug)                                            \
     do {                                                                  \
         volatile char *room = malloc(4);                                  \
         room[0] = table[0];                                               \
@@ -17,7 +18,7 @@ static char *table;
                 room[2] = 1;                                              \
         }                                                                 \
         if ((size_t)(size) >= 3 && memcmp((data), "BUG", 3) == 0)         \
-            room[4] = 1;                                                  \
+            bug;                                                          \
         free((char *)room);                                               \
     } while (0)
 
@@ -28,20 +29,20 @@ void shapes_init(void)
 
 int span_parse(const uint8_t *data, size_t size)
 {
-    CHECK(data, size);
+    CHECK(data, size, room[4] = 1);
     return 0;
 }
 
 int text_parse(const char *text)
 {
     size_t length = strlen(text);
-    CHECK(text, length);
+    CHECK(text, length, room[4] = 1);
     return 0;
 }
 
 int range_parse(const char *begin, const char *end)
 {
-    CHECK(begin, end - begin);
+    CHECK(begin, end - begin, room[4] = 1);
     return 0;
 }
 
@@ -53,7 +54,7 @@ int path_load(const char *filename)
         return -1;
     size_t size = fread(head, 1, sizeof head, file);
     fclose(file);
-    CHECK(head, size);
+    CHECK(head, size, room[4] = 1);
     return 0;
 }
 
@@ -61,7 +62,7 @@ int stream_load(FILE *input)
 {
     char head[16];
     size_t size = fread(head, 1, sizeof head, input);
-    CHECK(head, size);
+    CHECK(head, size, room[4] = 1);
     return 0;
 }
 
@@ -71,7 +72,7 @@ int descriptor_load(int fd)
     ssize_t size = read(fd, head, sizeof head);
     if (size < 0)
         return -1;
-    CHECK(head, size);
+    CHECK(head, size, room[4] = 1);
     return 0;
 }
 
@@ -79,7 +80,7 @@ int callback_load(shapes_reader reader, void *user)
 {
     uint8_t head[16];
     size_t size = reader(user, head, sizeof head);
-    CHECK(head, size);
+    CHECK(head, size, room[4] = 1);
     return 0;
 }
 
@@ -109,7 +110,7 @@ int feeder_finish(feeder *self)
 {
     if (!self->events || !self->events->on_word)
         return -1;
-    CHECK(self->word, self->length);
+    CHECK(self->word, self->length, room[4] = 1);
     self->events->on_word(self->user, self->word, self->length);
     return 0;
 }
@@ -136,7 +137,7 @@ int scanner_next(scanner *self, scanner_token *token)
 {
     if (self->left == 0)
         return 0;
-    CHECK(self->at, self->left);
+    CHECK(self->at, self->left, room[4] = 1);
     token->letter = *self->scratch = (char)*self->at++;
     self->left--;
     return 1;
@@ -165,7 +166,7 @@ int note_parse(const uint8_t *data, size_t size, note **result)
 
 char *note_print(const note *self)
 {
-    CHECK(self->text, self->length);
+    CHECK(self->text, self->length, room[4] = 1);
     return strdup(self->text);
 }
 
