@@ -6,3 +6,7 @@ bench-bugs: all
 .PHONY: bench-start
 bench-start: all
 	@$(PYTHON) tests/bench/start.py --binary $(BUILD)/fuzzmend
+
+.PHONY: bench-changes
+bench-changes: all
+	@$(PYTHON) tests/bench/changes.py --binary $(BUILD)/fuzzmend $(BENCH_OPTIONS)

@@ -125,7 +125,11 @@ int parse(const char *text, unsigned long size)
     (found,) = fuzzmend.triage(project, ["5"], *OWN_HARNESS, status=1)["findings"]
     edit(project, " char spare[60];", "")
     finding = recheck(fuzzmend, project, status=0)
-    assert (finding["id"], finding["status"], finding["type"]) == (found["id"], "known", "global-buffer-overflow")
+    assert (finding["id"], finding["status"], finding["type"]) == (
+        found["id"],
+        "known",
+        "global-buffer-overflow",
+    )
 
 
 def test_a_crash_that_does_not_come_again_fails_no_run(fuzzmend):
