@@ -25,7 +25,7 @@ inputs:
   time:
     description: >-
       Wall clock for all that follows the build, such as 90s, 10m or 1h30m. By default 5m for a pull
-      request or a push, and 1h otherwise.
+      request or a push; otherwise 1h, or 15m in a private repository.
   jobs:
     description: Cores to use. By default all.
   build-command:
@@ -90,6 +90,8 @@ inputs:
     description: The repository's, public or private. By default the event tells.
   disclose:
     description: Show memory errors in full on a public repository.
+  disclosed:
+    description: The aliases or ids of findings to withhold no longer, one a line.
   llm-provider:
     description: >-
       Let a model help, of claude, openai, openai-compat and ollama. Its key goes in this step's env.
@@ -112,7 +114,11 @@ inputs:
     description: The most corpus to store, in MB. By default 500.
   state-key:
     description: >-
-      A secret that encrypts the findings in the cache, the storage repository and shards' artifacts.
+      A secret that encrypts the findings in the cache, the storage repository and artifacts.
+  recipients:
+    description: >-
+      The GitHub users, or public keys, to whom the bundles of withheld findings are encrypted, one a line.
+      By default the owner, if a person, and the actor of a push or a schedule.
   storage-repo:
     description: >-
       A git repository, as OWNER/NAME or an https address, that keeps the state. Findings then stay out of
@@ -148,28 +154,28 @@ outputs:
     value: ${{ steps.finish.outputs.result }}
   findings:
     description: How many findings are open.
-    value: ${{ steps.publish.outputs.findings }}
+    value: ${{ steps.publish.outputs.findings || steps.skip.outputs.count }}
   new-findings:
     description: How many are new or have regressed.
-    value: ${{ steps.publish.outputs.new-findings }}
+    value: ${{ steps.publish.outputs.new-findings || steps.skip.outputs.count }}
   introduced-findings:
     description: How many the change introduced.
-    value: ${{ steps.publish.outputs.introduced-findings }}
+    value: ${{ steps.publish.outputs.introduced-findings || steps.skip.outputs.count }}
   failing-findings:
     description: How many fail the job.
-    value: ${{ steps.publish.outputs.failing-findings }}
+    value: ${{ steps.publish.outputs.failing-findings || steps.skip.outputs.count }}
   fixed-findings:
     description: How many are fixed.
-    value: ${{ steps.publish.outputs.fixed-findings }}
+    value: ${{ steps.publish.outputs.fixed-findings || steps.skip.outputs.count }}
   executions:
     description: How many inputs were run.
-    value: ${{ steps.publish.outputs.executions }}
+    value: ${{ steps.publish.outputs.executions || steps.skip.outputs.count }}
   covered-lines:
     description: How many of the project's lines were reached.
-    value: ${{ steps.publish.outputs.covered-lines }}
+    value: ${{ steps.publish.outputs.covered-lines || steps.skip.outputs.count }}
   total-lines:
     description: Out of how many.
-    value: ${{ steps.publish.outputs.total-lines }}
+    value: ${{ steps.publish.outputs.total-lines || steps.skip.outputs.count }}
   report-folder:
     description: The report without what is withheld, as in the artifact.
     value: ${{ steps.publish.outputs.report-folder }}
@@ -180,14 +186,14 @@ outputs:
     description: report.html in that folder.
     value: ${{ steps.publish.outputs.report-html }}
   sarif-file:
-    description: The SARIF file. It holds withheld findings, so give it to code scanning only.
+    description: The SARIF file. It has the places of withheld findings, so give it to code scanning only.
     value: ${{ steps.publish.outputs.sarif-file }}
 
 # No step before the last fails on a finding, so that the state is saved and the report published.
 runs:
   using: composite
   steps:
-    - name: Read the inputs and install what is missing
+    - name: Read the inputs
       id: prepare
       shell: bash
       run: exec "$GITHUB_ACTION_PATH/action/steps/prepare.sh"
@@ -227,6 +233,8 @@ runs:
         FUZZMEND_VALUE_FAIL_VERDICTS: ${{ inputs.fail-verdicts }}
         FUZZMEND_VALUE_VISIBILITY: ${{ inputs.visibility }}
         FUZZMEND_SWITCH_DISCLOSE: ${{ inputs.disclose }}
+        FUZZMEND_LIST_DISCLOSED: ${{ inputs.disclosed }}
+        FUZZMEND_LIST_RECIPIENTS: ${{ inputs.recipients }}
         FUZZMEND_VALUE_LLM_PROVIDER: ${{ inputs.llm-provider }}
         FUZZMEND_VALUE_LLM_MODEL: ${{ inputs.llm-model }}
         FUZZMEND_VALUE_LLM_ENDPOINT: ${{ inputs.llm-endpoint }}
@@ -250,56 +258,6 @@ runs:
         EVENT_HEAD: ${{ github.event.pull_request.head.sha }}
         EVENT_HEAD_REPOSITORY: ${{ github.event.pull_request.head.repo.full_name }}
 
-    - name: Restore fuzzmend
-      id: cached-program
-      uses: actions/cache/restore@v5
-      with:
-        path: .fuzzmend/cache/program
-        key: ${{ steps.prepare.outputs.program-key }}
-
-    - name: Build fuzzmend
-      id: build
-      shell: bash
-      run: exec "$GITHUB_ACTION_PATH/action/steps/build.sh"
-      env:
-        FUZZMEND_JOB: ${{ steps.prepare.outputs.job }}
-
-    - name: Save fuzzmend
-      if: steps.cached-program.outputs.cache-hit != 'true'
-      uses: actions/cache/save@v5
-      with:
-        path: .fuzzmend/cache/program
-        key: ${{ steps.prepare.outputs.program-key }}
-
-    - name: Restore the state from the cache
-      id: cached-state
-      if: steps.prepare.outputs.state-cache-key
-      uses: actions/cache/restore@v5
-      with:
-        path: .fuzzmend/cache/state
-        key: ${{ steps.prepare.outputs.state-cache-key }}
-        restore-keys: |
-          ${{ steps.prepare.outputs.prefix }}-state-whole-
-          ${{ steps.prepare.outputs.prefix }}-state-${{ steps.prepare.outputs.part }}-
-
-    - name: Download the shards
-      if: steps.prepare.outputs.mode == 'merge'
-      uses: actions/download-artifact@v8
-      with:
-        pattern: ${{ steps.prepare.outputs.prefix }}-shard-*
-        merge-multiple: true
-        path: ${{ steps.prepare.outputs.job }}/shards
-
-    - name: Download the pull request's report
-      if: steps.prepare.outputs.mode == 'publish'
-      continue-on-error: true
-      uses: actions/download-artifact@v8
-      with:
-        name: ${{ steps.prepare.outputs.prefix }}-report
-        run-id: ${{ github.event.workflow_run.id || github.run_id }}
-        github-token: ${{ inputs.token }}
-        path: ${{ steps.prepare.outputs.job }}/out
-
     - name: Fetch the base
       id: base
       if: steps.prepare.outputs.mode == 'run'
@@ -309,9 +267,87 @@ runs:
         FUZZMEND_JOB: ${{ steps.prepare.outputs.job }}
         GITHUB_TOKEN: ${{ inputs.token }}
 
+    - name: See whether there is anything to fuzz
+      id: skip
+      if: steps.prepare.outputs.mode == 'run'
+      shell: bash
+      run: exec "$GITHUB_ACTION_PATH/action/steps/skip.sh"
+      env:
+        FUZZMEND_JOB: ${{ steps.prepare.outputs.job }}
+
+    - name: Install what is missing
+      id: install
+      if: steps.skip.outputs.skipped != 'true'
+      shell: bash
+      run: exec "$GITHUB_ACTION_PATH/action/steps/install.sh"
+      env:
+        FUZZMEND_JOB: ${{ steps.prepare.outputs.job }}
+
+    - name: Restore fuzzmend
+      id: cached-program
+      if: steps.install.outcome == 'success'
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: .fuzzmend/cache/program
+        key: ${{ steps.install.outputs.program-key }}
+
+    - name: Build fuzzmend
+      id: build
+      if: steps.install.outcome == 'success'
+      shell: bash
+      run: exec "$GITHUB_ACTION_PATH/action/steps/build.sh"
+      env:
+        FUZZMEND_JOB: ${{ steps.prepare.outputs.job }}
+
+    - name: Save fuzzmend
+      if: steps.build.outcome == 'success' && steps.cached-program.outputs.cache-hit != 'true'
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: .fuzzmend/cache/program
+        key: ${{ steps.install.outputs.program-key }}
+
+    - name: Restore the state from the cache
+      id: cached-state
+      if: steps.build.outcome == 'success' && steps.prepare.outputs.state-cache-key
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: .fuzzmend/cache/state
+        key: ${{ steps.prepare.outputs.state-cache-key }}
+        restore-keys: |
+          ${{ steps.prepare.outputs.prefix }}-state-whole-
+          ${{ steps.prepare.outputs.prefix }}-state-${{ steps.prepare.outputs.part }}-
+
+    - name: Restore what this change added
+      if: steps.build.outcome == 'success' && steps.prepare.outputs.change-cache-key
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: .fuzzmend/cache/change
+        key: ${{ steps.prepare.outputs.change-cache-key }}
+        restore-keys: |
+          ${{ steps.prepare.outputs.prefix }}-change-whole-
+          ${{ steps.prepare.outputs.prefix }}-change-${{ steps.prepare.outputs.part }}-
+
+    - name: Download the shards
+      if: steps.prepare.outputs.mode == 'merge'
+      uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+      with:
+        pattern: ${{ steps.prepare.outputs.prefix }}-shard-*
+        merge-multiple: true
+        path: ${{ steps.prepare.outputs.job }}/shards
+
+    - name: Download the pull request's report
+      if: steps.prepare.outputs.mode == 'publish'
+      continue-on-error: true
+      uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+      with:
+        name: ${{ steps.prepare.outputs.prefix }}-report
+        run-id: ${{ github.event.workflow_run.id || github.run_id }}
+        github-token: ${{ inputs.token }}
+        path: ${{ steps.prepare.outputs.job }}/out
+
     - name: Restore the state
       id: restore
-      if: steps.prepare.outputs.mode != 'publish'
+      if: steps.build.outcome == 'success' && steps.prepare.outputs.mode != 'publish'
       shell: bash
       run: exec "$GITHUB_ACTION_PATH/action/steps/restore.sh"
       env:
@@ -322,7 +358,7 @@ runs:
 
     - name: Fuzz
       id: run
-      if: steps.prepare.outputs.mode != 'publish'
+      if: steps.build.outcome == 'success' && steps.prepare.outputs.mode != 'publish'
       shell: bash
       run: exec "$GITHUB_ACTION_PATH/action/steps/run.sh"
       env:
@@ -331,8 +367,10 @@ runs:
     # The cache does not merge runs that overlap, so what another saved meanwhile is folded in.
     - name: Look for a newer state
       id: newest-state
-      if: always() && steps.restore.outcome == 'success' && steps.prepare.outputs.state-cache-key
-      uses: actions/cache/restore@v5
+      if: >-
+        always() && steps.restore.outcome == 'success' && steps.prepare.outputs.state-cache-key &&
+        !steps.prepare.outputs.change-cache-key
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: .fuzzmend/cache/state
         key: ${{ steps.prepare.outputs.state-cache-key }}
@@ -343,7 +381,7 @@ runs:
       if: >-
         always() && steps.newest-state.outputs.cache-matched-key &&
         steps.newest-state.outputs.cache-matched-key != steps.cached-state.outputs.cache-matched-key
-      uses: actions/cache/restore@v5
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: .fuzzmend/cache/state
         key: ${{ steps.newest-state.outputs.cache-matched-key }}
@@ -360,20 +398,17 @@ runs:
 
     - name: Save the state in the cache
       if: always() && steps.save.outputs.for-cache
-      uses: actions/cache/save@v5
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: .fuzzmend/cache/state
         key: ${{ steps.prepare.outputs.state-cache-key }}
 
-    - name: Upload the shard's state
-      if: always() && steps.save.outputs.for-merge
-      uses: actions/upload-artifact@v7
+    - name: Save what this change added
+      if: always() && steps.save.outputs.for-change-cache
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
-        name: ${{ steps.prepare.outputs.prefix }}-${{ steps.prepare.outputs.part }}
-        path: ${{ steps.save.outputs.for-merge }}
-        compression-level: 0
-        retention-days: 1
-        overwrite: true
+        path: .fuzzmend/cache/change
+        key: ${{ steps.prepare.outputs.change-cache-key }}
 
     - name: Publish
       id: publish
@@ -383,10 +418,34 @@ runs:
       env:
         FUZZMEND_JOB: ${{ steps.prepare.outputs.job }}
         GITHUB_TOKEN: ${{ inputs.token }}
+        FUZZMEND_STATE_KEY: ${{ inputs.state-key }}
+
+    - name: Upload the shard's state
+      if: always() && steps.save.outputs.for-merge
+      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+      with:
+        name: ${{ steps.prepare.outputs.prefix }}-${{ steps.prepare.outputs.part }}
+        path: ${{ steps.save.outputs.for-merge }}
+        compression-level: 0
+        retention-days: 1
+        overwrite: true
+
+    # A full storage quota fails an upload, which says nothing about the project.
+    - name: Upload the bundles
+      id: bundles
+      if: always() && steps.publish.outputs.for-bundles
+      continue-on-error: true
+      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+      with:
+        name: ${{ steps.prepare.outputs.prefix }}-bundles
+        path: ${{ steps.publish.outputs.for-bundles }}
+        overwrite: true
 
     - name: Upload the report
+      id: report
       if: always() && steps.publish.outputs.for-artifact
-      uses: actions/upload-artifact@v7
+      continue-on-error: true
+      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
       with:
         name: ${{ steps.prepare.outputs.prefix }}-report
         path: ${{ steps.publish.outputs.for-artifact }}
@@ -399,3 +458,4 @@ runs:
       run: exec "$GITHUB_ACTION_PATH/action/steps/finish.sh"
       env:
         FUZZMEND_JOB: ${{ steps.prepare.outputs.job }}
+        UPLOADS: ${{ steps.bundles.outcome }} ${{ steps.report.outcome }}

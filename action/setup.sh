@@ -5,11 +5,11 @@
 #   setup.sh --llvm-home    prints the folder of the LLVM that AFL++ was built for
 set -euo pipefail
 
-product=(afl++ bubblewrap gdb make cmake ninja-build meson autoconf automake autopoint libtool pkg-config
+product=(afl++ age bubblewrap gdb make cmake ninja-build meson autoconf automake autopoint libtool pkg-config
     g++ libc6-dev git ca-certificates unzip zip libglib2.0-dev libcjson-dev libsqlite3-dev libgit2-dev
     libcurl4-openssl-dev libyaml-dev libarchive-dev libmicrohttpd-dev libsodium-dev)
 tests=(python3-pytest python3-pytest-xdist python3-jsonschema python3-yaml python3-venv
-    python3-selenium chromium chromium-driver iproute2 sqlite3 cmark-gfm)
+    python3-selenium chromium chromium-driver iproute2 sqlite3 cmark-gfm openssh-client python3-nacl zstd)
 
 llvm_major() {
     afl-clang-fast --version 2>/dev/null | sed -n 's/.*clang version \([0-9]*\).*/\1/p' | head -n 1

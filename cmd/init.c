@@ -1,7 +1,33 @@
 /* fuzzmend init */
 #include "base/log.h"
 #include "cmd/command.h"
+#include "crypto/seal.h"
+#include "github/account.h"
 #include "publish/starter.h"
+
+#define SECRET "FUZZMEND_STATE_KEY"
+
+static void set_state_key(const FmOptions *options)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(FmGitHub) github = fm_account_connect(options->source, options->repository, &error);
+    g_autofree char *key = fm_seal_new_secret();
+    bool was_set;
+    if (!github || !fm_account_add_secret(github, SECRET, key, &was_set, &error))
+        fm_log_print(
+            "The secret " SECRET
+            " was not set: %s. The workflow works without it. On a public repository it lets runs "
+            "remember the inputs of unfixed bugs:\n  openssl rand -base64 32 | gh secret "
+            "set " SECRET,
+            error->message);
+    else if (was_set)
+        fm_log_print(
+            "Set the secret " SECRET
+            ". It opens bundles too, so keep a copy if you have no SSH key on GitHub:\n  %s",
+            key);
+    else
+        fm_log_print("The secret " SECRET " is set already, and stays as it is.");
+}
 
 static FmExit write_workflow(FmOptions *options, GError **error)
 {
@@ -11,13 +37,10 @@ static FmExit write_workflow(FmOptions *options, GError **error)
     if (!path)
         return FM_EXIT_FAILED;
     fm_log_print(
-        "Wrote %s.\n%sCommit it, and each pull request, push and night is fuzzed.\n"
-        "On a public repository, add a random secret named FUZZMEND_STATE_KEY, which "
-        "keeps findings in the cache private:\n"
-        "  openssl rand -base64 32 | gh secret set FUZZMEND_STATE_KEY",
-        path,
+        "Wrote %s.\n%sCommit it, and each pull request, push and night is fuzzed.", path,
         action ? ""
                : "In its last `uses:` line, replace OWNER by the account that hosts fuzzmend.\n");
+    set_state_key(options);
     return FM_EXIT_PASSED;
 }
 

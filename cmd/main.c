@@ -7,11 +7,12 @@
 #include "base/text.h"
 #include "cmd/command.h"
 #include "config/table.h"
+#include "github/workflow.h"
 
 static const FmSubcommand *const subcommands[] = {
-    &fm_cmd_run,          &fm_cmd_findings, &fm_cmd_reproduce, &fm_cmd_dismiss,
-    &fm_cmd_verify_patch, &fm_cmd_publish,  &fm_cmd_merge,     &fm_cmd_state,
-    &fm_cmd_serve,        &fm_cmd_mcp,      &fm_cmd_init,      &fm_cmd_doctor,
+    &fm_cmd_run,          &fm_cmd_findings, &fm_cmd_fetch,  &fm_cmd_reproduce, &fm_cmd_dismiss,
+    &fm_cmd_verify_patch, &fm_cmd_publish,  &fm_cmd_merge,  &fm_cmd_state,     &fm_cmd_serve,
+    &fm_cmd_mcp,          &fm_cmd_init,     &fm_cmd_doctor,
 };
 
 static void print_overview(FILE *stream)
@@ -89,6 +90,8 @@ static FmExit dispatch(char **words, GError **error)
         return FM_EXIT_USAGE;
     }
     fm_log_set_verbose(options->verbose);
+    if (fm_workflow_withholds(options->visibility, options->disclose))
+        fm_log_use_aliases();
     return subcommand->run(options, error);
 }
 

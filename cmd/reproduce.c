@@ -58,14 +58,17 @@ static FmExit reproduce(FmOptions *options, GError **error)
         return fm_fail(error, FM_ERROR_USAGE,
                        "give either a finding's id or --bundle FILE. \"fuzzmend findings\" lists "
                        "the ids.");
-    g_autoptr(FmFinding) finding = options->bundle ? fm_bundle_read(options->bundle, error) : NULL;
+    g_autoptr(FmFinding) finding =
+        options->bundle ? fm_bundle_read(options->bundle, options->identity, error) : NULL;
     g_autoptr(FmWorkspace) workspace = *error ? NULL : fm_workspace_open(options, error);
     if (!workspace)
         return FM_EXIT_FAILED;
     if (!finding && fm_workspace_open_store(workspace, options, FM_STORE_READ, error))
         finding = fm_store_finding(workspace->store, options->arguments->pdata[0], error);
     if (finding && !finding->input)
-        return fm_fail(error, FM_ERROR_FAILED, "the state holds no input for %s", finding->id);
+        return fm_fail(error, FM_ERROR_FAILED,
+                       "the state holds no input for %s. `fuzzmend fetch` gets its bundle.",
+                       finding->id);
     if (!finding || !fm_workspace_build(workspace, options, error))
         return FM_EXIT_FAILED;
 

@@ -1,4 +1,4 @@
-# Comments on pull requests from forks and from Dependabot, whose own runs cannot write. It checks
+# Comments on pull requests from forks, whose own runs cannot write. It checks
 # out nothing and runs nothing of theirs: it reads the report that their run uploaded, as data.
 name: fuzzmend for forks
 
@@ -17,8 +17,7 @@ jobs:
     if: >-
       github.event.workflow_run.event == 'pull_request' &&
       github.event.workflow_run.conclusion != 'cancelled' &&
-      (github.event.workflow_run.head_repository.full_name != github.repository ||
-      github.event.workflow_run.actor.login == 'dependabot[bot]')
+      github.event.workflow_run.head_repository.full_name != github.repository
     runs-on: ubuntu-latest
     timeout-minutes: 30
     steps:

@@ -6,6 +6,7 @@ on:
 
 permissions:
   contents: read
+  actions: read # reproducers that earlier runs left
   security-events: write # alerts in code scanning
   issues: read # an issue that was closed as not planned dismisses its finding
   pull-requests: write # one comment on a pull request that adds a crash

@@ -1,4 +1,4 @@
-# Fuzzes on four runners at once. Only the merge publishes, so only it may write.
+# Fuzzes on four runners at once. The merge publishes, and passes or fails.
 name: fuzzmend sharded
 
 on:
@@ -14,8 +14,9 @@ jobs:
     timeout-minutes: 150
     permissions:
       contents: read
-      security-events: read # after a lost cache, findings come back from alerts
-      issues: read # and from issues
+      actions: read
+      security-events: write # read is enough with a state-key, or in a private repository
+      issues: read # dismissals
     strategy:
       fail-fast: false
       matrix:
@@ -36,6 +37,7 @@ jobs:
     timeout-minutes: 30
     permissions:
       contents: read
+      actions: read
       security-events: write
       issues: write
     steps:

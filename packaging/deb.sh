@@ -22,7 +22,7 @@ Architecture: $(dpkg --print-architecture)
 Maintainer: The fuzzmend authors
 Section: devel
 Priority: optional
-Depends: $libraries, afl++, bubblewrap, gdb, make, g++, clang-$llvm, llvm-$llvm, lld-$llvm, libclang-rt-$llvm-dev
+Depends: $libraries, afl++, age, bubblewrap, gdb, git, make, g++, clang-$llvm, llvm-$llvm, lld-$llvm, libclang-rt-$llvm-dev
 Recommends: cmake, ninja-build, meson, autoconf, automake, autopoint, libtool, pkg-config, unzip, zip
 Description: continuous fuzzing for C and C++ projects
  Builds a project, writes harnesses, fuzzes them with AFL++ and libFuzzer,

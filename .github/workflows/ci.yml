@@ -14,11 +14,17 @@ concurrency:
 
 jobs:
   check:
-    runs-on: ubuntu-24.04
+    strategy:
+      fail-fast: false
+      matrix:
+        runner: [ubuntu-24.04, ubuntu-24.04-arm]
+        # Forky has the clang and AFL++ of Ubuntu 26.04.
+        system: ['debian:12', 'debian:13', 'debian:forky']
+    runs-on: ${{ matrix.runner }}
     timeout-minutes: 90
     # Ubuntu's chromium is a snap, which the browser tests cannot drive.
     container:
-      image: debian:12
+      image: ${{ matrix.system }}
       options: --privileged # for the sandbox's namespaces
     steps:
       - run: apt-get -qq update && apt-get -qq install -y --no-install-recommends ca-certificates curl git make
@@ -34,7 +40,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        image: [ubuntu-24.04, ubuntu-26.04]
+        image: [ubuntu-24.04, ubuntu-26.04, ubuntu-24.04-arm, ubuntu-26.04-arm]
     runs-on: ${{ matrix.image }}
     timeout-minutes: 30
     steps:

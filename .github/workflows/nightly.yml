@@ -8,6 +8,7 @@ on:
 
 permissions:
   contents: read
+  actions: read # reproducers that earlier runs left
   security-events: write
   issues: write
 

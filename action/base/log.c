@@ -14,6 +14,8 @@
 
 static GRecMutex lock;
 static GPtrArray *secrets;
+static GHashTable *aliases;
+static bool uses_aliases;
 static GPtrArray *warnings;
 static FmDeadline verbose_since;
 static FmDeadline next_progress;
@@ -32,6 +34,34 @@ void fm_log_add_secret(const char *secret)
         secrets = fm_strings_new();
     if (strlen(secret) >= SHORTEST_SECRET)
         fm_strings_add_once(secrets, secret);
+}
+
+void fm_log_add_alias(const char *id, const char *alias)
+{
+    FM_LOCK_RECURSIVE(&lock);
+    if (!aliases)
+        aliases = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    if (id && alias)
+        g_hash_table_insert(aliases, g_strdup(id), g_strdup(alias));
+}
+
+void fm_log_use_aliases(void)
+{
+    FM_LOCK_RECURSIVE(&lock);
+    uses_aliases = true;
+}
+
+static char *with_aliases(const char *text)
+{
+    FM_LOCK_RECURSIVE(&lock);
+    GString *shown = g_string_new(text);
+    GHashTableIter each;
+    if (uses_aliases && aliases) {
+        g_hash_table_iter_init(&each, aliases);
+        for (void *id, *alias; g_hash_table_iter_next(&each, &id, &alias);)
+            g_string_replace(shown, id, alias, 0);
+    }
+    return g_string_free(shown, FALSE);
 }
 
 char *fm_log_redact(const char *text)
@@ -68,7 +98,8 @@ static char *make_safe(const char *text)
 
 static void write_line(FILE *stream, const char *prefix, const char *text)
 {
-    g_autofree char *safe = make_safe(text);
+    g_autofree char *named = stream == stdout ? g_strdup(text) : with_aliases(text);
+    g_autofree char *safe = make_safe(named);
     FM_LOCK_RECURSIVE(&lock);
     if (live_line_shown)
         fputs("\r\033[K", stderr);
@@ -98,7 +129,8 @@ void fm_log_print(const char *format, ...)
 void fm_log_warn(const char *format, ...)
 {
     FORMATTED(text, format);
-    g_autofree char *redacted = fm_log_redact(text);
+    g_autofree char *named = with_aliases(text);
+    g_autofree char *redacted = fm_log_redact(named);
     FM_LOCK_RECURSIVE(&lock);
     if (!warnings)
         warnings = fm_strings_new();

@@ -24,3 +24,7 @@ void fm_log_print(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* From now on `secret` is replaced by "[redacted]" in all of the above and by fm_log_redact. */
 void fm_log_add_secret(const char *secret);
 char *fm_log_redact(const char *text);
+
+/* Once aliases are in use, `id` is shown as `alias` in all messages but results. */
+void fm_log_add_alias(const char *id, const char *alias);
+void fm_log_use_aliases(void);

@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/log.h"
+#include "builder/ignored.h"
 #include "builder/paths.h"
 #include "builder/scan.h"
 
@@ -224,10 +225,14 @@ FmBuild *fm_build_open(const FmSandbox *sandbox, const FmBuildOptions *options, 
         fm_copy_survey(options->source, leave_out, (earlier ?: build->plan)->entries, error);
     if (!entries)
         return NULL;
+    g_autoptr(GPtrArray) admitted = fm_strings_new();
+    fm_ignored_filter(entries, &build->options, admitted);
     g_ptr_array_extend_and_steal(build->plan->entries, g_steal_pointer(&entries));
     if (!check_entries(build, error) || !bring_up_to_date(build, earlier, deadline, error) ||
         !finish(build, error))
         return NULL;
+    g_ptr_array_set_size(build->plan->project->ignored, 0);
+    fm_strings_add_all(build->plan->project->ignored, admitted);
     FM_EACH(const char, warning, build->plan->warnings)
         fm_log_warn("%s", warning);
     prune(build, "targets", KEPT_TARGETS);

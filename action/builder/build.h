@@ -18,6 +18,7 @@ typedef struct {
     const char *source;         /* the user's tree, which is only read */
     const char *work;           /* a folder of this build's own, kept between runs */
     const GPtrArray *leave_out; /* absolute folders in `source` not to copy; may be NULL */
+    const GPtrArray *ignored;   /* as fm_repo_ignored gives them; may be NULL */
     const char *command;        /* --build-command, or NULL */
     const char *root;           /* the subfolder to build in, or NULL to find it */
     bool network;

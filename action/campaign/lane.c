@@ -79,6 +79,22 @@ void fm_lane_free(FmLane *lane)
     g_free(lane);
 }
 
+/* They must not be stored where anybody can read them. */
+static void save_triggers(FmLane *lane)
+{
+    FM_LOCK(&lane->lock);
+    g_autofree char *key = g_strconcat(FM_NOTE_TRIGGERS, lane->harness->name, NULL);
+    g_autofree char *before = fm_store_note(lane->store, key);
+    g_auto(GStrv) words = g_strsplit(before ? before : "", " ", -1);
+    g_autoptr(GPtrArray) names = fm_strings_new();
+    for (char **word = words; *word; word++)
+        fm_strings_add(names, *word, NULL);
+    fm_corpus_update_triggers(lane->corpus, names);
+    fm_strings_sort(names);
+    g_autofree char *now = fm_strings_join(names, " ");
+    fm_store_set_note(lane->store, key, *now ? now : NULL);
+}
+
 static void hand_over(FmLane *lane, const GPtrArray *failures)
 {
     g_autoptr(GPtrArray) passed = fm_funnel_pass(lane->funnel, failures);
@@ -199,6 +215,8 @@ bool fm_lane_open(FmLane *lane, double corpus_seconds, double seconds, FmDeadlin
                                      MIN(deadline, fm_deadline_in(corpus_seconds)), error) &&
                   offer_seeds(lane, own, failures, seconds, deadline, error);
     hand_over(lane, failures);
+    if (lane->corpus)
+        save_triggers(lane);
     if (opened) {
         fill_dictionary(lane);
     } else {
@@ -309,6 +327,7 @@ bool fm_lane_fuzz(FmLane *lane, const FmSlice *slice, FmSliceResult *result, FmD
     bool saved = fm_corpus_add_finds(lane->corpus, finds, &result->gain, failures, deadline,
                                      result->engine_failed ? NULL : error);
     hand_over(lane, failures);
+    save_triggers(lane);
     fm_log_debug("%s: kept %d of %u finds, with %d new edges", lane->harness->name,
                  result->gain.kept, finds->len, result->gain.edges);
     return saved && !result->engine_failed;
@@ -383,6 +402,7 @@ void fm_lane_prune(FmLane *lane, FmDeadline deadline)
 
 void fm_lane_remember(FmLane *lane, const FmStanding *standing)
 {
+    save_triggers(lane);
     FM_LOCK(&lane->lock);
     FmMemory *memory = lane->memory;
     memory->rounds = standing->rounds;

@@ -6,7 +6,7 @@
 #define FM_CONFIG_FILE ".fuzzmend.yml"
 
 typedef enum {
-    FM_KEYS_GATE = 1 << 0, /* dismissals and exclusions: all that can hide a finding */
+    FM_KEYS_GATE = 1 << 0, /* dismissals, exclusions and the build: all that can hide a finding */
     FM_KEYS_OTHER = 1 << 1,
     FM_KEYS_ALL = FM_KEYS_GATE | FM_KEYS_OTHER,
 } FmKeys;

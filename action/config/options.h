@@ -17,7 +17,8 @@ typedef enum {
     FM_FOR_INIT = 1 << 9,
     FM_FOR_DOCTOR = 1 << 10,
     FM_FOR_STATE = 1 << 11,
-    FM_FOR_FILE = 1 << 12, /* a key of .fuzzmend.yml */
+    FM_FOR_FETCH = 1 << 12,
+    FM_FOR_FILE = 1 << 13, /* a key of .fuzzmend.yml */
 } FmOptionScope;
 
 /* Lists are GPtrArray of char *, never NULL. A choice is held in lower case. */
@@ -65,6 +66,13 @@ typedef struct {
     GHashTable *dismissed; /* id to reason */
     char *visibility;      /* "public" or "private" */
     bool disclose;
+    GPtrArray *disclosed;
+    GPtrArray *recipients;
+    char *bundles;
+    char *identity;
+    char *repository;
+    char *newer_than;
+    bool for_merge;
 
     char *llm_provider;
     char *llm_model;

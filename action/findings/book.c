@@ -62,6 +62,7 @@ void fm_finding_take_crash(FmFinding *finding, const FmCrash *crash, const FmPro
 {
     fm_record_assign(&fm_crash_type, &finding->crash, crash);
     fm_text_set(&finding->digest, project->digest);
+    finding->recalled = false;
     fm_assess_finding(finding, project);
 }
 

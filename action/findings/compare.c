@@ -30,8 +30,8 @@ typedef struct {
 static const FmFinding *recall(const FmBook *book, const FmFinding *finding, const char *route)
 {
     const FmFinding *old = fm_finding_find(book->remembered, finding->id);
-    /* One that came back from an issue has no stack yet. */
-    return old && (old->crash.stack->len == 0 || fm_dedup_has_route(old, route)) ? old : NULL;
+    /* Of one that came back from GitHub, no route is known. */
+    return old && (old->recalled || fm_dedup_has_route(old, route)) ? old : NULL;
 }
 
 static const FmFinding *recall_own(const FmBook *book, const FmFinding *finding)
@@ -47,6 +47,8 @@ static void take_answer(const Compare *compare, FmFinding *finding, FmPastAnswer
     finding->introduced = answer == FM_PAST_UNKNOWN   ? FM_INTRODUCED_UNKNOWN
                           : answer == FM_PAST_PRESENT ? FM_INTRODUCED_NO
                                                       : FM_INTRODUCED_YES;
+    finding->evidence.is_own_code =
+        answer >= FM_PAST_ABSENT && fm_past_lacks_code(compare->base, &finding->crash);
     if (answer == FM_PAST_CLEAN && finding->evidence.repeat == FM_REPEAT_ALWAYS &&
         !finding->evidence.was_clean) {
         bool was_doubtful = fm_finding_is_doubtful(finding);
@@ -70,7 +72,7 @@ static bool save_answer(const Compare *compare, const char *id, FmPastAnswer ans
 static FmPastAnswer ask(const Compare *compare, const FmFinding *finding, FmDeadline deadline)
 {
     const FmFinding *old = recall_own(compare->book, finding);
-    FmPastAnswer answer = compare->base && !fm_deadline_passed(deadline)
+    FmPastAnswer answer = compare->base && finding->input && !fm_deadline_passed(deadline)
                               ? fm_past_ask(compare->base, finding, deadline)
                               : FM_PAST_UNKNOWN;
     if (!old)
@@ -138,6 +140,7 @@ static bool split_off(const Compare *compare, const char *id, const char *route,
         return false;
     fm_dedup_remove_occurrence(latest, route);
     fm_book_mark(compare->book, own, FM_STATUS_NEW, "found");
+    fm_log_add_alias(own->id, own->alias);
     fm_log_info("New finding %s", own->id);
     return fm_store_save_finding(store, own, error) && fm_store_save_finding(store, latest, error);
 }
@@ -304,7 +307,7 @@ static GPtrArray *list_harnesses(const Compare *compare, const GPtrArray *findin
     GPtrArray *harnesses = g_ptr_array_new();
     FM_EACH(FmFinding, finding, findings) {
         if (is_compared(finding) && fm_finding_is_open(finding) &&
-            finding->introduced == FM_INTRODUCED_UNKNOWN)
+            finding->introduced == FM_INTRODUCED_UNKNOWN && finding->input)
             g_ptr_array_add(harnesses, &finding->harness);
         FM_EACH(const FmOccurrence, occurrence, finding->occurrences) {
             if (is_compared(finding) && occurrence->route &&
@@ -352,6 +355,10 @@ static FmPast *build_base(FmComparison *comparison, const GPtrArray *harnesses)
         if (fm_past_builds_harness(base, comparison->unbuilt->pdata[i], deadline))
             g_ptr_array_remove_index(comparison->unbuilt, i);
     }
+    for (guint i = comparison->uncompiled->len; i-- > 0;) {
+        if (!fm_past_compiles(base, comparison->uncompiled->pdata[i]))
+            g_ptr_array_remove_index(comparison->uncompiled, i);
+    }
     return base;
 }
 
@@ -390,8 +397,10 @@ bool fm_compare_with_base(FmBook *book, const GPtrArray *waiting, FmComparison *
     Compare compare = {book, comparison->settled};
     g_autoptr(GPtrArray) harnesses = list_harnesses(&compare, findings, waiting);
     comparison->slow = 0;
-    if (harnesses->len + comparison->unbuilt->len == 0)
-        return true;
+    if (harnesses->len + comparison->unbuilt->len + comparison->uncompiled->len == 0) {
+        compare.deadline = compare.last = deadline;
+        return compare_known(&compare, error);
+    }
 
     FmDeadline start = fm_deadline_in(0);
     double left = fm_deadline_left(deadline);

@@ -55,6 +55,11 @@ static int likeness(const FmFinding *finding, const FmCrash *crash, const char *
             return is_fixed && !same_id ? 3 : 6;
         return !is_fixed ? 5 : same_id ? 3 : 0;
     }
+    /* All that is known of it is one place of its group, and the id of the whole. */
+    g_autofree char *group =
+        finding->recalled && crash->cause ? fm_fingerprint_id(crash->cause) : NULL;
+    if (g_strcmp0(group, finding->id) == 0)
+        return 4;
     if (same_id && !fm_fingerprint_survives(&finding->crash, code))
         return 2; /* its file was renamed */
     if (!fm_cause_is_shared(&finding->crash, crash))

@@ -99,6 +99,7 @@ static FmFinding *start_finding(const FmFiling *filing, const char *id, const Fm
 {
     FmFinding *finding = fm_finding_new();
     finding->id = g_strdup(id);
+    finding->alias = fm_finding_new_alias();
     finding->input = g_bytes_ref(input);
     finding->digest = g_strdup(fm_build_project(filing->book->build)->digest);
     fm_record_assign(&fm_crash_type, &finding->crash, crash);
@@ -149,6 +150,7 @@ static bool file_new(FmFiling *filing, const FmCrash *crash, GBytes *input, GErr
     if (crash->cause)
         fm_strings_add(finding->other_ids, crash->id, NULL);
     fm_book_mark(filing->book, finding, FM_STATUS_NEW, "found");
+    fm_log_add_alias(id, finding->alias);
     fm_log_info("New finding %s", id);
     return keep(filing, finding, error);
 }
@@ -160,7 +162,7 @@ static bool deserves_second_look(const FmFiling *filing, const FmFinding *known,
     bool is_stale = fm_strings_contain(filing->book->unreplayed, known->id) &&
                     g_strcmp0(known->digest, fm_build_project(filing->book->build)->digest) != 0;
     if (known->status == FM_STATUS_FIXED || known->verdict == FM_VERDICT_NON_REPRODUCIBLE ||
-        is_stale)
+        is_stale || known->recalled)
         return true;
     /* Under a written harness, another input may need none of the guesses that the first did. */
     if (fm_finding_is_doubtful(known) && !known->evidence.has_opinion)
@@ -174,7 +176,8 @@ static bool is_better(const FmFinding *candidate, const FmFinding *known)
     if (candidate->verdict == FM_VERDICT_NON_REPRODUCIBLE)
         return false;
     if (!fm_finding_is_doubtful(candidate) || known->verdict == FM_VERDICT_NON_REPRODUCIBLE ||
-        known->evidence.calls == FM_CALLS_UNTESTED)
+        known->evidence.calls == FM_CALLS_UNTESTED ||
+        (!known->input && known->verdict == candidate->verdict))
         return true;
     return known->status == FM_STATUS_FIXED && fm_finding_is_doubtful(known);
 }
@@ -229,9 +232,13 @@ static bool supersede(FmFiling *filing, FmFinding *known, FmFinding *candidate, 
     inherit_inputs(candidate, known);
     candidate->status = known->status;
     candidate->run = known->run;
+    if (known->alias)
+        fm_text_set(&candidate->alias, known->alias);
     candidate->reported = known->reported;
     fm_text_set(&candidate->dismissal, known->dismissal);
-    if (is_upgrade && (is_graver || fm_finding_is_doubtful(known)))
+    /* One that came back from an issue has no stack, and so no verdict to rise from. */
+    if (is_upgrade && (is_graver || fm_finding_is_doubtful(known)) &&
+        known->crash.stack->len + !known->recalled > 0)
         fm_book_mark(filing->book, candidate, FM_STATUS_NEW, "upgraded");
     else if (known->status == FM_STATUS_FIXED)
         fm_book_mark(filing->book, candidate, FM_STATUS_REGRESSED, "regressed");
@@ -256,7 +263,7 @@ static bool add_input(const FmFiling *filing, FmFinding *known, const FmCrash *c
         return true;
     }
     g_autofree char *route = fm_crash_route(crash), *own = fm_crash_route(&known->crash);
-    return fm_finding_is_open(known) && !crash->sampled &&
+    return fm_finding_is_open(known) && known->input && !crash->sampled &&
            crash->recovered == known->crash.recovered &&
            fm_harness_is_same(&known->harness, filing->harness) &&
            (g_str_equal(route, own) || !fm_dedup_has_route(known, route)) &&

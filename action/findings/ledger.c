@@ -304,3 +304,8 @@ bool fm_ledger_compare(FmLedger *ledger, FmComparison *comparison, FmDeadline de
     g_mutex_unlock(&ledger->lock);
     return fm_compare_with_base(&ledger->book, waiting, comparison, deadline, error);
 }
+
+bool fm_ledger_close_unseen(FmLedger *ledger, GError **error)
+{
+    return fm_recheck_unseen(&ledger->book, error);
+}

@@ -60,13 +60,21 @@ typedef struct {
     FmCompareOptions options;
     GPtrArray
         *unbuilt; /* names of harnesses that do not build; those that the base builds are removed */
-    GPtrArray *settled;   /* what needs no second look in this run; starts empty */
-    char *base_problem;   /* why there is no base: a sentence, which may be given */
-    double build_seconds; /* of the base, which lie outside the deadline */
-    int slow;             /* inputs that may hang only since the change */
+    GPtrArray *uncompiled; /* changed sources that the head does not compile; those that the base
+                              does not either are removed */
+    GPtrArray *settled;    /* what needs no second look in this run; starts empty */
+    char *base_problem;    /* why there is no base: a sentence, which may be given */
+    double build_seconds;  /* of the base, which lie outside the deadline */
+    int slow;              /* inputs that may hang only since the change */
 } FmComparison;
 
 /* Says of each open finding whether the change introduced it. Builds the base only if there is
  * need. */
 bool fm_ledger_compare(FmLedger *ledger, FmComparison *comparison, FmDeadline deadline,
                        GError **error);
+
+/*
+ * Closes the findings that came back from an alert with no input, were not found again by a run
+ * that fuzzed, and whose function is no longer what it was.
+ */
+bool fm_ledger_close_unseen(FmLedger *ledger, GError **error);

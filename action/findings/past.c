@@ -1,13 +1,16 @@
 #include "findings/past.h"
 
+#include "base/file.h"
 #include "base/limits.h"
 #include "builder/paths.h"
+#include "findings/authorship.h"
 #include "findings/book.h"
 #include "findings/dedup.h"
 #include "oracle/verdict.h"
 #include "triage/fingerprint.h"
 #include "triage/kind.h"
 #include "triage/name.h"
+#include <sys/stat.h>
 
 enum {
     REPLAYS = 3
@@ -31,6 +34,24 @@ typedef struct {
     FmCrash *other;  /* another crash that ended one, or NULL */
 } Evidence;
 
+/* No commit has them, and a tree that was configured in place needs them. */
+static void add_ignored(const FmCompareOptions *options, const char *tree)
+{
+    FM_EACH(const char, path, options->ignored) {
+        g_autofree char *original = g_build_filename(options->build->source, path, NULL);
+        g_autofree char *copy = g_build_filename(tree, path, NULL);
+        g_autoptr(GBytes) content =
+            g_file_test(copy, G_FILE_TEST_EXISTS)
+                ? NULL
+                : fm_file_read_beneath(options->build->source, path, FM_LIMIT_SOURCE_FILE, NULL);
+        if (content &&
+            fm_file_write_beneath(tree, path, g_bytes_get_data(content, NULL),
+                                  (gssize)g_bytes_get_size(content), NULL) &&
+            g_file_test(original, G_FILE_TEST_IS_EXECUTABLE))
+            chmod(copy, 0755);
+    }
+}
+
 /* A library that does not compile is a failed build, and no harness's fault. */
 static FmBuild *open_build(const FmCompareOptions *options, const FmBuildOptions *settings,
                            FmDeadline deadline, GError **error)
@@ -51,8 +72,10 @@ FmPast *fm_past_open(const FmCompareOptions *options, const char *commit, const 
     past->build_options.source = past->tree;
     past->build_options.work = past->work;
     past->build_options.leave_out = NULL;
+    past->build_options.ignored = NULL;
     if (!fm_repo_export(options->repo, commit, past->tree, error))
         return NULL;
+    add_ignored(options, past->tree);
     FmBuildOptions own = past->build_options;
     own.command = options->command;
     own.root = options->root;
@@ -94,6 +117,22 @@ static FmExaminer *find_own_harness(FmPast *past, const char *name, FmDeadline d
             return fm_past_examiner(past, harness, deadline, NULL);
     }
     return NULL;
+}
+
+bool fm_past_lacks_code(FmPast *past, const FmCrash *crash)
+{
+    g_autoptr(GPtrArray) files = fm_folder_list(past->tree, true);
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+    FM_EACH(char, path, files) {
+        if (fm_path_is_source(path) || fm_path_is_header(path))
+            g_ptr_array_add(paths, path);
+    }
+    return fm_authorship_is_own(crash, past->then, paths, past->now);
+}
+
+bool fm_past_compiles(const FmPast *past, const char *path)
+{
+    return fm_project_compiles(fm_build_project(past->build), path);
 }
 
 bool fm_past_builds_harness(FmPast *past, const char *name, FmDeadline deadline)

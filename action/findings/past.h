@@ -12,6 +12,7 @@ typedef struct {
     const FmBuildOptions *build; /* the head's; the base is built below its `work` */
     const char *command;         /* the base's own settings, in place of the head's */
     const char *root;
+    const GPtrArray *ignored; /* files that the head's build takes though git ignores them */
     double build_timeout;
 } FmCompareOptions;
 
@@ -35,6 +36,12 @@ FmExaminer *fm_past_examiner(FmPast *past, const FmHarness *harness, FmDeadline 
                              GError **error);
 
 FmPastAnswer fm_past_ask(FmPast *past, const FmFinding *finding, FmDeadline deadline);
+
+/* As fm_authorship_is_own, against that commit. */
+bool fm_past_lacks_code(FmPast *past, const FmCrash *crash);
+
+/* Whether that commit's build compiles the file into the library or a program. */
+bool fm_past_compiles(const FmPast *past, const char *path);
 
 /* Whether that commit has a harness of this name, which builds. */
 bool fm_past_builds_harness(FmPast *past, const char *name, FmDeadline deadline);

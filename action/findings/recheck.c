@@ -156,7 +156,7 @@ static void note_present(FmBook *book, Check *check)
     }
     check->is_refiled = needs_review(check);
     /* One that came back from an issue has no stack yet, and has had its red run. */
-    bool was_sure = fm_verdict_accuses(finding->rule_verdict) || finding->crash.stack->len == 0;
+    bool was_sure = fm_verdict_accuses(finding->rule_verdict) || finding->recalled;
     if (check->is_refiled)
         fm_text_set(&finding->crash.id, check->crash->id);
     else
@@ -239,6 +239,8 @@ static bool plan_checks(FmBook *book, const GPtrArray *findings, GPtrArray *chec
         if (!fixed || finding->introduced != FM_INTRODUCED_UNKNOWN)
             g_ptr_array_add(carried, finding);
         finding->introduced = FM_INTRODUCED_UNKNOWN;
+        if (!finding->input)
+            continue;
         /* A dismissed one is replayed so that it follows edits to its code, unless that is slow. */
         if (fixed ? fm_finding_is_doubtful(finding)
                   : finding->status == FM_STATUS_DISMISSED && finding->crash.sampled)
@@ -279,4 +281,35 @@ bool fm_recheck_findings(FmBook *book, FmDeadline deadline, GError **error)
             return false;
     }
     return true;
+}
+
+static bool has_function(const FmProject *project, FmCode *code, const FmFinding *finding)
+{
+    const char *digest = finding->crash.function_digest;
+    if (!digest ||
+        (finding->location.path && fm_code_has_digest(code, finding->location.path, digest)))
+        return true;
+    FM_EACH(const FmUnit, unit, project->units) {
+        if (unit->path && fm_code_has_digest(code, unit->path, digest))
+            return true;
+    }
+    return false;
+}
+
+bool fm_recheck_unseen(FmBook *book, GError **error)
+{
+    FM_LOCK(&book->lock);
+    const FmProject *project = fm_build_project(book->build);
+    g_autoptr(FmCode) code = fm_code_new(project->root);
+    g_autoptr(GPtrArray) findings = fm_store_findings(book->store, error);
+    g_autoptr(GPtrArray) closed = g_ptr_array_new();
+    for (guint i = 0; findings && i < findings->len; i++) {
+        FmFinding *finding = findings->pdata[i];
+        if (!finding->input && fm_finding_is_open(finding) &&
+            !has_function(project, code, finding)) {
+            fm_book_mark(book, finding, FM_STATUS_FIXED, "fixed");
+            g_ptr_array_add(closed, finding);
+        }
+    }
+    return findings && fm_store_save_findings(book->store, closed, error);
 }

@@ -12,3 +12,6 @@ bool fm_recheck_findings(FmBook *book, FmDeadline deadline, GError **error);
  */
 const FmCrash *fm_recheck_recognise(const FmFinding *finding, const FmExamined *examined,
                                     FmCode *code);
+
+/* As fm_ledger_close_unseen. */
+bool fm_recheck_unseen(FmBook *book, GError **error);

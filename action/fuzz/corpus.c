@@ -34,6 +34,7 @@ struct FmCorpus {
     GHashTable *saved;    /* the names in `folder` */
     GHashTable *unwanted; /* those of them that fm_corpus_prune is to remove */
     GHashTable *copied;   /* the names in `copies` */
+    GHashTable *triggers; /* the names of saved files that were run, to whether they failed */
     GPtrArray *history;   /* their paths, oldest first */
     GArray *useful;       /* Entry */
     guint count;          /* the useful files, and those saved without a run */
@@ -52,6 +53,14 @@ static GArray *entries_new(void)
     return entries;
 }
 
+static void note_trigger(FmCorpus *corpus, const char *name, const FmSifted *result)
+{
+    if (result->verdict != FM_SIFT_NOT_RUN)
+        g_hash_table_insert(
+            corpus->triggers, g_strdup(name),
+            GINT_TO_POINTER(result->verdict == FM_SIFT_FAILED || result->bad_index));
+}
+
 FmCorpus *fm_corpus_new(const FmTarget *target, const char *folder, GError **error)
 {
     g_autoptr(FmCorpus) corpus = g_new0(FmCorpus, 1);
@@ -61,6 +70,7 @@ FmCorpus *fm_corpus_new(const FmTarget *target, const char *folder, GError **err
     corpus->saved = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     corpus->unwanted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     corpus->copied = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    corpus->triggers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     corpus->history = fm_strings_new();
     corpus->useful = entries_new();
     if (!(corpus->copies = fm_folder_make_unique(target->scratch, "corpus", error)) ||
@@ -76,6 +86,7 @@ void fm_corpus_free(FmCorpus *corpus)
     g_array_unref(corpus->useful);
     g_ptr_array_unref(corpus->history);
     g_hash_table_unref(corpus->copied);
+    g_hash_table_unref(corpus->triggers);
     g_hash_table_unref(corpus->unwanted);
     g_hash_table_unref(corpus->saved);
     fm_sieve_free(corpus->sieve);
@@ -184,6 +195,7 @@ bool fm_corpus_minimise(FmCorpus *corpus, FmAllowance allowance, GPtrArray *fail
         for (guint i = 0; i < batch->len; i++, first++) {
             const FmSifted *result = &g_array_index(results, FmSifted, i);
             run += result->verdict != FM_SIFT_NOT_RUN;
+            note_trigger(corpus, g_array_index(entries, Entry, first).name, result);
             if (g_bytes_get_size(batch->pdata[i]) == 0)
                 continue;
             if (result->verdict == FM_SIFT_REDUNDANT)
@@ -250,6 +262,8 @@ static bool take_in(FmCorpus *corpus, GBytes *input, const FmSifted *result, Int
         return false;
     if (unrun)
         return true;
+    g_autofree char *name = fm_file_content_name(input);
+    note_trigger(corpus, name, result);
     intake->gain.kept++;
     intake->gain.edges += (int)MIN(result->new_edges, G_MAXUINT16);
     intake->gain.features += (int)MIN(result->new_features, G_MAXUINT16);
@@ -331,6 +345,23 @@ GPtrArray *fm_corpus_sample(FmCorpus *corpus, guint count)
             g_ptr_array_add(sample, input);
     }
     return sample;
+}
+
+void fm_corpus_update_triggers(FmCorpus *corpus, GPtrArray *names)
+{
+    FM_LOCK(&corpus->lock);
+    for (guint i = names->len; i-- > 0;) {
+        if (g_hash_table_contains(corpus->triggers, names->pdata[i]) ||
+            !g_hash_table_contains(corpus->saved, names->pdata[i]))
+            g_ptr_array_remove_index_fast(names, i);
+    }
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, corpus->triggers);
+    for (void *name, *fails; g_hash_table_iter_next(&each, &name, &fails);) {
+        if (fails)
+            fm_strings_add(names, name, NULL);
+    }
+    g_hash_table_remove_all(corpus->triggers);
 }
 
 FmCorpusFigures fm_corpus_figures(FmCorpus *corpus)

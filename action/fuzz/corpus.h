@@ -57,4 +57,8 @@ GPtrArray *fm_corpus_history(FmCorpus *corpus, guint first);
 /* Up to `count` useful files as GBytes, chosen at random. */
 GPtrArray *fm_corpus_sample(FmCorpus *corpus, guint count);
 
+/* Updates `names` (of saved files that crash or meet a bad index) by all that was run since the
+ * last call. */
+void fm_corpus_update_triggers(FmCorpus *corpus, GPtrArray *names);
+
 FmCorpusFigures fm_corpus_figures(FmCorpus *corpus);

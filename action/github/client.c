@@ -21,8 +21,9 @@ struct FmGitHub {
     char *repository_url;
     char *authorization;
     bool personal_token;
-    char *login;     /* asked for when first needed */
-    char *app_login; /* likewise */
+    char *login;       /* asked for when first needed */
+    char *app_login;   /* likewise */
+    GHashTable *roles; /* by login, those that were asked for */
     FmDeadline deadline;
     int status;
 };
@@ -31,7 +32,8 @@ typedef struct {
     const char *method;
     const char *url;
     const cJSON *body;
-    bool once; /* repeat it only where GitHub says that it did nothing */
+    bool redirects; /* a redirect is the reply that is wanted */
+    bool once;      /* repeat it only where GitHub says that it did nothing */
 } Request;
 
 FmGitHub *fm_github_new(const FmWorkflow *workflow, GError **error)
@@ -50,6 +52,7 @@ FmGitHub *fm_github_new(const FmWorkflow *workflow, GError **error)
     github->authorization = g_strconcat("Bearer ", workflow->token, NULL);
     github->personal_token =
         g_regex_match_simple("^(gh[pou]|github_pat)_", workflow->token, G_REGEX_RAW, 0);
+    github->roles = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     fm_github_restart_clock(github);
     return github;
 }
@@ -58,6 +61,7 @@ void fm_github_free(FmGitHub *github)
 {
     if (!github)
         return;
+    g_hash_table_unref(github->roles);
     g_free(github->api_url);
     g_free(github->repository_url);
     g_free(github->authorization);
@@ -124,7 +128,7 @@ static FmHttpReply *try_once(FmGitHub *github, const Request *request, int attem
     g_autoptr(FmHttpReply) reply = fm_http_send(&http, MIN(patience, github->deadline), &fault);
     github->status = reply ? reply->status : 0;
     fm_log_debug("%s %s: %d", request->method, request->url, github->status);
-    if (github->status / 100 == 2)
+    if (github->status / 100 == (request->redirects ? 3 : 2))
         return g_steal_pointer(&reply);
 
     double backoff = request->once ? -1 : (1 << attempt) / 4.0;
@@ -148,26 +152,65 @@ static bool wait_for_retry(FmGitHub *github, int attempt, double seconds)
            fm_deadline_sleep(github->deadline, seconds);
 }
 
-/* Sets `*next_page`, if that is asked for. */
-static cJSON *send_request(FmGitHub *github, const Request *request, char **next_page,
-                           GError **error)
+static FmHttpReply *try_repeatedly(FmGitHub *github, const Request *request, GError **error)
 {
-    g_autoptr(FmHttpReply) reply = NULL;
-    for (int attempt = 1; !reply; attempt++) {
+    for (int attempt = 1;; attempt++) {
         g_autoptr(GError) fault = NULL;
         double wait = -1;
-        reply = try_once(github, request, attempt, &wait, &fault);
-        if (!reply && !wait_for_retry(github, attempt, wait)) {
+        FmHttpReply *reply = try_once(github, request, attempt, &wait, &fault);
+        if (reply)
+            return reply;
+        if (!wait_for_retry(github, attempt, wait)) {
             g_propagate_error(error, g_steal_pointer(&fault));
             return NULL;
         }
     }
+}
+
+/* Sets `*next_page`, if that is asked for. */
+static cJSON *send_request(FmGitHub *github, const Request *request, char **next_page,
+                           GError **error)
+{
+    g_autoptr(FmHttpReply) reply = try_repeatedly(github, request, error);
+    if (!reply)
+        return NULL;
     if (next_page)
         *next_page = fm_http_next_page(reply);
-    cJSON *json = fm_json_parse(reply->body->str, (gssize)reply->body->len, NULL);
+    cJSON *json = reply->status == 204
+                      ? cJSON_CreateObject()
+                      : fm_json_parse(reply->body->str, (gssize)reply->body->len, NULL);
     if (!json)
         fm_fail(error, FM_ERROR_FAILED, "GitHub's reply is not JSON. Check GITHUB_API_URL");
     return json;
+}
+
+GBytes *fm_github_download(FmGitHub *github, const char *path, gsize limit, GError **error)
+{
+    g_autofree char *url = g_strconcat(github->repository_url, path, NULL);
+    g_autoptr(FmHttpReply) redirect =
+        try_repeatedly(github, &(Request){"GET", url, .redirects = true}, error);
+    if (!redirect)
+        return NULL;
+    /* The address is signed, and its host must not see the token. */
+    FmHttpRequest request = {"GET", fm_http_header(redirect, "location") ?: "",
+                             (FmHttpHeader[]){{NULL}}, NULL, limit};
+    g_autoptr(FmHttpReply) reply = fm_http_send(&request, github->deadline, error);
+    if (reply && reply->status != 200)
+        fm_fail(error, FM_ERROR_FAILED, "GitHub's file server answered %d", reply->status);
+    return reply && reply->status == 200 ? g_bytes_new(reply->body->str, reply->body->len) : NULL;
+}
+
+GPtrArray *fm_github_ssh_keys(FmGitHub *github, const char *login, GError **error)
+{
+    g_autofree char *escaped = g_uri_escape_string(login, NULL, FALSE);
+    g_autofree char *url =
+        g_strconcat(github->api_url, "/users/", escaped, "/keys?per_page=100", NULL);
+    g_autoptr(cJSON) items = send_request(github, &(Request){"GET", url}, NULL, error);
+    GPtrArray *keys = items ? fm_strings_new() : NULL;
+    const cJSON *item;
+    cJSON_ArrayForEach(item, items)
+        fm_strings_add(keys, fm_json_string(item, "key"), NULL);
+    return keys;
 }
 
 cJSON *fm_github_call(FmGitHub *github, const char *method, const char *path, const cJSON *body,
@@ -246,6 +289,24 @@ static bool is_ours(FmGitHub *github, const cJSON *item)
         return true;
     bool is_app = g_str_has_suffix(author, "[bot]");
     return g_str_equal(author, is_app ? app_login(github) : fm_github_login(github));
+}
+
+bool fm_github_is_maintainer(FmGitHub *github, const cJSON *user)
+{
+    const char *login = fm_json_string(user, "login");
+    if (!login)
+        return true;
+    if (g_str_has_suffix(login, "[bot]") || g_strcmp0(fm_json_string(user, "type"), "Bot") == 0)
+        return false;
+    if (!g_hash_table_contains(github->roles, login)) {
+        g_autofree char *escaped = g_uri_escape_string(login, NULL, FALSE);
+        g_autofree char *path = g_strconcat("/collaborators/", escaped, "/permission", NULL);
+        g_autoptr(cJSON) reply = fm_github_call(github, "GET", path, NULL, NULL);
+        g_hash_table_insert(github->roles, g_strdup(login),
+                            g_strdup(fm_json_string(reply, "permission")));
+    }
+    const char *role = g_hash_table_lookup(github->roles, login);
+    return !role || g_str_equal(role, "admin") || g_str_equal(role, "write");
 }
 
 static bool holds_text_of_ours(FmGitHub *github, const cJSON *items, const char *text)

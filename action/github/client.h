@@ -39,6 +39,18 @@ bool fm_github_create(FmGitHub *github, const char *path, const cJSON *body, con
 /* Adds a comment to an issue or a pull request, in that way. */
 bool fm_github_comment(FmGitHub *github, gint64 number, const char *text, GError **error);
 
+/* A file that GitHub serves by a redirect. */
+GBytes *fm_github_download(FmGitHub *github, const char *path, gsize limit, GError **error);
+
+/* The public SSH keys that a user has published. */
+GPtrArray *fm_github_ssh_keys(FmGitHub *github, const char *login, GError **error);
+
+/*
+ * Whether the `user` who closed an issue or an alert is a person with write access. One whom GitHub
+ * does not name, or whose role it does not tell, had the right to close it and counts.
+ */
+bool fm_github_is_maintainer(FmGitHub *github, const cJSON *user);
+
 /* The HTTP status of the last request, or 0 where it got no reply. */
 int fm_github_status(const FmGitHub *github);
 

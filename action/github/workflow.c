@@ -7,6 +7,7 @@
 #include "base/json.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "record/record.h"
 
 #define EVENT_LIMIT (32 * FM_MIB)
 
@@ -35,6 +36,9 @@ static void read_repository(FmWorkflow *workflow, const cJSON *repository)
     if (cJSON_IsBool(private))
         workflow->visibility = g_strdup(cJSON_IsTrue(private) ? "private" : "public");
     workflow->default_branch = g_strdup(fm_json_string(repository, "default_branch"));
+    const cJSON *owner = fm_json_member(repository, "owner");
+    if (g_strcmp0(fm_json_string(owner, "type"), "User") == 0)
+        workflow->owner = g_strdup(fm_json_string(owner, "login"));
 }
 
 static void read_pull(FmWorkflow *workflow, const cJSON *event, const char *event_name)
@@ -51,8 +55,7 @@ static void read_pull(FmWorkflow *workflow, const cJSON *event, const char *even
     bool from_fork = cJSON_IsNull(origin) ||
                      (workflow->head_repository && workflow->repository &&
                       g_ascii_strcasecmp(workflow->head_repository, workflow->repository) != 0);
-    bool from_dependabot = g_strcmp0(fm_environment("GITHUB_ACTOR"), "dependabot[bot]") == 0;
-    workflow->read_only = (from_fork || from_dependabot) && g_str_equal(event_name, "pull_request");
+    workflow->read_only = from_fork && g_str_equal(event_name, "pull_request");
 }
 
 static void read_relay(FmWorkflow *workflow, const cJSON *run)
@@ -98,6 +101,12 @@ FmWorkflow *fm_workflow_read(GError **error)
         read_pull(workflow, event, event_name);
     }
 
+    workflow->is_queued = g_strcmp0(event_name, "merge_group") == 0;
+    const char *actor = fm_environment("GITHUB_ACTOR");
+    if (actor && !g_str_has_suffix(actor, "[bot]") &&
+        fm_enum_parse((const char *const[]){"push", "schedule", "workflow_dispatch", NULL},
+                      event_name) >= 0)
+        workflow->actor = g_strdup(actor);
     g_autofree char *server = read_address("GITHUB_SERVER_URL");
     if (server && workflow->repository)
         workflow->repository_url = g_strconcat(server, "/", workflow->repository, NULL);
@@ -122,6 +131,8 @@ void fm_workflow_free(FmWorkflow *workflow)
     g_free(workflow->head_commit);
     g_free(workflow->head_repository);
     g_free(workflow->head_branch);
+    g_free(workflow->owner);
+    g_free(workflow->actor);
     g_free(workflow);
 }
 
@@ -138,4 +149,14 @@ bool fm_workflow_on_default_branch(const FmWorkflow *workflow)
 bool fm_workflow_is_commit(const char *text)
 {
     return text && g_regex_match_simple("^([0-9a-f]{40}|[0-9a-f]{64})\\z", text, G_REGEX_RAW, 0);
+}
+
+bool fm_workflow_withholds(const char *visibility, bool disclose)
+{
+    if (disclose || visibility)
+        return !disclose && g_str_equal(visibility, "public");
+    g_autoptr(cJSON) event = read_event(NULL);
+    return (fm_environment("GITHUB_EVENT_PATH") || fm_environment("GITHUB_ACTIONS") ||
+            fm_environment("GITHUB_REPOSITORY")) &&
+           !fm_json_bool(fm_json_member(event, "repository"), "private");
 }

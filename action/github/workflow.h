@@ -26,7 +26,10 @@ typedef struct {
     char *head_commit;     /* the pull request's own last commit */
     char *head_repository; /* and where that lives */
     char *head_branch;
-    bool read_only; /* a pull request from a fork or from Dependabot, whose token cannot write */
+    bool read_only; /* a pull request from a fork, whose token cannot write */
+    bool is_queued; /* a merge queue's run, on a ref that code scanning may not know */
+    char *owner;    /* the repository's, if that is a person */
+    char *actor;    /* the person behind a run that takes write access to start */
 } FmWorkflow;
 
 FmWorkflow *fm_workflow_read(GError **error);
@@ -38,3 +41,9 @@ bool fm_workflow_on_default_branch(const FmWorkflow *workflow);
 
 /* Whether `text` is the full id of a commit. */
 bool fm_workflow_is_commit(const char *text);
+
+/*
+ * Whether findings are withheld here, given --visibility (or NULL) and --disclose. In a workflow
+ * the repository is public unless its event says otherwise; elsewhere it is private.
+ */
+bool fm_workflow_withholds(const char *visibility, bool disclose);

@@ -203,7 +203,9 @@ static bool keep_winner(FmTrialRound *round, FmCandidate *candidate, GError **er
     candidate->has_won = harness != NULL;
     if (!harness)
         return true;
-    if (!fm_generator_keep(round->generator, harness, candidate->corpus, candidate->crashes, error))
+    if (!fm_generator_keep(round->generator, harness, candidate->corpus,
+                           round->generator->options->drops_crashes ? NULL : candidate->crashes,
+                           error))
         return false;
     FM_EACH(const char, function, harness->entry_points)
         fm_graph_add(fm_catalog_graph(round->generator->catalog), function, round->known);

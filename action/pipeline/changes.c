@@ -1,6 +1,8 @@
 #include "pipeline/changes.h"
 
 #include "base/log.h"
+#include "builder/paths.h"
+#include "config/file.h"
 #include "coverage/coverage.h"
 
 static void add_line(GPtrArray *files, const char *path, guint32 line)
@@ -42,4 +44,31 @@ void fm_changes_find_unreached(FmReport *report)
                 add_line(report->unreached, file->path, line);
         }
     }
+}
+
+static void add_path(const char *path, int line G_GNUC_UNUSED, void *paths)
+{
+    GPtrArray *list = paths;
+    if (list->len == 0 || !g_str_equal(list->pdata[list->len - 1], path))
+        fm_strings_add(list, path, NULL);
+}
+
+GPtrArray *fm_changes_find_uncompiled(FmRepo *repo, const char *base, const FmProject *project)
+{
+    g_autoptr(GPtrArray) paths = fm_strings_new();
+    GPtrArray *uncompiled = fm_strings_new();
+    bool may_edit_build = false;
+    if (base)
+        fm_repo_each_changed_line(repo, base, add_path, paths, NULL);
+    FM_EACH(const char, path, paths) {
+        if (fm_path_is_source(path) && !fm_project_compiles(project, path) &&
+            fm_role_is_linked(fm_path_role(path)))
+            fm_strings_add(uncompiled, path, NULL);
+        may_edit_build |=
+            g_str_equal(path, FM_CONFIG_FILE) ||
+            !(fm_path_is_source(path) || fm_path_is_header(path) || fm_path_is_inert(path));
+    }
+    if (!may_edit_build)
+        g_ptr_array_set_size(uncompiled, 0);
+    return uncompiled;
 }

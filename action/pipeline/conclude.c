@@ -1,12 +1,15 @@
 #include "pipeline/conclude.h"
 
+#include "base/file.h"
 #include "base/log.h"
 #include "oracle/gate.h"
 #include "pipeline/finish.h"
 
 enum {
-    QUOTED_BYTES = 300
+    QUOTED_BYTES = 300,
+    FEW_FILES = 3,
 };
+#define NOTE_CORPUS "pipeline/corpus-files"
 
 static bool is_broken(const FmProgress *progress)
 {
@@ -76,4 +79,19 @@ void fm_conclude_aborted(const FmWorkspace *workspace, const FmOptions *options,
     g_autoptr(GError) error = NULL;
     if (!fm_finish_save(report, NULL, options, NULL, &error))
         fm_log_warn("%s", error->message);
+}
+
+void fm_conclude_count_corpus(FmStore *store, bool warns)
+{
+    g_autofree char *folder = g_build_filename(fm_store_folder(store), "corpus", NULL);
+    g_autoptr(GPtrArray) files = fm_folder_list(folder, true);
+    g_autofree char *before = fm_store_note(store, NOTE_CORPUS),
+                    *now = g_strdup_printf("%u", files->len);
+    guint64 left = before ? g_ascii_strtoull(before, NULL, 10) : 0;
+    /* A public cache drops the few files that crash. */
+    if (warns && files->len + FEW_FILES < left && files->len < left * 3 / 4)
+        fm_log_warn("the corpus has shrunk: the last run left %s files, and this one finds %s. "
+                    "Fuzzing goes on from those.",
+                    before, now);
+    fm_store_set_note(store, NOTE_CORPUS, now);
 }

@@ -19,3 +19,6 @@ GPtrArray *fm_conclude_find_optional(const GPtrArray *harnesses, const FmSession
 /* Writes --out for a run that `cause` ended before it had any result. `workspace` may be NULL. */
 void fm_conclude_aborted(const FmWorkspace *workspace, const FmOptions *options,
                          const GError *cause);
+
+/* Notes how many files the corpora have. With `warns`, says so where many have gone since then. */
+void fm_conclude_count_corpus(FmStore *store, bool warns);

@@ -1,13 +1,14 @@
 #include "pipeline/finish.h"
 
-#include "base/environment.h"
 #include "base/file.h"
-#include "base/json.h"
-#include "base/limits.h"
 #include "base/lock.h"
 #include "base/log.h"
+#include "github/workflow.h"
+#include "oracle/disclosure.h"
 #include "oracle/gate.h"
 #include "report/output.h"
+
+#define SHORTEST_ID 6
 
 static void add_flag(GString *flags, const char *name, const char *value)
 {
@@ -54,17 +55,6 @@ void fm_finish_add_recipes(FmReport *report, FmBuild *built)
     }
 }
 
-static bool is_public(const FmOptions *options)
-{
-    if (options->visibility)
-        return g_str_equal(options->visibility, "public");
-    const char *path = fm_environment("GITHUB_EVENT_PATH");
-    g_autoptr(GBytes) text = path ? fm_file_read(path, FM_LIMIT_REPORT, NULL) : NULL;
-    g_autoptr(cJSON) event = text ? fm_json_parse(g_bytes_get_data(text, NULL), -1, NULL) : NULL;
-    return (path || fm_environment("GITHUB_ACTIONS")) &&
-           !fm_json_bool(fm_json_member(event, "repository"), "private");
-}
-
 static bool mark_reported(const FmReport *report, FmStore *store, GError **error)
 {
     FM_LOCK_RECURSIVE(fm_store_mutex(store));
@@ -83,13 +73,32 @@ static bool mark_reported(const FmReport *report, FmStore *store, GError **error
     return findings && fm_store_save_findings(store, changed, error);
 }
 
+/* The state learns of it too, so that a public cache may hold the finding from now on. */
+static bool mark_disclosed(FmReport *report, FmStore *store, const GPtrArray *names, GError **error)
+{
+    FM_EACH(FmFinding, finding, report->findings) {
+        bool is_named = false;
+        FM_EACH(const char, name, names) {
+            g_autofree char *id = g_ascii_strdown(name, -1);
+            is_named |= strlen(id) >= SHORTEST_ID && fm_finding_answers_to(finding, id);
+        }
+        if (!is_named || finding->disclosed)
+            continue;
+        finding->disclosed = true;
+        if (store && !fm_store_save_finding(store, finding, error))
+            return false;
+    }
+    return true;
+}
+
 bool fm_finish_save(FmReport *report, FmStore *store, const FmOptions *options, const char *root,
                     GError **error)
 {
-    if (!options->disclose && is_public(options))
-        fm_report_withhold(report);
+    bool saved = mark_disclosed(report, store, options->disclosed, error);
+    if (fm_workflow_withholds(options->visibility, options->disclose))
+        fm_disclosure_apply(report);
     /* The two may be on different disks, so each gets its chance. */
-    bool saved = !store || fm_store_save_report(store, report, error);
+    saved = saved && (!store || fm_store_save_report(store, report, error));
     if (!fm_output_write(report, root, options->out, saved ? error : NULL) || !saved)
         return false;
     /* A job that was cancelled is not red. */

@@ -9,6 +9,7 @@
 #include "builder/health.h"
 #include "dashboard/dashboard.h"
 #include "oracle/gate.h"
+#include "pipeline/changes.h"
 #include "pipeline/conclude.h"
 #include "pipeline/finish.h"
 #include "pipeline/fuzzing.h"
@@ -188,7 +189,7 @@ static bool compare(Run *run, GError **error)
     const FmOptions *options = run->options, *base = workspace->base_options;
     /* What the head's own .fuzzmend.yml says is not how the base was built. */
     bool keeps_command = fm_options_given(options, "build-command") ||
-                         (!options->build_command && !base->build_command);
+                         (!workspace->head_options->build_command && !base->build_command);
     FmComparison *comparison = &run->comparison;
     comparison->options = (FmCompareOptions){
         .repo = workspace->repo,
@@ -197,8 +198,13 @@ static bool compare(Run *run, GError **error)
         .build = &workspace->build_options,
         .command = keeps_command ? workspace->build_options.command : base->build_command,
         .root = (fm_options_given(options, "build-root") ? options : base)->build_root,
+        .ignored = fm_build_project(workspace->build)->ignored,
         .build_timeout = options->build_timeout,
     };
+    if (!comparison->uncompiled)
+        comparison->uncompiled = fm_changes_find_uncompiled(
+            workspace->repo, workspace->lacks_base ? NULL : workspace->base,
+            fm_build_project(workspace->build));
     comparison->build_seconds = 0;
     bool ok = fm_ledger_compare(run->session->ledger, comparison, run->end, error);
     workspace->build_seconds += comparison->build_seconds;
@@ -386,15 +392,27 @@ static void add_shortfall(const Run *run, const GError *cause, FmRun *record)
     shortfall->untriaged = backlog.untriaged;
     shortfall->slow = run->workspace->base ? run->comparison.slow : backlog.slow;
     fm_conclude_list_broken(progress, run->comparison.unbuilt, shortfall->broken);
+    for (guint i = 0;
+         run->comparison.uncompiled && !shortfall->base && i < run->comparison.uncompiled->len; i++)
+        g_ptr_array_add(shortfall->broken,
+                        g_strdup_printf("The change edits %s and takes it out of the build, so the "
+                                        "edit was not fuzzed. Make these two changes apart.",
+                                        (char *)run->comparison.uncompiled->pdata[i]));
 }
 
 /* `cause` is what ended the work early, if anything did. */
 static bool conclude(Run *run, const GError *cause, bool *failed, GError **error)
 {
     FmWorkspace *workspace = run->workspace;
+    g_autofree char *change = fm_store_change(workspace->store);
+    bool has_looked = !cause && !fm_stop_requested() && !run->options->no_fuzz &&
+                      fm_fuzzing_executions(run->session) > 0;
+    if (has_looked && !change && !fm_ledger_close_unseen(run->session->ledger, error))
+        return false;
+    fm_conclude_count_corpus(workspace->store, false);
     g_autoptr(GPtrArray) findings = fm_store_findings(workspace->store, NULL);
     if (findings)
-        fm_unmatched_warn_of_dismissals(run->options, findings);
+        fm_unmatched_warn_of_dismissals(run->options, workspace->store, findings);
     g_autoptr(FmReport) report = fm_session_report(run->session, error);
     if (!report)
         return false;
@@ -415,6 +433,7 @@ static bool conclude(Run *run, const GError *cause, bool *failed, GError **error
 static bool run_in_workspace(Run *run, bool *failed, GError **error)
 {
     fm_workspace_choose_scope(run->workspace, run->options);
+    fm_conclude_count_corpus(run->workspace->store, true);
     if (!build(run, error))
         return false;
     run->end = fm_deadline_in(run->options->time);
@@ -486,6 +505,7 @@ bool fm_pipeline_run(FmOptions *options, bool *failed, GError **error)
     write_transcript(&run);
     fm_agent_free(run.agent);
     g_ptr_array_unref(run.comparison.unbuilt);
+    g_clear_pointer(&run.comparison.uncompiled, g_ptr_array_unref);
     g_free(run.comparison.base_problem);
     return done || (!run.keep_state && abort_run(workspace, options, error));
 }

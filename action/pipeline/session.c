@@ -8,7 +8,6 @@
 #include "pipeline/unmatched.h"
 #include "seeds/seeds.h"
 
-#define NOTE_DISMISSED "private/dismissed/"
 #define MOST_PROGRAMS 4 /* that are given the input of a doubtful crash */
 
 static bool read_dictionaries(FmDictionary *dictionary, const GPtrArray *paths, GError **error)
@@ -65,13 +64,13 @@ static bool gather_seeds(FmSession *session, FmDeadline deadline, GError **error
     return true;
 }
 
-/* Those of .fuzzmend.yml, and those of issues that a person closed as not planned. */
+/* Those of .fuzzmend.yml, and those that maintainers made on GitHub. */
 static GHashTable *gather_dismissals(FmStore *store, const FmOptions *options)
 {
     GHashTable *dismissed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    g_autoptr(GPtrArray) keys = fm_store_note_keys(store, NOTE_DISMISSED);
+    g_autoptr(GPtrArray) keys = fm_store_note_keys(store, FM_NOTE_DISMISSED);
     FM_EACH(const char, key, keys)
-        g_hash_table_insert(dismissed, g_strdup(key + strlen(NOTE_DISMISSED)),
+        g_hash_table_insert(dismissed, g_strdup(key + strlen(FM_NOTE_DISMISSED)),
                             fm_store_note(store, key));
     GHashTableIter each;
     g_hash_table_iter_init(&each, options->dismissed);
@@ -100,6 +99,7 @@ static void open_generator(FmSession *session, FmDeadline deadline)
         .seeds = session->seeds,
         .dictionary = session->dictionary_text,
         .jobs = options->jobs,
+        .drops_crashes = options->no_fuzz,
         .on_crash = on_trial_crash,
         .data = session,
     };

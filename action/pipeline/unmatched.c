@@ -39,8 +39,30 @@ void fm_unmatched_warn_of_globs(const FmOptions *options, const FmProject *proje
                 fm_function_matches);
 }
 
-void fm_unmatched_warn_of_dismissals(const FmOptions *options, const GPtrArray *findings)
+/* Those made on GitHub outlive their bugs, so they matter only where a finding may be one of them
+ * again. */
+static void warn_of_noted(FmStore *store, const GPtrArray *findings)
 {
+    g_autoptr(GPtrArray) keys = fm_store_note_keys(store, FM_NOTE_DISMISSED);
+    FM_EACH(const char, key, keys) {
+        const char *id = key + strlen(FM_NOTE_DISMISSED);
+        bool is_matched = false, has_news = false;
+        FM_EACH(const FmFinding, finding, findings) {
+            is_matched |= fm_finding_answers_to(finding, id) && finding->input;
+            has_news |= finding->status == FM_STATUS_NEW;
+        }
+        g_autofree char *reason = fm_store_note(store, key);
+        if (has_news && !is_matched)
+            fm_log_warn("the dismissal of %s (%s) matches no crash of this run. If its code was "
+                        "renamed, a new finding may be the same one.",
+                        id, reason);
+    }
+}
+
+void fm_unmatched_warn_of_dismissals(const FmOptions *options, FmStore *store,
+                                     const GPtrArray *findings)
+{
+    warn_of_noted(store, findings);
     GHashTableIter each;
     g_hash_table_iter_init(&each, options->dismissed);
     for (void *id; g_hash_table_iter_next(&each, &id, NULL);) {

@@ -126,10 +126,12 @@ static bool are_equal(const GPtrArray *one, const GPtrArray *other)
 
 static void warn_of_waiting_keys(const FmWorkspace *workspace)
 {
-    g_autoptr(FmOptions) head = fm_options_parse(FM_FOR_FILE, (char *[]){NULL}, NULL);
-    const FmOptions *base = workspace->base_options;
-    fm_config_load(head, workspace->source, FM_KEYS_GATE, NULL);
+    const FmOptions *head = workspace->head_options, *base = workspace->base_options;
     bool is_same = g_strcmp0(head->generate, base->generate) == 0 &&
+                   g_strcmp0(head->build_command, base->build_command) == 0 &&
+                   g_strcmp0(head->build_root, base->build_root) == 0 &&
+                   are_equal(head->disclosed, base->disclosed) &&
+                   are_equal(head->pin_entry_points, base->pin_entry_points) &&
                    are_equal(head->harnesses, base->harnesses) &&
                    are_equal(head->entry_points, base->entry_points) &&
                    are_equal(head->exclude_paths, base->exclude_paths) &&
@@ -148,6 +150,14 @@ static bool read_base_configuration(FmWorkspace *workspace, FmOptions *options, 
         fm_repo_read(workspace->repo, workspace->base, FM_CONFIG_FILE, FM_LIMIT_CONFIG, error);
     return text && fm_config_apply(options, text, workspace->source, FM_KEYS_GATE, error) &&
            fm_config_apply(workspace->base_options, text, workspace->source, FM_KEYS_ALL, error);
+}
+
+static void keep_those_present(GPtrArray *paths, const GPtrArray *of_base)
+{
+    FM_EACH(const char, path, of_base) {
+        if (g_file_test(path, G_FILE_TEST_EXISTS))
+            fm_strings_add_once(paths, path);
+    }
 }
 
 static bool read_configuration(FmWorkspace *workspace, FmOptions *options, GError **error)
@@ -175,7 +185,13 @@ static bool read_configuration(FmWorkspace *workspace, FmOptions *options, GErro
     if (!workspace->lacks_base && !read_base_configuration(workspace, options, &cause) && cause)
         fm_log_warn("the base's dismissals and exclusions could not all be read: %s",
                     cause->message);
+    workspace->head_options = fm_options_parse(FM_FOR_FILE, (char *[]){NULL}, NULL);
+    fm_config_load(workspace->head_options, workspace->source, FM_KEYS_GATE, NULL);
     warn_of_waiting_keys(workspace);
+    if (!fm_options_given(options, "seeds"))
+        keep_those_present(options->seeds, workspace->base_options->seeds);
+    if (!fm_options_given(options, "dict"))
+        keep_those_present(options->dictionaries, workspace->base_options->dictionaries);
     for (guint i = options->harnesses->len; !fm_options_given(options, "harness") && i-- > 0;) {
         if (g_file_test(options->harnesses->pdata[i], G_FILE_TEST_EXISTS))
             continue;
@@ -197,7 +213,16 @@ static void describe_build(FmWorkspace *workspace, const FmOptions *options)
         if (fm_path_below(workspace->source, folder))
             fm_strings_add(leave_out, folder, NULL);
     }
+    /* What the user names is theirs to share. */
+    GPtrArray *ignored = workspace->repo ? fm_repo_ignored(workspace->repo) : fm_strings_new();
+    FM_EACH(const char, harness, options->harnesses) {
+        for (guint i = ignored->len; i-- > 0;) {
+            if (g_strcmp0(fm_path_below(workspace->source, harness), ignored->pdata[i]) == 0)
+                g_ptr_array_remove_index(ignored, i);
+        }
+    }
     workspace->build_options = (FmBuildOptions){
+        .ignored = ignored,
         .source = workspace->source,
         .work = g_build_filename(workspace->work, "build", NULL),
         .leave_out = leave_out,
@@ -245,8 +270,11 @@ void fm_workspace_free(FmWorkspace *workspace)
     if (workspace->lock >= 0)
         close(workspace->lock);
     g_free((char *)workspace->build_options.work);
-    if (workspace->build_options.leave_out)
+    if (workspace->build_options.leave_out) {
         g_ptr_array_unref((GPtrArray *)workspace->build_options.leave_out);
+        g_ptr_array_unref((GPtrArray *)workspace->build_options.ignored);
+    }
+    g_clear_pointer(&workspace->head_options, fm_options_free);
     g_free(workspace->source);
     g_free(workspace->name);
     g_free(workspace->work);
@@ -264,6 +292,33 @@ static bool claim_store(const FmWorkspace *workspace, GError **error)
                              workspace->repo, error);
 }
 
+/* Where the base's way to build no longer works, the change's own is all that there is. */
+static bool take_settings_of_change(FmWorkspace *workspace, const FmOptions *options)
+{
+    const FmOptions *head = workspace->head_options;
+    FmBuildOptions *settings = &workspace->build_options;
+    const char *command =
+        (!head || fm_options_given(options, "build-command") ? options : head)->build_command;
+    const char *root =
+        (!head || fm_options_given(options, "build-root") ? options : head)->build_root;
+    if (g_strcmp0(command, options->build_command) == 0 &&
+        g_strcmp0(root, options->build_root) == 0)
+        return false;
+    fm_log_info("building as the change's " FM_CONFIG_FILE " says, since the base's way fails");
+    settings->command = command;
+    settings->root = root;
+    return true;
+}
+
+static FmBuild *open_build(const FmWorkspace *workspace, FmDeadline deadline, GError **error)
+{
+    g_autoptr(FmBuild) build =
+        fm_build_open(workspace->sandbox, &workspace->build_options, deadline, error);
+    return build && fm_build_prepare(build, FM_VARIANT_REPLAY, deadline, error)
+               ? g_steal_pointer(&build)
+               : NULL;
+}
+
 bool fm_workspace_build(FmWorkspace *workspace, const FmOptions *options, GError **error)
 {
     FmDeadline start = fm_deadline_in(0);
@@ -275,16 +330,16 @@ bool fm_workspace_build(FmWorkspace *workspace, const FmOptions *options, GError
     fm_log_info("building %s", workspace->name);
     if (recipe) {
         workspace->build_options.command = g_intern_string(recipe);
-        workspace->build =
-            fm_build_open(workspace->sandbox, &workspace->build_options, deadline, NULL);
+        workspace->build = open_build(workspace, deadline, NULL);
         if (!workspace->build)
             workspace->build_options.command = NULL;
     }
     if (!workspace->build)
-        workspace->build =
-            fm_build_open(workspace->sandbox, &workspace->build_options, deadline, error);
-    if (workspace->build && !fm_build_prepare(workspace->build, FM_VARIANT_REPLAY, deadline, error))
-        g_clear_pointer(&workspace->build, fm_build_free);
+        workspace->build = open_build(workspace, deadline, error);
+    if (!workspace->build && take_settings_of_change(workspace, options)) {
+        g_clear_error(error);
+        workspace->build = open_build(workspace, deadline, error);
+    }
     workspace->build_seconds += fm_seconds_since(start);
     return workspace->build && claim_store(workspace, error);
 }

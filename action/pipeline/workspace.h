@@ -19,6 +19,7 @@ typedef struct {
     char *base;              /* NULL without --base */
     bool lacks_base;         /* it is a commit that was not fetched */
     FmOptions *base_options; /* all that the base's .fuzzmend.yml says; NULL without --base */
+    FmOptions *head_options; /* and the change's */
     FmSandbox *sandbox;
     FmBuildOptions build_options;
     FmBuild *build; /* NULL until fm_workspace_build succeeds */

@@ -10,6 +10,8 @@ typedef struct {
     FmReport *report;
     const char *category; /* may be NULL */
     FmMarkdownOptions markdown;
+    bool is_public;    /* and not asked to disclose */
+    GPtrArray *alerts; /* FmAlert, on the default branch; NULL where they cannot be read */
 } FmPublication;
 
 /*
@@ -18,7 +20,17 @@ typedef struct {
  */
 bool fm_channel_issues(const FmPublication *publication, GError **error);
 
-/* Uploads SARIF to code scanning and waits until it is processed. */
+/* Opens or updates the issue that lists the runs of changes whose bundles only a person can open.
+ */
+bool fm_channel_handover(const FmPublication *publication, GError **error);
+
+/*
+ * Reads the alerts, and takes out of the report each closed finding whose alert a later commit's
+ * run has kept open. Marks as dismissed those whose alert a maintainer dismissed.
+ */
+void fm_channel_read_alerts(FmPublication *publication);
+
+/* Uploads SARIF and waits until it is processed. Alerts that the report knows nothing of stay. */
 bool fm_channel_scanning(const FmPublication *publication, GError **error);
 
 /* Keeps the pull request's one comment up to date, and starts none while there is nothing to say.

@@ -1,11 +1,12 @@
 #include "base/log.h"
+#include "publish/alerts.h"
 #include "publish/channel.h"
 #include "publish/tracker.h"
+#include "report/output.h"
 #include "report/phrase.h"
 
 #define NEW_ISSUES_LIMIT 10
 #define FINDING_LIMIT 60000
-#define WITHHELD "withheld"
 #define NO_PATCH "none"
 #define HOW_TO_DISMISS "Close this issue as not planned to dismiss the finding."
 
@@ -23,7 +24,8 @@ static FmIssue *describe(const FmPublication *publication, const FmFinding *find
                                   "%s\n\n%s",
                                   details, HOW_TO_DISMISS, footer);
     issue->finding = g_strdup(finding->id);
-    issue->verdict = g_strdup(finding->withheld ? WITHHELD : fm_verdict_names[finding->verdict]);
+    issue->verdict =
+        g_strdup(finding->withheld ? FM_TRACKER_WITHHELD : fm_verdict_names[finding->verdict]);
     issue->patch = shows_patch
                        ? g_compute_checksum_for_string(G_CHECKSUM_SHA1, finding->patch->diff, -1)
                        : g_strdup(NO_PATCH);
@@ -81,7 +83,9 @@ static bool edit_and_remark(const FmPublication *publication, const FmIssue *iss
 static char *reason_to_close(const FmFinding *finding)
 {
     if (finding->status == FM_STATUS_FIXED)
-        return g_strdup("Fixed: its inputs no longer crash.\n\n");
+        return g_strdup(finding->recalled && !finding->input
+                            ? "Fixed: its function has changed, and fuzzing no longer finds it.\n\n"
+                            : "Fixed: its inputs no longer crash.\n\n");
     if (finding->status == FM_STATUS_DISMISSED) {
         g_autofree char *reason = fm_markdown_text(finding->withheld ? NULL : finding->dismissal);
         return g_strdup_printf("The finding was dismissed%s%s\n\n", *reason ? ": " : ".", reason);
@@ -128,7 +132,7 @@ static void remark_on_changes(GString *remark, const FmIssue *before, const FmIs
         g_string_append(remark, "Regressed: this crashes again.\n\n");
     else if (before->closed_at)
         g_string_append(remark, "The finding is no longer dismissed.\n\n");
-    if (finding->withheld || g_str_equal(before->verdict, WITHHELD))
+    if (finding->withheld || g_str_equal(before->verdict, FM_TRACKER_WITHHELD))
         return;
     if (!g_str_equal(before->verdict, now->verdict))
         g_string_append_printf(remark, "The verdict is now `%s`.\n\n", now->verdict);
@@ -143,15 +147,19 @@ static bool refresh_issue(const FmPublication *publication, const FmIssue *issue
     if (issue->closed_at && finding->status != FM_STATUS_REGRESSED &&
         closed_during_run(issue, &publication->report->run))
         return true;
+    /* What is left in an alert says less than the issue does. */
+    if (finding->recalled && !finding->input && !finding->withheld && !issue->closed_at)
+        return true;
     g_autoptr(FmIssue) now = describe(publication, finding);
     /* A run that has no patch, as after a lost cache, does not take away the one that is there. */
     bool same_patch = g_str_equal(issue->patch, now->patch) || g_str_equal(now->patch, NO_PATCH);
     if (!issue->closed_at && issue->stance == FM_STANCE_OPEN && same_patch &&
-        g_str_equal(issue->verdict, now->verdict))
+        g_str_equal(issue->verdict, now->verdict) && g_str_equal(issue->finding, now->finding))
         return true;
 
     g_autoptr(cJSON) request = request_with_body(now);
-    if (finding->withheld != g_str_equal(issue->verdict, WITHHELD))
+    if (finding->withheld != g_str_equal(issue->verdict, FM_TRACKER_WITHHELD) ||
+        !g_str_equal(issue->finding, now->finding))
         add_title(request, finding);
     if (issue->closed_at) {
         fm_json_add_string(request, "state", "open");
@@ -176,14 +184,38 @@ static bool follow_finding(const FmPublication *publication, FmIssue *issue,
 
 static void dismiss_declined(FmReport *report, const GPtrArray *issues)
 {
-    FM_EACH(const FmIssue, issue, issues) {
-        FmFinding *finding = fm_finding_find(report->findings, issue->finding);
-        if (!issue->declined || !finding || !fm_finding_is_open(finding))
+    FM_EACH(FmFinding, finding, report->findings) {
+        const FmIssue *issue = fm_tracker_find_for(issues, finding);
+        if (!issue || !issue->declined || !fm_finding_is_open(finding))
             continue;
         finding->status = FM_STATUS_DISMISSED;
         g_free(finding->dismissal);
         finding->dismissal = fm_tracker_dismissal(issue);
     }
+}
+
+/*
+ * Whether a withheld finding may have an issue under another alias. Each run that has neither a key
+ * nor alerts draws a new one, and so does each shard without a key.
+ */
+static bool may_have_issue(const FmPublication *publication, const GPtrArray *issues,
+                           const FmFinding *finding)
+{
+    if (publication->alerts && fm_output_is_redacted(finding) && publication->alerts->len > 0) {
+        FM_EACH(const FmAlert, alert, publication->alerts) {
+            if (g_str_equal(alert->finding.alias, finding->id))
+                return false;
+        }
+        return true;
+    }
+    FM_EACH(const FmIssue, issue, issues) {
+        if (finding->withheld && !publication->alerts && !issue->closed_at &&
+            g_str_equal(issue->verdict, FM_TRACKER_WITHHELD) &&
+            g_str_equal(issue->category, fm_tracker_category(publication->category)) &&
+            !fm_finding_find(publication->report->findings, issue->finding))
+            return true;
+    }
+    return false;
 }
 
 bool fm_channel_issues(const FmPublication *publication, GError **error)
@@ -198,11 +230,12 @@ bool fm_channel_issues(const FmPublication *publication, GError **error)
 
     int wanted = 0;
     FM_EACH(const FmFinding, finding, report->findings) {
-        FmIssue *issue = fm_tracker_find(issues, finding->id);
+        FmIssue *issue = fm_tracker_find_for(issues, finding);
         if (issue && !follow_finding(publication, issue, finding, error))
             return false;
         bool deserves_one =
             !issue && fm_finding_is_open(finding) &&
+            !may_have_issue(publication, issues, finding) &&
             fm_strings_contain(report->run.fail_verdicts, fm_verdict_names[finding->verdict]);
         if (deserves_one && ++wanted <= NEW_ISSUES_LIMIT &&
             !open_issue(publication, finding, error))

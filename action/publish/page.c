@@ -28,7 +28,9 @@ void fm_page_annotate(const FmReport *report)
 {
     int errors = 0, warnings = 0;
     FM_EACH(const FmFinding, finding, report->findings) {
-        if (!fm_finding_is_open(finding) || !fm_channel_is_news(report, finding))
+        bool is_hidden_news = finding->withheld && finding->status != FM_STATUS_KNOWN;
+        if (!fm_finding_is_open(finding) ||
+            !(is_hidden_news || fm_channel_is_news(report, finding)))
             continue;
         bool fails = fm_strings_contain(report->run.failing, finding->id);
         if (fails ? ++errors <= FM_RUNNER_ANNOTATIONS : ++warnings <= WARNINGS_LIMIT)

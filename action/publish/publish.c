@@ -3,6 +3,8 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "github/runner.h"
+#include "oracle/disclosure.h"
+#include "publish/bundles.h"
 #include "publish/channel.h"
 #include "publish/page.h"
 #include "report/output.h"
@@ -17,10 +19,11 @@ typedef struct {
 static const Channel issues = {"the issues", "issues: write",
                                "If the repository has no issues, set `issues: false`",
                                fm_channel_issues};
+static const Channel handover = {"the issues", "issues: write",
+                                 "If the repository has no issues, set `issues: false`",
+                                 fm_channel_handover};
 static const Channel scanning = {"code scanning", "security-events: write",
-                                 "A private repository needs GitHub Code Security too; without it, "
-                                 "set `sarif: false`",
-                                 fm_channel_scanning};
+                                 "To do without, set `sarif: false`", fm_channel_scanning};
 static const Channel comment = {"the pull request's comment", "pull-requests: write",
                                 "To do without, set `comment: false`", fm_channel_comment};
 static const Channel suggestions = {"the suggestions", "pull-requests: write",
@@ -34,6 +37,12 @@ static bool send_to(const Channel *channel, const FmPublication *publication, GE
     if (channel->send(publication, &fault))
         return true;
     int status = fm_github_status(publication->github);
+    if (status == 403 &&
+        g_regex_match_simple("(Code|Advanced) Security", fault->message, G_REGEX_RAW, 0)) {
+        fm_log_info(
+            "there are no alerts, since this repository does not have GitHub Code Security");
+        return false;
+    }
     g_prefix_error(&fault, "could not update %s: ", channel->name);
     if (fault->code != FM_ERROR_USAGE && !*failure)
         *failure = g_error_copy(fault);
@@ -95,17 +104,16 @@ static bool is_public(const FmOptions *options, const FmWorkflow *workflow, FmGi
 }
 
 /* The run may not have known where its report would go. Returns whether more is withheld now. */
-static bool apply_disclosure_rule(FmReport *report, const FmOptions *options,
-                                  const FmWorkflow *workflow, FmGitHub *github)
+static bool apply_disclosure_rule(FmReport *report, bool is_public)
 {
-    if (options->disclose || !is_public(options, workflow, github)) {
+    if (!is_public) {
         FM_EACH(FmFinding, finding, report->findings)
             finding->withheld = fm_output_is_redacted(finding);
         return false;
     }
     if (count_withheld(report, false) > 0)
         return false;
-    fm_report_withhold(report);
+    fm_disclosure_apply(report);
     return count_withheld(report, false) > 0;
 }
 
@@ -123,57 +131,47 @@ static bool write_artifact(const FmReport *report, const FmOptions *options, boo
 }
 
 /* Returns whether code scanning got the report. */
-static bool send_to_channels(const FmPublication *publication, const FmOptions *options,
-                             GError **failure)
+static bool send_to_channels(FmPublication *publication, const FmOptions *options, GError **failure)
 {
     const FmWorkflow *workflow = publication->workflow;
+    bool is_default =
+        publication->report->run.default_branch && fm_workflow_on_default_branch(workflow);
+    if (is_default && !options->no_sarif)
+        fm_channel_read_alerts(publication);
     /* Issues come first, since one that was closed as not planned dismisses its alert. */
-    if (!options->no_issues && publication->report->run.default_branch &&
-        fm_workflow_on_default_branch(workflow))
-        send_to(&issues, publication, failure);
-    bool delivered = !options->no_sarif && send_to(&scanning, publication, failure);
+    if (is_default && !options->no_issues && !publication->report->run.shard &&
+        send_to(&issues, publication, failure))
+        send_to(&handover, publication, failure);
+    bool delivered =
+        !options->no_sarif && !workflow->is_queued && send_to(&scanning, publication, failure);
     if (!options->no_comment && workflow->pull && send_to(&comment, publication, failure))
         send_to(&suggestions, publication, failure);
     return delivered;
 }
 
-static void warn_of_undelivered(const FmReport *report, const char *remedy)
+static void use_api(FmPublication *publication, FmWorkflow *workflow, const FmOptions *options,
+                    GError **failure)
 {
-    int withheld = count_withheld(report, true);
-    if (withheld > 0)
-        fm_log_warn("the details of %d withheld finding%s did not reach code scanning, the only "
-                    "place that shows them. %s",
-                    withheld, withheld == 1 ? "" : "s", remedy);
-}
-
-static void use_api(const FmPublication *publication, FmWorkflow *workflow,
-                    const FmOptions *options, GError **failure)
-{
-    if (publication->report->run.aborted) {
+    const FmRun *run = &publication->report->run;
+    bool needs_alerts = run->default_branch && count_withheld(publication->report, true) > 0;
+    if (run->aborted) {
         fm_log_info("this run has no results, so alerts, issues and comments stay as they are");
-        return;
-    }
-    if (publication->report->run.shard) {
+    } else if (run->shard && !(needs_alerts && options->bundles)) {
         fm_log_info("this is the report of one shard; only the merge of all goes to GitHub's API");
-        return;
-    }
-    if (workflow->read_only) {
+    } else if (workflow->read_only) {
         fm_log_info("the token of this pull request cannot write, so its results are in the job "
                     "summary and the annotations");
-        warn_of_undelivered(publication->report, "Only a run of the repository's own can put "
-                                                 "them there, and this one has no such token");
-        return;
-    }
-    if (workflow->trigger == FM_TRIGGER_RELAY) {
+    } else if (workflow->trigger == FM_TRIGGER_RELAY) {
         if (publication->github && find_relayed_pull(publication->github, workflow, failure) &&
             workflow->pull)
             send_to_channels(publication, options, failure);
-        return;
+    } else if ((!publication->github || !send_to_channels(publication, options, failure)) &&
+               needs_alerts) {
+        fm_log_warn(
+            "a withheld finding did not reach code scanning, which shows its place and, without a "
+            "state-key, is all that "
+            "remembers it. That needs SARIF upload and the permission `security-events: write`");
     }
-    if (!publication->github || !send_to_channels(publication, options, failure))
-        warn_of_undelivered(publication->report,
-                            "That needs SARIF upload and the permission `security-events: write`; "
-                            "or set `disclose: true` to publish them openly");
 }
 
 bool fm_publish(const FmOptions *options, GError **error)
@@ -185,7 +183,7 @@ bool fm_publish(const FmOptions *options, GError **error)
     g_autoptr(FmWorkflow) workflow = fm_workflow_read(error);
     if (!workflow)
         return false;
-    if (!workflow->repository && !options->artifact)
+    if (!workflow->repository && !options->artifact && !options->bundles)
         return fm_fail(error, FM_ERROR_USAGE,
                        "GITHUB_REPOSITORY is not set. Publish from a GitHub workflow, or pass "
                        "--artifact DIR for a redacted copy of the report alone");
@@ -198,20 +196,25 @@ bool fm_publish(const FmOptions *options, GError **error)
     if (!github && workflow->repository && wants_api && !workflow->read_only)
         fm_log_warn("%s, so nothing goes to code scanning, issues or comments", unset->message);
 
-    bool withholds_more = apply_disclosure_rule(report, options, workflow, github);
+    bool withholds = !options->disclose && is_public(options, workflow, github);
+    bool withholds_more = apply_disclosure_rule(report, withholds);
     if (options->artifact && !write_artifact(report, options, withholds_more, error))
         return false;
-    if (!workflow->repository)
-        return true;
-
+    fm_disclosure_rename(report);
     g_autofree char *blob_url =
         workflow->repository_url && fm_workflow_is_commit(report->run.commit)
             ? g_strconcat(workflow->repository_url, "/blob/", report->run.commit, NULL)
             : NULL;
-    FmPublication publication = {github, workflow, report, options->category, {blob_url}};
-    fm_page_set_outputs(report);
+    FmPublication publication = {github,     workflow, report, options->category,
+                                 {blob_url}, withholds};
     g_autoptr(GError) failure = NULL;
+    if (options->bundles && !report->run.aborted && workflow->trigger != FM_TRIGGER_RELAY)
+        fm_bundles_write(&publication, options, &failure);
+    if (!workflow->repository)
+        return !failure || fm_fail(error, FM_ERROR_FAILED, "%s", failure->message);
+    fm_page_set_outputs(report);
     use_api(&publication, workflow, options, &failure);
+    g_clear_pointer(&publication.alerts, g_ptr_array_unref);
 
     if (!options->no_annotations && workflow->trigger != FM_TRIGGER_RELAY)
         fm_page_annotate(report);

@@ -4,8 +4,9 @@
 #include "store/store.h"
 
 /*
- * Notes the findings whose issue a person closed as not planned, so that the run dismisses them.
- * On the default branch it also takes back, from the reproducers in open issues and alerts, the
- * findings that the state has lost. What GitHub does not tell leaves the state as it is.
+ * Notes the findings that a maintainer dismissed in an issue or an alert, so that the run dismisses
+ * them. Takes back from alerts, issues and bundles the findings that the state lacks. On the
+ * default branch it also queues the crashes that the runs of changes left for it. What GitHub does
+ * not tell leaves the state as it is.
  */
 bool fm_recall(FmStore *store, const char *category, GError **error);

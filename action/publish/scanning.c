@@ -4,7 +4,10 @@
 
 #include "base/limits.h"
 #include "base/log.h"
+#include "oracle/disclosure.h"
+#include "publish/alerts.h"
 #include "publish/channel.h"
+#include "report/output.h"
 #include "report/sarif.h"
 
 #define GZIPPED_LIMIT ((gsize)10 * 1000 * 1000)
@@ -34,19 +37,74 @@ static char *gzip_and_encode(const char *text, GError **error)
     return g_base64_encode(gzipped, size);
 }
 
-/* Anybody sees the alerts on lines that a pull request changed, so a withheld one stays away. */
+static bool is_later_commit(const FmPublication *publication, const char *commit)
+{
+    const char *ours = publication->workflow->commit;
+    if (!fm_workflow_is_commit(commit) || !fm_workflow_is_commit(ours) || g_str_equal(commit, ours))
+        return false;
+    g_autofree char *path = g_strconcat("/compare/", ours, "...", commit, "?per_page=1", NULL);
+    g_autoptr(cJSON) comparison = fm_github_call(publication->github, "GET", path, NULL, NULL);
+    return g_strcmp0(fm_json_string(comparison, "status"), "ahead") == 0;
+}
+
+void fm_channel_read_alerts(FmPublication *publication)
+{
+    GPtrArray *findings = publication->report->findings;
+    publication->alerts = fm_alert_read_all(publication->github, publication->category, NULL);
+    for (guint i = 0; publication->alerts && i < publication->alerts->len; i++) {
+        const FmAlert *alert = publication->alerts->pdata[i];
+        FmFinding *finding = fm_alert_find_finding(alert, findings);
+        if (!finding || alert->finding.status == FM_STATUS_FIXED)
+            continue;
+        if (alert->dismissal && fm_finding_is_open(finding)) {
+            finding->status = FM_STATUS_DISMISSED;
+            fm_text_set(&finding->dismissal, alert->dismissal);
+        } else if (!fm_finding_is_open(finding) && is_later_commit(publication, alert->commit)) {
+            g_ptr_array_remove(findings, finding);
+        }
+    }
+}
+
+/* Whether an alert must be sent again as it is, since an upload closes all that it omits. */
+static bool is_carried_over(const FmAlert *alert, const FmFinding *finding)
+{
+    bool is_fixed = alert->finding.status == FM_STATUS_FIXED;
+    if (!finding)
+        return !is_fixed;
+    if (finding->status == FM_STATUS_DISMISSED)
+        return alert->dismissal && !is_fixed;
+    return fm_finding_is_open(finding) &&
+           (fm_output_is_redacted(finding) || (finding->recalled && !finding->input));
+}
+
 static char *render(const FmPublication *publication)
 {
     FmReport shown = *publication->report;
     g_autoptr(GPtrArray) findings = g_ptr_array_new();
+    g_autoptr(GPtrArray) carried = fm_finding_list_new();
+    /* A shard speaks only for what its merge cannot see. */
     FM_EACH(FmFinding, finding, shown.findings) {
-        bool exposed =
-            finding->withheld && !fm_workflow_on_default_branch(publication->workflow) &&
-            fm_channel_is_changed(&shown, finding->location.path, finding->location.line);
-        if (!exposed)
+        if (!shown.run.shard || (finding->withheld && fm_finding_is_open(finding)))
             g_ptr_array_add(findings, finding);
     }
+    for (guint i = 0; publication->alerts && i < publication->alerts->len; i++) {
+        const FmAlert *alert = publication->alerts->pdata[i];
+        FmFinding *finding = fm_alert_find_finding(alert, findings);
+        if (!is_carried_over(alert, finding))
+            continue;
+        FmFinding *copy = fm_finding_copy(&alert->finding);
+        copy->status = FM_STATUS_KNOWN;
+        copy->withheld = finding ? finding->withheld
+                                 : publication->is_public && fm_disclosure_withholds(copy, true);
+        fm_text_set(&copy->alias,
+                    finding && finding->alias ? finding->alias : alert->finding.alias);
+        copy->analysis.root_cause = g_strdup(alert->text);
+        g_ptr_array_remove(findings, finding);
+        g_ptr_array_add(carried, copy);
+    }
+    g_ptr_array_extend(findings, carried, NULL, NULL);
     shown.findings = findings;
+    shown.run.default_branch &= fm_workflow_on_default_branch(publication->workflow);
     return fm_sarif_render(&shown, publication->category);
 }
 

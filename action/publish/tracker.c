@@ -52,8 +52,10 @@ static FmIssue *read_issue(FmGitHub *github, cJSON *item)
         const char *when = fm_json_string(item, "closed_at");
         const char *why = fm_json_string(item, "state_reason");
         issue->closed_at = g_strdup(when ? when : "");
-        issue->declined = issue->stance != FM_STANCE_DISMISSED &&
-                          (g_strcmp0(why, "not_planned") == 0 || g_strcmp0(why, "duplicate") == 0);
+        issue->declined =
+            issue->stance != FM_STANCE_DISMISSED &&
+            (g_strcmp0(why, "not_planned") == 0 || g_strcmp0(why, "duplicate") == 0) &&
+            fm_github_is_maintainer(github, fm_json_member(item, "closed_by"));
     }
     return issue;
 }
@@ -100,6 +102,23 @@ FmIssue *fm_tracker_find(const GPtrArray *issues, const char *finding)
             return issue;
     }
     return NULL;
+}
+
+FmIssue *fm_tracker_find_for(const GPtrArray *issues, const FmFinding *finding)
+{
+    FM_EACH(FmIssue, issue, issues) {
+        if (g_str_equal(issue->finding, finding->id) ||
+            g_strcmp0(issue->finding, finding->alias) == 0 ||
+            g_strcmp0(issue->finding, finding->private_id) == 0)
+            return issue;
+    }
+    return NULL;
+}
+
+bool fm_tracker_is_about_finding(const FmIssue *issue, const char *category)
+{
+    return !strchr(issue->finding, '-') &&
+           g_str_equal(issue->category, fm_tracker_category(category));
 }
 
 char *fm_tracker_body(const FmIssue *issue)

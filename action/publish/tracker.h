@@ -5,6 +5,7 @@
 #include "record/finding.h"
 
 #define FM_TRACKER_LABEL "fuzzmend"
+#define FM_TRACKER_WITHHELD "withheld"
 
 /* What we last made of an issue. A person may have closed or reopened it since. */
 typedef enum {
@@ -17,7 +18,7 @@ typedef struct {
     gint64 number;
     char *text;      /* without the marker */
     char *closed_at; /* NULL while it is open */
-    bool declined;   /* a person closed it as not planned or as a duplicate */
+    bool declined;   /* a maintainer closed it as not planned or as a duplicate */
 
     /* The marker's words. */
     char *finding;
@@ -35,6 +36,12 @@ const char *fm_tracker_category(const char *category);
 GPtrArray *fm_tracker_issues(FmGitHub *github, GError **error);
 
 FmIssue *fm_tracker_find(const GPtrArray *issues, const char *finding);
+
+/* By the finding's id or its alias. */
+FmIssue *fm_tracker_find_for(const GPtrArray *issues, const FmFinding *finding);
+
+/* Whether it is the issue of one finding, of that --category. */
+bool fm_tracker_is_about_finding(const FmIssue *issue, const char *category);
 
 /* The path that lists the issues of the token's own account, the newest first. */
 char *fm_tracker_listing(FmGitHub *github);

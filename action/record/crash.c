@@ -19,9 +19,9 @@ FM_DEFINE_RECORD(FmCrash, fm_crash, FM_FIELD(FmCrash, id, STRING), FM_FIELD(FmCr
                  FM_FIELD_OF(FmCrash, allocation, RECORDS, &fm_frame_type),
                  FM_FIELD_OF(FmCrash, release, RECORDS, &fm_frame_type),
                  FM_FIELD(FmCrash, report, STRING), FM_FIELD(FmCrash, site, INT),
-                 FM_FIELD(FmCrash, statement, STRING), FM_FIELD(FmCrash, cause, STRING),
-                 FM_FIELD(FmCrash, buffer, STRING), FM_FIELD(FmCrash, bounds, STRINGS),
-                 FM_FIELD(FmCrash, block, STRING));
+                 FM_FIELD(FmCrash, statement, STRING), FM_FIELD(FmCrash, function_digest, STRING),
+                 FM_FIELD(FmCrash, cause, STRING), FM_FIELD(FmCrash, buffer, STRING),
+                 FM_FIELD(FmCrash, bounds, STRINGS), FM_FIELD(FmCrash, block, STRING));
 
 const FmFrame *fm_crash_site(const FmCrash *crash)
 {

@@ -44,6 +44,7 @@ typedef struct {
     char *report;          /* symbolised, for people, with no path of the machine */
     int site;              /* the index in `stack` of the frame that is held responsible */
     char *statement;       /* the source of that frame, without layout and comments */
+    char *function_digest; /* of that frame's whole function, likewise */
     /* What tells whether two statements fail for one cause; triage/cause.h sets them. */
     char *cause;  /* shared by all that one edit cures, or NULL; its last line names any place */
     char *buffer; /* names the project's own object that was overrun, or NULL */

@@ -12,5 +12,5 @@ FM_DEFINE_RECORD(FmEvidence, fm_evidence, FM_FIELD_OF(FmEvidence, repeat, ENUM, 
                  FM_FIELD_OF(FmEvidence, calls, ENUM, calls_names),
                  FM_FIELD(FmEvidence, calls_reason, STRING), FM_FIELD(FmEvidence, comment, STRING),
                  FM_FIELD(FmEvidence, needs_no_input, BOOL), FM_FIELD(FmEvidence, was_clean, BOOL),
-                 FM_FIELD(FmEvidence, has_opinion, BOOL),
+                 FM_FIELD(FmEvidence, is_own_code, BOOL), FM_FIELD(FmEvidence, has_opinion, BOOL),
                  FM_FIELD_OF(FmEvidence, opinion, ENUM, fm_verdict_names));

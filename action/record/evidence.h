@@ -47,6 +47,7 @@ typedef struct {
     char *comment;       /* what the function's comment says of its preconditions */
     bool needs_no_input; /* the empty input and unrelated ones fail in the very same way */
     bool was_clean;      /* on a base with the same callers, under the same harness */
+    bool is_own_code;    /* the faulty code is proved to be the change's own */
     bool has_opinion;
     FmVerdict opinion; /* a model's */
 } FmEvidence;

@@ -42,8 +42,15 @@ FM_DEFINE_RECORD(FmFinding, fm_finding, FM_FIELD(FmFinding, id, STRING),
                  FM_FIELD(FmFinding, duplicate_of, STRING), FM_FIELD(FmFinding, dismissal, STRING),
                  FM_FIELD_OF(FmFinding, patch, RECORD, &fm_patch_type),
                  FM_FIELD(FmFinding, regression_test, STRING), FM_FIELD(FmFinding, withheld, BOOL),
+                 FM_FIELD(FmFinding, alias, STRING), FM_FIELD(FmFinding, private_id, STRING),
+                 FM_FIELD(FmFinding, disclosed, BOOL), FM_FIELD(FmFinding, recalled, BOOL),
                  FM_FIELD(FmFinding, run, INT), FM_FIELD(FmFinding, minimised, BOOL),
                  FM_FIELD(FmFinding, digest, STRING));
+
+char *fm_finding_new_alias(void)
+{
+    return g_strdup_printf("%06x%06x", g_random_int() >> 8, g_random_int() >> 8);
+}
 
 bool fm_finding_is_open(const FmFinding *finding)
 {
@@ -63,7 +70,9 @@ bool fm_finding_answers_to(const FmFinding *finding, const char *start)
         if (g_str_has_prefix(id, start))
             return true;
     }
-    return g_str_has_prefix(finding->id, start);
+    return g_str_has_prefix(finding->id, start) ||
+           (finding->alias && g_str_has_prefix(finding->alias, start)) ||
+           (finding->private_id && g_str_has_prefix(finding->private_id, start));
 }
 
 static gboolean is_same_line(const void *one, const void *other)

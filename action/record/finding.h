@@ -50,6 +50,8 @@ FM_DECLARE_RECORD(FmOccurrence, fm_occurrence)
 
 typedef struct {
     char *id;
+    char *alias;      /* random, and so fit to be shown where the id would give its place away */
+    char *private_id; /* where `id` has been replaced by the alias */
     FmStatus status;
     FmIntroduced introduced;
     char *introduced_by; /* the commit that bisection named */
@@ -77,10 +79,14 @@ typedef struct {
     bool withheld;         /* the disclosure rule keeps its details out of public places */
     int run;               /* the number of the run in which it became new or regressed */
     bool reported;         /* since then a run has failed on it, or has shown that none would */
+    bool disclosed;        /* a maintainer has ended that */
+    bool recalled;         /* it came back from GitHub, and has not been seen to crash since */
     bool minimised;        /* `input` is as small as we can make it */
     char *digest;          /* of the project, when it last failed in full */
 } FmFinding;
 FM_DECLARE_RECORD(FmFinding, fm_finding)
+
+char *fm_finding_new_alias(void);
 
 /* Whether it is new, known or regressed. */
 bool fm_finding_is_open(const FmFinding *finding);
@@ -88,7 +94,7 @@ bool fm_finding_is_open(const FmFinding *finding);
 /* Whether its verdict leaves open that the project has a bug there at all. */
 bool fm_finding_is_doubtful(const FmFinding *finding);
 
-/* Whether `start` is the start of its id, or of one of its other ids. */
+/* Whether `start` is the start of its id, its alias or one of its other ids. */
 bool fm_finding_answers_to(const FmFinding *finding, const char *start);
 
 /* Borrows the FmFrame of each statement at which it was seen, its own first. */

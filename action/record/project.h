@@ -41,5 +41,9 @@ typedef struct {
     char *digest;        /* changes whenever a source, header or flag does */
     char *checkout;      /* the user's tree, which lacks what the build generated */
     bool has_library;    /* the build makes one, and not only programs */
+    GPtrArray *ignored;  /* the files of the copy that git ignores */
 } FmProject;
 FM_DECLARE_RECORD(FmProject, fm_project)
+
+/* Whether a file of the repository is a unit of the library or of a program. */
+bool fm_project_compiles(const FmProject *project, const char *path);

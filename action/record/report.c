@@ -50,28 +50,6 @@ FM_DEFINE_RECORD(FmReport, fm_report, FM_FIELD_OF(FmReport, run, STRUCT, &fm_run
                  FM_FIELD_OF(FmReport, recipes, RECORDS, &fm_recipe_type),
                  FM_FIELD_OF(FmReport, usage, STRUCT, &fm_usage_type));
 
-bool fm_finding_is_sensitive(const FmFinding *finding)
-{
-    /* The rules' verdict counts too: neither a model nor a shared patch makes a bug harmless. */
-    FmVerdict verdicts[] = {finding->verdict, finding->rule_verdict};
-    for (gsize i = 0; i < G_N_ELEMENTS(verdicts); i++) {
-        if (verdicts[i] == FM_VERDICT_VULNERABILITY ||
-            verdicts[i] == FM_VERDICT_NEEDS_INVESTIGATION)
-            return true;
-    }
-    return false;
-}
-
-void fm_report_withhold(FmReport *report)
-{
-    FM_EACH(FmFinding, finding, report->findings) {
-        bool only_in_change =
-            !report->run.default_branch && finding->introduced == FM_INTRODUCED_YES;
-        bool is_gone = report->run.default_branch && finding->status == FM_STATUS_FIXED;
-        finding->withheld = fm_finding_is_sensitive(finding) && !only_in_change && !is_gone;
-    }
-}
-
 static int gravity(const FmFinding *finding)
 {
     static const int ranks[] = {

@@ -32,7 +32,7 @@ FM_DECLARE_RECORD(FmLines, fm_lines)
 typedef struct {
     char *fault;       /* what ended it early: a sentence with the remedy */
     char *base;        /* why the base could not be fetched or built */
-    GPtrArray *broken; /* a sentence for each of the project's harnesses that does not build */
+    GPtrArray *broken; /* a sentence for each harness or changed file that was not built */
     int untriaged;     /* failing inputs that wait for a later run */
     int slow;          /* inputs that may hang, and were not seen to be as slow on the base */
     int lost_shards;
@@ -93,12 +93,6 @@ typedef struct {
     FmUsage usage;
 } FmReport;
 FM_DECLARE_RECORD(FmReport, fm_report)
-
-/* Whether its details could help an attacker: it is, or may be, a memory error. */
-bool fm_finding_is_sensitive(const FmFinding *finding);
-
-/* Sets `withheld` of each finding as a public repository needs it. */
-void fm_report_withhold(FmReport *report);
 
 /* Orders the findings: open before closed, then by verdict and severity. */
 void fm_report_sort(FmReport *report);

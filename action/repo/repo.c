@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "base/tool.h"
 #include "repo/git.h"
 
 #define MOST_COMMITS 5000
@@ -17,7 +18,8 @@
 struct FmRepo {
     git_repository *repository;
     char *folder;
-    char *prefix; /* of `folder` in the repository: empty, or ending in a slash */
+    char *prefix;      /* of `folder` in the repository: empty, or ending in a slash */
+    bool has_reftable; /* libgit2 reads its objects and its index, and git its references */
 };
 
 git_proxy_t fm_git_proxy_for(const char *url)
@@ -33,6 +35,7 @@ void fm_git_start(void)
     git_libgit2_init();
     /* We run no hook and no filter, so a checkout of another user's, as in CI, is safe to read. */
     git_libgit2_opts(GIT_OPT_SET_OWNER_VALIDATION, 0);
+    git_libgit2_opts(GIT_OPT_SET_EXTENSIONS, (const char *[]){"refstorage"}, (size_t)1);
 #if LIBGIT2_VER_MAJOR > 1 || LIBGIT2_VER_MINOR >= 7
     git_libgit2_opts(GIT_OPT_SET_SERVER_CONNECT_TIMEOUT, SERVER_MILLISECONDS);
     git_libgit2_opts(GIT_OPT_SET_SERVER_TIMEOUT, SERVER_MILLISECONDS);
@@ -57,6 +60,9 @@ FmRepo *fm_repo_open(const char *folder, GError **error)
         return NULL;
     }
     const char *below = fm_path_below(git_repository_workdir(repo->repository), repo->folder);
+    g_autofree char *tables =
+        g_build_filename(git_repository_commondir(repo->repository), "reftable", NULL);
+    repo->has_reftable = g_file_test(tables, G_FILE_TEST_IS_DIR);
     repo->prefix = below ? g_strconcat(below, "/", NULL) : g_strdup("");
     return g_steal_pointer(&repo);
 }
@@ -71,15 +77,28 @@ void fm_repo_free(FmRepo *repo)
     g_free(repo);
 }
 
+static char *ask_git(const FmRepo *repo, const char *revision)
+{
+    return fm_tool_run((const char *[]){"git", "-c", "safe.directory=*", "-C", repo->folder,
+                                        "rev-parse", "--verify", "--end-of-options", revision,
+                                        NULL},
+                       NULL);
+}
+
+static git_object *find_object(FmRepo *repo, const char *revision)
+{
+    g_autofree char *id = repo->has_reftable ? ask_git(repo, revision) : g_strdup(revision);
+    git_object *object = NULL;
+    return id && git_revparse_single(&object, repo->repository, id) == 0 ? object : NULL;
+}
+
 static git_commit *find_commit(FmRepo *repo, const char *revision, GError **error)
 {
     /* A checkout in CI has no local branch but its own. */
     g_autofree char *remote = g_strconcat("origin/", revision, NULL);
-    g_autoptr(git_object) object = NULL;
+    g_autoptr(git_object) object = find_object(repo, revision) ?: find_object(repo, remote);
     git_object *commit = NULL;
-    if ((git_revparse_single(&object, repo->repository, revision) != 0 &&
-         git_revparse_single(&object, repo->repository, remote) != 0) ||
-        git_object_peel(&commit, object, GIT_OBJECT_COMMIT) != 0)
+    if (!object || git_object_peel(&commit, object, GIT_OBJECT_COMMIT) != 0)
         fm_fail(error, FM_ERROR_USAGE,
                 "the repository has no commit \"%s\". Check the name, or fetch it first.",
                 revision);
@@ -94,6 +113,10 @@ char *fm_repo_resolve(FmRepo *repo, const char *revision, GError **error)
 
 char *fm_repo_branch(FmRepo *repo)
 {
+    if (repo->has_reftable)
+        return fm_tool_run(
+            (const char *[]){"git", "-C", repo->folder, "symbolic-ref", "--short", "HEAD", NULL},
+            NULL);
     g_autoptr(git_reference) head = NULL;
     bool found = git_repository_head(&head, repo->repository) == 0 && git_reference_is_branch(head);
     return found ? g_strdup(git_reference_shorthand(head)) : NULL;
@@ -302,4 +325,47 @@ bool fm_repo_each_changed_line(FmRepo *repo, const char *commit,
             git_diff_find_similar(diff, &renames) == 0 &&
             git_diff_foreach(diff, NULL, NULL, visit_hunk, NULL, &visitor) == 0) ||
            fm_repo_fail(error, "cannot compare the working tree with the base");
+}
+
+/* `prefix` is the part of `repository` that is wanted, and `place` what its paths start with
+ * instead. */
+static void add_ignored(git_repository *repository, const char *prefix, const char *place,
+                        GPtrArray *paths)
+{
+    git_diff_options options;
+    git_diff_options_init(&options, GIT_DIFF_OPTIONS_VERSION);
+    options.flags = GIT_DIFF_INCLUDE_IGNORED | GIT_DIFF_INCLUDE_UNTRACKED |
+                    GIT_DIFF_RECURSE_UNTRACKED_DIRS | GIT_DIFF_IGNORE_SUBMODULES;
+    g_autoptr(git_diff) diff = NULL;
+    git_index *index = NULL;
+    if (git_repository_index(&index, repository) != 0)
+        return;
+    git_diff_index_to_workdir(&diff, repository, index, &options);
+    for (size_t i = 0; diff && i < git_diff_num_deltas(diff); i++) {
+        const git_diff_delta *delta = git_diff_get_delta(diff, i);
+        const char *path = delta->new_file.path;
+        if (delta->status == GIT_DELTA_IGNORED && g_str_has_prefix(path, prefix) &&
+            path[strlen(prefix)])
+            g_ptr_array_add(paths, g_strconcat(place, path + strlen(prefix), NULL));
+    }
+    for (size_t i = 0; i < git_index_entrycount(index); i++) {
+        const git_index_entry *entry = git_index_get_byindex(index, i);
+        if (entry->mode != GIT_FILEMODE_COMMIT || !g_str_has_prefix(entry->path, prefix))
+            continue;
+        g_autofree char *folder =
+            g_build_filename(git_repository_workdir(repository), entry->path, NULL);
+        g_autofree char *inner = g_strconcat(place, entry->path + strlen(prefix), "/", NULL);
+        g_autoptr(git_repository) module = NULL;
+        if (git_repository_open_ext(&module, folder, GIT_REPOSITORY_OPEN_NO_SEARCH, NULL) == 0 &&
+            !git_repository_is_bare(module) && !g_file_test(folder, G_FILE_TEST_IS_SYMLINK))
+            add_ignored(module, "", inner, paths);
+    }
+    git_index_free(index);
+}
+
+GPtrArray *fm_repo_ignored(FmRepo *repo)
+{
+    GPtrArray *paths = fm_strings_new();
+    add_ignored(repo->repository, repo->prefix, "", paths);
+    return paths;
 }

@@ -43,5 +43,11 @@ bool fm_repo_each_changed_line(FmRepo *repo, const char *commit,
                                void (*visit)(const char *path, int line, void *data), void *data,
                                GError **error);
 
+/*
+ * The files that git ignores, in submodules too. A folder stands for all in it, and ends in a
+ * slash. Empty where the whole of `folder` is ignored, since the user has named that.
+ */
+GPtrArray *fm_repo_ignored(FmRepo *repo);
+
 /* Sets `error` from libgit2's last one, behind `what`, and returns false. */
 bool fm_repo_fail(GError **error, const char *what);

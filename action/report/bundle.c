@@ -3,9 +3,13 @@
 #include <archive.h>
 #include <archive_entry.h>
 
+#include "base/archive.h"
 #include "base/asset.h"
+#include "base/environment.h"
 #include "base/file.h"
 #include "base/limits.h"
+#include "crypto/age.h"
+#include "crypto/seal.h"
 #include "report/outpath.h"
 
 #define FORMAT 1
@@ -18,12 +22,6 @@ typedef struct archive Archive;
 typedef struct archive_entry Entry;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Archive, archive_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Entry, archive_entry_free)
-
-static const char *complaint(Archive *archive)
-{
-    const char *text = archive_error_string(archive);
-    return text ? text : "the archive is damaged";
-}
 
 static la_ssize_t collect(G_GNUC_UNUSED Archive *archive, void *bytes, const void *data,
                           size_t size)
@@ -58,6 +56,7 @@ static char *render_manifest(const FmFinding *finding)
     g_autoptr(cJSON) manifest = cJSON_CreateObject();
     cJSON_AddNumberToObject(manifest, "bundle", FORMAT);
     fm_json_add_string(manifest, "id", finding->id);
+    fm_json_add_string(manifest, "alias", finding->alias);
     fm_json_add_string(cJSON_AddObjectToObject(manifest, "crash"), "type", finding->crash.type);
     cJSON_AddItemToObject(manifest, "location",
                           fm_record_to_json(&fm_frame_type, &finding->location));
@@ -79,7 +78,17 @@ static bool add_scripts(Archive *archive, const FmFinding *finding, const char *
            add_text(archive, finding->id, "driver.c", fm_asset("report/driver.c"));
 }
 
-GBytes *fm_bundle_make(const FmFinding *finding, const char *recipe, GError **error)
+static bool add_details(Archive *archive, const FmFinding *finding, const char *report)
+{
+    const char *patch = fm_outpath_part_name(finding, FM_PART_PATCH),
+               *test = fm_outpath_part_name(finding, FM_PART_TEST);
+    return add_text(archive, finding->id, fm_outpath_part_name(finding, FM_PART_REPORT), report) &&
+           (!patch || add_text(archive, finding->id, patch, finding->patch->diff)) &&
+           (!test || add_text(archive, finding->id, test, finding->regression_test));
+}
+
+GBytes *fm_bundle_make(const FmFinding *finding, const char *recipe, const char *report,
+                       GError **error)
 {
     const char *id = finding->id;
     if (!fm_outpath_part_name(finding, FM_PART_BUNDLE) || !fm_outpath_is_name(id)) {
@@ -101,10 +110,11 @@ GBytes *fm_bundle_make(const FmFinding *finding, const char *recipe, GError **er
                    add_text(archive, id, fm_outpath_part_name(finding, FM_PART_HARNESS),
                             finding->harness.source) &&
                    (!recipe || add_scripts(archive, finding, recipe)) &&
+                   (!report || add_details(archive, finding, report)) &&
                    archive_write_close(archive) == ARCHIVE_OK;
     if (!written) {
         fm_fail(error, FM_ERROR_FAILED, "Could not make the bundle of %s: %s", id,
-                complaint(archive));
+                archive_error_string(archive));
         return NULL;
     }
     return g_byte_array_free_to_bytes(g_steal_pointer(&bytes));
@@ -112,7 +122,7 @@ GBytes *fm_bundle_make(const FmFinding *finding, const char *recipe, GError **er
 
 char *fm_bundle_command(const FmFinding *finding, gsize limit)
 {
-    g_autoptr(GBytes) bundle = fm_bundle_make(finding, NULL, NULL);
+    g_autoptr(GBytes) bundle = fm_bundle_make(finding, NULL, NULL, NULL);
     if (!bundle)
         return NULL;
     g_autofree char *text =
@@ -136,35 +146,6 @@ static GBytes *decode(GBytes *content)
     return g_bytes_new_take(decoded, g_base64_decode_step(data, size, decoded, &state, &saved));
 }
 
-/* The regular files of an archive by their last name, each followed by a NUL. */
-static bool read_members(GBytes *packed, GHashTable *members, GError **error)
-{
-    g_autoptr(Archive) archive = archive_read_new();
-    archive_read_support_format_tar(archive);
-    archive_read_support_filter_gzip(archive);
-    int status =
-        archive_read_open_memory(archive, g_bytes_get_data(packed, NULL), g_bytes_get_size(packed));
-    gsize room = LARGEST_BUNDLE;
-    Entry *entry;
-    for (int count = 0; status == ARCHIVE_OK; count++) {
-        if ((status = archive_read_next_header(archive, &entry)) != ARCHIVE_OK)
-            break;
-        gsize size = archive_entry_size(entry);
-        if (count == MOST_MEMBERS || size > room)
-            return fm_fail(error, FM_ERROR_USAGE, "it holds more than %d files or %zu MiB",
-                           MOST_MEMBERS, LARGEST_BUNDLE / FM_MIB);
-        room -= size;
-        const char *path = archive_entry_pathname(entry);
-        if (!path || archive_entry_filetype(entry) != AE_IFREG)
-            continue;
-        char *data = g_malloc0(size + 1);
-        g_hash_table_replace(members, g_path_get_basename(path), g_bytes_new_take(data, size));
-        if (archive_read_data(archive, data, size) != (la_ssize_t)size)
-            status = ARCHIVE_FATAL;
-    }
-    return status == ARCHIVE_EOF || fm_fail(error, FM_ERROR_USAGE, "%s", complaint(archive));
-}
-
 static bool fill_finding(FmFinding *finding, GHashTable *members, GError **error)
 {
     FmHarness *harness = &finding->harness;
@@ -175,7 +156,9 @@ static bool fill_finding(FmFinding *finding, GHashTable *members, GError **error
         return fm_fail(error, FM_ERROR_USAGE, "it lacks its input or its harness");
     if (g_bytes_get_size(input) > FM_LIMIT_INPUT)
         return fm_fail(error, FM_ERROR_USAGE, "its input is over %zu MiB", FM_LIMIT_INPUT / FM_MIB);
-    if (!fm_outpath_is_name(finding->id) || !fm_outpath_is_name(harness->name) ||
+    if (!fm_outpath_is_name(finding->id) ||
+        (finding->alias && !fm_outpath_is_name(finding->alias)) ||
+        !fm_outpath_is_name(harness->name) ||
         (harness->path && !fm_path_is_confined(harness->path)))
         return fm_fail(error, FM_ERROR_USAGE,
                        "its id, or its harness's name or path, is not valid");
@@ -188,12 +171,16 @@ static bool fill_finding(FmFinding *finding, GHashTable *members, GError **error
     return true;
 }
 
-FmFinding *fm_bundle_parse(GBytes *content, GError **error)
+GHashTable *fm_bundle_members(GBytes *content, GError **error)
 {
     g_autoptr(GBytes) packed = decode(content);
-    g_autoptr(GHashTable) members =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref);
-    if (!read_members(packed, members, error))
+    return fm_archive_members(packed, MOST_MEMBERS, LARGEST_BUNDLE, error);
+}
+
+FmFinding *fm_bundle_parse(GBytes *content, GError **error)
+{
+    g_autoptr(GHashTable) members = fm_bundle_members(content, error);
+    if (!members)
         return NULL;
     GBytes *text = g_hash_table_lookup(members, MANIFEST);
     g_autoptr(cJSON) manifest = text ? fm_json_parse(g_bytes_get_data(text, NULL), -1, NULL) : NULL;
@@ -207,9 +194,27 @@ FmFinding *fm_bundle_parse(GBytes *content, GError **error)
     return finding && fill_finding(finding, members, error) ? g_steal_pointer(&finding) : NULL;
 }
 
-FmFinding *fm_bundle_read(const char *file, GError **error)
+GBytes *fm_bundle_decrypt(GBytes *content, const char *identity, GError **error)
 {
-    g_autoptr(GBytes) content = fm_file_read(file, LARGEST_BUNDLE, error);
+    if (fm_age_is_encrypted(content))
+        return fm_age_decrypt(content, identity, error);
+    if (!fm_is_sealed(content))
+        return g_bytes_ref(content);
+    g_autofree char *secret = fm_environment_pasted_secret("FUZZMEND_STATE_KEY");
+    GBytes *plain = secret ? fm_unseal(content, secret) : NULL;
+    if (!plain)
+        fm_fail(error, FM_ERROR_USAGE,
+                "it is encrypted with the workflow's state-key, and FUZZMEND_STATE_KEY is %s",
+                secret ? "another" : "not set");
+    return plain;
+}
+
+FmFinding *fm_bundle_read(const char *file, const char *identity, GError **error)
+{
+    g_autoptr(GBytes) stored = fm_file_read(file, LARGEST_BUNDLE, error);
+    g_autoptr(GBytes) content = stored ? fm_bundle_decrypt(stored, identity, error) : NULL;
+    if (stored)
+        g_prefix_error(error, "%s cannot be opened: ", file);
     if (!content)
         return NULL;
     g_autoptr(GError) cause = NULL;

@@ -90,7 +90,8 @@ static void write_finding_row(GString *out, const FmFinding *finding, const FmRu
                origins[finding->introduced],
                fm_strings_contain(run->failing, finding->id) ? ", **fails the run**" : "");
     if (fm_output_is_redacted(finding)) {
-        fm_compose(out, "| | withheld: see Security &gt; Code scanning | |\n");
+        fm_compose(out,
+                   "| | withheld: see Security &gt; Code scanning, and `fuzzmend fetch` | |\n");
         return;
     }
     fm_compose(out, "%s | %s | %T", fm_level_names[finding->severity],

@@ -46,8 +46,10 @@ static GBytes *render_part(const FmFinding *finding, FmPart part, const char *re
         return take_text(g_strdup(finding->patch->diff));
     case FM_PART_TEST:
         return take_text(g_strdup(finding->regression_test));
-    default:
-        return fm_bundle_make(finding, recipe, error);
+    default: {
+        g_autofree char *report = fm_markdown_finding(finding, &options);
+        return fm_bundle_make(finding, recipe, report, error);
+    }
     }
 }
 

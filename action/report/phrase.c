@@ -4,8 +4,8 @@
 #define DUMP_WIDTH 16
 
 const char fm_phrase_withheld[] =
-    "Its details are withheld because this repository is public. Maintainers can read them under "
-    "Security > Code scanning.";
+    "Its details are withheld because this repository is public. Maintainers find its place under "
+    "Security > Code scanning, and get the reproducer and patch with `fuzzmend fetch`.";
 
 static const char *const verdict_meanings[] = {
     [FM_VERDICT_VULNERABILITY] = "Input alone causes a memory error or a crash in the project's "

@@ -76,11 +76,24 @@ static void redact_campaign(FmReport *report)
 static FmFinding *cut_down(const FmFinding *finding)
 {
     FmFinding *rest = fm_finding_new();
-    rest->id = g_strdup(finding->id);
+    rest->id = g_strdup(finding->alias ? finding->alias : finding->id);
     rest->status = finding->status;
     rest->introduced = finding->introduced;
     rest->withheld = true;
     return rest;
+}
+
+/* An id is a hash of public source, so it names a statement to anybody who tries them all. */
+static void hide_id(FmReport *report, const FmFinding *finding, GPtrArray *clues)
+{
+    const char *id = finding->private_id ? finding->private_id : finding->id;
+    guint index;
+    if (g_ptr_array_find_with_equal_func(report->run.failing, id, g_str_equal, &index))
+        fm_text_set((char **)&report->run.failing->pdata[index], finding->alias);
+    FM_EACH(FmRun, run, report->earlier_runs)
+        g_ptr_array_set_size(run->failing, 0);
+    if (!g_str_equal(id, finding->alias))
+        fm_strings_add_once(clues, id);
 }
 
 static int compare_ids(gconstpointer left, gconstpointer right)
@@ -98,6 +111,8 @@ FmReport *fm_output_redact(const FmReport *report)
         if (!is_hidden(finding, report->findings))
             continue;
         add_clues(clues, finding);
+        if (finding->alias)
+            hide_id(copy, finding, clues);
         g_ptr_array_add(hidden, cut_down(finding));
         g_ptr_array_remove_index(copy->findings, index);
     }

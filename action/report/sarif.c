@@ -202,6 +202,61 @@ static void write_patch(GString *text, const FmPatch *patch)
         fm_compose(text, ". It is too long to show here; the run's report has it.\n");
 }
 
+#define NO_DIGEST "000000000000"
+
+static const char *as_digest(const char *text)
+{
+    return text && g_regex_match_simple("^[0-9a-f]{12}\\z", text, G_REGEX_RAW, 0) ? text
+                                                                                  : NO_DIGEST;
+}
+
+static const char *real_id(const FmFinding *finding)
+{
+    return finding->private_id ? finding->private_id : finding->id;
+}
+
+static void write_reference(GString *text, const FmFinding *finding)
+{
+    g_string_append_printf(text, "\n\nReference fm%s%s%s%s", as_digest(real_id(finding)),
+                           as_digest(finding->alias), as_digest(finding->crash.id),
+                           as_digest(finding->crash.function_digest));
+}
+
+FmFinding *fm_sarif_read_reference(const char *text)
+{
+    /* An alert that is older than references has only its id. */
+    g_autoptr(GRegex) pattern =
+        g_regex_new("(?s)^(?|.*\\bfm([0-9a-f]{12})([0-9a-f]{12})([0-9a-f]{12})([0-9a-f]{12})\\b|.*?"
+                    "\\bFinding ([0-9a-f]{12})\\b)",
+                    G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!text || !g_regex_match(pattern, text, 0, &match))
+        return NULL;
+    FmFinding *finding = fm_finding_new();
+    char **parts[] = {&finding->id, &finding->alias, &finding->crash.id,
+                      &finding->crash.function_digest};
+    for (int i = 0; i < (int)G_N_ELEMENTS(parts); i++) {
+        g_autofree char *part = g_match_info_fetch(match, i + 1);
+        *parts[i] = part && *part && (i == 0 || !g_str_equal(part, NO_DIGEST))
+                        ? g_steal_pointer(&part)
+                        : NULL;
+    }
+    return finding;
+}
+
+/* A pull request's workflow can read alerts, so this tells no more than any scanner's would. */
+static void add_withheld_text(cJSON *result, const FmFinding *finding)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    const char *name = finding->alias ? finding->alias : finding->id;
+    fm_compose(text,
+               "A crash of the kind %t. This is the withheld finding %t: fuzzmend fetch %t gets "
+               "its reproducer and patch.",
+               finding->crash.type ? finding->crash.type : "crash", name, name);
+    write_reference(text, finding);
+    add_message(result, "message", text->str);
+}
+
 static void add_text(cJSON *result, const FmFinding *finding)
 {
     g_autoptr(GString) text = g_string_new(NULL);
@@ -218,6 +273,7 @@ static void add_text(cJSON *result, const FmFinding *finding)
                fm_verdict_names[finding->verdict], fm_level_names[finding->confidence]);
     write_reproducer(text, finding);
     write_patch(text, finding->patch);
+    write_reference(text, finding);
     add_message(result, "message", text->str);
 }
 
@@ -231,7 +287,15 @@ static void add_result(cJSON *results, cJSON *rules, const FmFinding *finding)
     set_location(append_object(cJSON_AddArrayToObject(result, "locations")), &finding->location);
     /* GitHub reads no other fingerprint. The id outlives moved lines, as an alert should. */
     cJSON_AddStringToObject(cJSON_AddObjectToObject(result, "partialFingerprints"),
-                            "primaryLocationLineHash", finding->id);
+                            "primaryLocationLineHash", real_id(finding));
+    if (finding->withheld) {
+        add_withheld_text(result, finding);
+        return;
+    }
+    if (finding->recalled && finding->analysis.root_cause) {
+        add_message(result, "message", finding->analysis.root_cause);
+        return;
+    }
     add_text(result, finding);
     cJSON *flows = cJSON_AddArrayToObject(result, "codeFlows");
     add_flow(flows, "Calls that lead to the crash", finding->crash.stack);
@@ -257,7 +321,9 @@ char *fm_sarif_render(const FmReport *report, const char *category)
     cJSON *results = cJSON_AddArrayToObject(run, "results");
     int count = 0;
     FM_EACH(const FmFinding, finding, report->findings) {
-        if (fm_sarif_has_alert(finding) && count++ < MOST_RESULTS)
+        /* Results for another branch can show as annotations, which anybody sees. */
+        if (fm_sarif_has_alert(finding) && (!finding->withheld || report->run.default_branch) &&
+            count++ < MOST_RESULTS)
             add_result(results, rules, finding);
     }
     return fm_json_print(log, true);

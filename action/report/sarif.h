@@ -10,7 +10,15 @@
 bool fm_sarif_has_alert(const FmFinding *finding);
 
 /*
- * Every such finding in full, withheld or not, with its reproducer and patch in the alert's text.
- * `category` keeps apart the analyses of one repository; it may be NULL.
+ * Every such finding, with its reproducer and patch in the alert's text. A withheld one has only
+ * its kind and place, and only in a report of the default branch. One that was recalled has the
+ * text of its alert, if that is given as its root cause. `category` keeps apart the analyses of one
+ * repository; it may be NULL.
  */
 char *fm_sarif_render(const FmReport *report, const char *category);
+
+/*
+ * The finding that an alert's text refers to, with its `id`, `alias`, `crash.id` and
+ * `crash.function_digest`; or NULL. GitHub rewrites the text, but no word of letters and digits.
+ */
+FmFinding *fm_sarif_read_reference(const char *text);

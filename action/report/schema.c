@@ -26,6 +26,10 @@ static const Member finding_members[] = {
     {"introduced"},
     {"introduced_by"},
     {"withheld"},
+    {"alias"},
+    {"disclosed"},
+    {"recalled"},
+    {"own_code", "evidence.is_own_code"},
     {"verdict"},
     {"rule_verdict"},
     {"verdict_reason"},
@@ -44,6 +48,8 @@ static const Member finding_members[] = {
     {"location.function"},
     {"stack", "crash.stack", frame_members},
     {"call_chain"},
+    {"crash.id"},
+    {"crash.function_digest"},
     {"crash.message"},
     {"crash.access"},
     {"crash.access_size"},
@@ -321,7 +327,6 @@ static cJSON *read_finding(cJSON *published)
         put_text(stored, "introduced",
                  g_strdup(fm_introduced_names[cJSON_IsTrue(introduced) ? FM_INTRODUCED_YES
                                                                        : FM_INTRODUCED_NO]));
-    put_text(stored, "crash.id", g_strdup(fm_json_string(stored, "id")));
     put_text(stored, "location.owner", g_strdup(fm_owner_names[FM_OWNER_PROJECT]));
     put(stored, "patch", read_patch(published));
     return stored;

@@ -261,6 +261,7 @@ static void judge_input(void)
     /* No corpus keeps the empty input, so it must leave its features to another. */
     bool useful = sifting.size > 0 && note_features();
     sifting.result->verdict = useful ? FM_SIFT_USEFUL : FM_SIFT_REDUNDANT;
+    sifting.result->bad_index = watch.saw_bad_index;
     sifting.result = NULL;
 }
 
@@ -312,7 +313,8 @@ static int sift(int argc, char **argv)
             do {
                 sift_one(entry + sizeof(uint32_t), size_at(entry), result++);
                 entry = next_entry(entry);
-            } while (entry < end && !watch.isolated);
+                /* A process reports each bad index once, and the next input may have the same. */
+            } while (entry < end && !watch.isolated && !watch.saw_bad_index);
             _exit(EXIT_SUCCESS);
         }
         if (result->verdict == FM_SIFT_NOT_RUN)

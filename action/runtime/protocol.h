@@ -60,6 +60,7 @@ typedef struct {
     uint32_t new_edges;
     uint32_t new_features; /* an edge has one for each order of magnitude of its count */
     uint32_t microseconds;
+    uint32_t bad_index; /* it ran on past an index outside its array */
 } FmSifted;
 
 /*

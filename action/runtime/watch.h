@@ -57,6 +57,7 @@ static struct {
     bool isolated;
     const uint8_t *volatile input; /* NULL between executions */
     volatile size_t size;
+    bool saw_bad_index;
     volatile long busy_ms;
     volatile long blocked_seconds;
 } watch;
@@ -224,8 +225,9 @@ void __ubsan_on_report(void)
     uint64_t hash = mix(line, column);
     for (; *file; file++)
         hash = mix(hash, (uint8_t)*file);
-    save_input(strcmp(kind, "out-of-bounds-index") == 0 ? FM_FAILURE_CRASH : FM_FAILURE_UNDEFINED,
-               hash);
+    bool is_bad_index = strcmp(kind, "out-of-bounds-index") == 0;
+    watch.saw_bad_index |= is_bad_index;
+    save_input(is_bad_index ? FM_FAILURE_CRASH : FM_FAILURE_UNDEFINED, hash);
 }
 
 static void on_fatal_signal(int number)

@@ -10,6 +10,7 @@ job=$FUZZMEND_JOB
     # The cache finds an entry only under the path that it was saved from, which must not vary.
     cache=.fuzzmend/cache
     cached_state=$cache/state/state.tar.zst
+    cached_change=$cache/change/state.tar.zst
 }
 
 # Every input by its name, and the event's facts by theirs in upper case. A switch is "true" or "".
@@ -68,7 +69,7 @@ state() {
     "$fuzzmend" state "$1" "${flags[@]}" "${@:2}"
 }
 
-# The key of a shard's artifact, which is as public as the repository and cannot leave findings out.
+# The key of a shard's artifact. Without one, a public repository's holds no withheld finding.
 shard_key() {
     if [ -n "$FUZZMEND_STATE_KEY" ] || [ "${setting[PRIVATE]}" = true ]; then
         printf %s "$FUZZMEND_STATE_KEY"

@@ -6,6 +6,10 @@ source "$(dirname "$0")/common.sh"
 rm -rf "$cache"
 rmdir .fuzzmend 2>/dev/null || true
 
+if [[ ${UPLOADS:-} = *failure* ]]; then
+    annotate warning "An artifact could not be uploaded. If the storage quota is full, delete old artifacts."
+fi
+
 status=${setting[STATUS]}
 # A failed shard would make the matrix cancel the others, and the merge has the same doubts.
 if [ "$status" = 3 ] && given shard && has_results && ! given FAULT && ! given CANCELLED; then

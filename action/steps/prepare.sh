@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks the inputs, fills in what the event implies, installs packages and names the cache entries.
+# Checks the inputs, fills in what the event implies, and names the cache entries.
 if [ "${RUNNER_OS:-Linux}" != Linux ] || grep -qsE '^VERSION_ID="2[02]\.04"' /etc/os-release; then
     echo "::error title=fuzzmend::fuzzmend needs Ubuntu 24.04 or Debian 12, or later. Use \`runs-on: ubuntu-latest\`."
     exit 3
@@ -52,7 +52,9 @@ check_inputs() {
 }
 
 follow_event() {
-    local time=1h scope=default
+    # A private repository pays for its minutes.
+    local time=15m scope=default
+    [ "$EVENT_PRIVATE" != false ] || time=1h
     case $GITHUB_EVENT_NAME in
     pull_request* | merge_group) time=5m scope=change ;;
     push) time=5m ;;
@@ -74,32 +76,10 @@ follow_event() {
     : "${setting[storage-branch]:=fuzzmend/${GITHUB_REPOSITORY//\/.//_}/${setting[category]:-default}}"
 }
 
-install_packages() {
-    local packages
-    read -ra packages <<<"${setting[packages]//[$'\n',]/ }"
-    "$GITHUB_ACTION_PATH/action/setup.sh" "${packages[@]}"
-}
-
-# The program depends on our source, and on the system whose libraries and compiler it was built with.
-program_key() {
-    {
-        cd "$GITHUB_ACTION_PATH"
-        find Makefile action cmd mutators dictionaries -type f -print0 | LC_ALL=C sort -z | xargs -0 sha256sum
-        cat /etc/os-release
-        uname -m
-        echo "${ImageOS:-}"
-        action/setup.sh --llvm-home
-    } | sha256sum | cut -c 1-32
-}
-
 read_inputs
 check_inputs
 follow_event
 remember STATUS 3
-install_packages
-if [ "${setting[mode]}" = run ] && ! given no-sandbox; then
-    "$(dirname "$0")/allow-sandbox.sh"
-fi
 
 # The repository under test could have put its own program here.
 [ ! -L .fuzzmend ] || rm .fuzzmend
@@ -113,8 +93,10 @@ output job "$job"
 output mode "${setting[mode]}"
 output prefix "$prefix"
 output part "$part"
-output program-key "fuzzmend-program-$(program_key)"
 if given cache && [ "${setting[mode]}" != publish ]; then
     # An entry never changes, so each run, attempt and shard needs a key of its own.
-    output state-cache-key "$prefix-state-$part-$GITHUB_RUN_ID-$GITHUB_RUN_ATTEMPT-$GITHUB_JOB"
+    unique=$part-$GITHUB_RUN_ID-$GITHUB_RUN_ATTEMPT-$GITHUB_JOB
+    output state-cache-key "$prefix-state-$unique"
+    # A change saves only what it adds, so that pull requests do not evict the default branch's state.
+    [ "${setting[scope]}" != change ] || output change-cache-key "$prefix-change-$unique"
 fi

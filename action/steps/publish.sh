@@ -6,13 +6,13 @@ source "$(dirname "$0")/common.sh"
 [ "${setting[mode]}" != publish ] || remember STATUS 0
 if [ ! -e "$job/out/report.json" ]; then
     [ "${setting[mode]}" != publish ] ||
-        annotate warning "There is no report to publish: the run left none, or the permissions lack" \
-            "\`actions: read\`."
+        annotate warning "There is no report to publish: the run had nothing to fuzz or left none, or" \
+            "the permissions lack \`actions: read\`."
     exit 0
 fi
 
-flags=("--out=$job/out")
-add_flags category visibility disclose verbose
+flags=("--out=$job/out" "--state=$job/state")
+add_flags category visibility disclose recipients verbose
 if given INCOMPLETE && given sarif && ! given NO_SECRETS; then
     annotate warning "Code scanning is left as it is, because ${setting[INCOMPLETE]}."
     setting[sarif]=
@@ -24,6 +24,14 @@ for channel in sarif comment issues annotations summary; do
     given "$channel" || flags+=("--no-$channel")
 done
 [ "${setting[mode]}" = publish ] || flags+=("--artifact=$job/report")
+# What a shard cannot hand to the merge in its state goes along as bundles.
+if given shard; then
+    given SHARD_IS_WHOLE || [ "${setting[PRIVATE]}" = true ] || flags+=("--bundles=$job/shard")
+elif [ "${setting[mode]}" != publish ]; then
+    mkdir -p "$job/bundles"
+    [ ! -d "$job/shards" ] || find "$job/shards" -maxdepth 1 -name '*.age' -exec cp -t "$job/bundles" {} +
+    flags+=("--bundles=$job/bundles")
+fi
 
 "$fuzzmend" publish "${flags[@]}" || remember FAULT "The report could not be published in full."
 
@@ -35,4 +43,7 @@ if [ -e "$job/report/report.json" ]; then
     if given artifact && ! given shard; then
         output for-artifact "$job/report"
     fi
+fi
+if [ -n "$(ls -A "$job/bundles" 2>/dev/null)" ]; then
+    output for-bundles "$job/bundles"
 fi

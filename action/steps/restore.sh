@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Gathers the state from the storage repository, the cache, the shards and GitHub's issues.
+# Gathers the state from the storage repository, the cache, the shards and GitHub's API.
 # shellcheck source=action/steps/common.sh
 source "$(dirname "$0")/common.sh"
 
@@ -20,6 +20,10 @@ elif given cache && ! given storage-repo; then
     annotate warning "No state was restored: this is the first run, or the cache was evicted. The corpus" \
         "starts anew, and no issue is opened twice. A \`storage-repo\` outlasts the cache."
 fi
+touch "$job/restored"
+if [ -e "$cached_change" ]; then
+    state unpack --archive "$cached_change" || annotate warning "This change's earlier state could not be read."
+fi
 rm -rf "$cache"
 
 for archive in "$job"/shards/shard-*.tar.zst; do
@@ -34,5 +38,5 @@ if grep -qx locked=true "$GITHUB_OUTPUT"; then
 fi
 
 if [ "${setting[mode]}" = run ] && [ -n "$GITHUB_TOKEN" ] && { given issues || given sarif; }; then
-    state recall || annotate warning "A finding whose issue was closed as not planned may count as open."
+    state recall || annotate warning "A finding that was dismissed on GitHub may count as open."
 fi

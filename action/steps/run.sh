@@ -12,7 +12,7 @@ lacks_model_key() {
 }
 
 flags=("--state=$job/state" "--out=$job/out")
-add_flags fail-on fail-verdicts visibility disclose verbose
+add_flags fail-on fail-verdicts visibility disclose disclosed verbose
 if [ "${setting[mode]}" = merge ]; then
     mapfile -t shards < <(compgen -G "$job/shards/shard-*/" || true)
     if [ ${#shards[@]} = 0 ]; then

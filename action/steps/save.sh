@@ -8,9 +8,9 @@ source "$(dirname "$0")/common.sh"
 # The merge reads a state's newest report, so this must precede folding in any other run's state.
 # Without results of this run, it would tell of an earlier one.
 if given shard && has_results; then
-    archive=$job/${setting[PART]}.tar.zst
-    if FUZZMEND_STATE_KEY=$(shard_key) state pack --archive "$archive"; then
-        output for-merge "$archive"
+    if FUZZMEND_STATE_KEY=$(shard_key) state pack --for-merge --archive "$job/shard/${setting[PART]}.tar.zst"; then
+        output for-merge "$job/shard"
+        [ -z "$(shard_key)" ] || remember SHARD_IS_WHOLE true
     else
         remember FAULT "The shard's state could not be packed for the merge."
     fi
@@ -34,8 +34,13 @@ else
 fi
 
 if given cache; then
-    if state pack --archive "$cached_state" "${leave_out[@]}"; then
-        output for-cache true
+    archive=$cached_state kind=for-cache
+    if [ "${setting[scope]}" = change ]; then
+        archive=$cached_change kind=for-change-cache
+        leave_out+=("--newer-than=$job/restored")
+    fi
+    if state pack --archive "$archive" "${leave_out[@]}"; then
+        output "$kind" true
     else
         remember FAULT "The state could not be packed for the cache."
     fi

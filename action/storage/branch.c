@@ -147,6 +147,7 @@ static bool push_until_first(FmParcel *parcel, FmRemote *remote, GError **error)
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         if (!fm_remote_fetch(remote, &tip, error))
             return false;
+        parcel->is_public &= fm_remote_is_public(remote);
         /* Only another run's push is a reason to try again. */
         if (refusal && git_oid_equal(&tip, &refused_at))
             break;

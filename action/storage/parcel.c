@@ -5,7 +5,10 @@
 
 #include "base/file.h"
 #include "base/limits.h"
-#include "storage/seal.h"
+#include "crypto/seal.h"
+#include "oracle/disclosure.h"
+#include "oracle/verdict.h"
+#include "report/output.h"
 
 #define DATABASE_LIMIT (512 * FM_MIB)
 #define FILES_LIMIT 1000000
@@ -35,33 +38,106 @@ static bool is_sealed(const char *name)
     return g_str_has_prefix(name, "sealed/") && matches("^sealed/[0-9a-f]{40}\\z", name);
 }
 
-static GBytes *export_database(FmStore *store, bool with_findings, GError **error)
+static FmFinding *keep_none(const FmFinding *finding G_GNUC_UNUSED,
+                            bool of_default_branch G_GNUC_UNUSED, void *data G_GNUC_UNUSED)
+{
+    return NULL;
+}
+
+/* All that the gate needs of a finding, and nothing that tells it from any other. */
+static FmFinding *keep_outline(const FmFinding *finding)
+{
+    FmFinding *outline = fm_finding_new();
+    outline->id = g_strdup(finding->alias);
+    outline->alias = g_strdup(finding->alias);
+    outline->status = finding->status;
+    outline->introduced = finding->introduced;
+    outline->reported = finding->reported;
+    outline->evidence.was_clean = fm_verdict_accuses(finding->rule_verdict);
+    fm_verdict_apply(outline);
+    return outline;
+}
+
+static FmFinding *keep_public(const FmFinding *finding, bool of_default_branch, void *data)
+{
+    FmParcel *parcel = data;
+    if (!fm_disclosure_withholds(finding, of_default_branch) && !finding->duplicate_of)
+        return fm_finding_copy(finding);
+    parcel->sent.withheld += fm_finding_is_open(finding);
+    return parcel->for_merge && finding->alias && !finding->duplicate_of ? keep_outline(finding)
+                                                                         : NULL;
+}
+
+/* The last run's report as anybody may see it, without what has tables of its own. */
+static FmReport *public_report(FmStore *store)
+{
+    g_autoptr(FmReport) report = fm_store_report(store, NULL);
+    if (!report)
+        return NULL;
+    fm_disclosure_apply(report);
+    FmReport *redacted = fm_output_redact(report);
+    g_ptr_array_set_size(redacted->findings, 0);
+    g_ptr_array_set_size(redacted->rounds, 0);
+    g_ptr_array_set_size(redacted->earlier_runs, 0);
+    return redacted;
+}
+
+static GBytes *export_database(FmParcel *parcel, FmFindingFilter *filter, GError **error)
 {
     g_autoptr(FmScratch) scratch = fm_folder_make_unique(g_get_tmp_dir(), "fuzzmend-state", error);
     if (!scratch)
         return NULL;
     g_autofree char *file = g_build_filename(scratch, FM_STORE_DATABASE, NULL);
-    return fm_store_export(store, file, with_findings, error)
+    g_autoptr(FmReport) report =
+        filter == keep_public && parcel->for_merge ? public_report(parcel->store) : NULL;
+    return fm_store_export(parcel->store, file, filter, parcel, report, error)
                ? fm_file_read(file, DATABASE_LIMIT - FM_KIB, error)
                : NULL;
 }
 
-static bool send_databases(const FmParcel *parcel, FmParcelSink sink, void *data, GError **error)
+/* The sealed one goes first, since its runs and rounds say more, and the first to arrive stay. */
+static bool send_databases(FmParcel *parcel, FmParcelSink sink, void *data, GError **error)
 {
     bool seals = parcel->secret && !parcel->without_findings;
-    g_autoptr(GBytes) open =
-        export_database(parcel->store, !seals && !parcel->without_findings, error);
-    if (!open || !sink(FM_STORE_DATABASE, open, data, error))
-        return false;
-    if (!seals)
-        return true;
-    g_autoptr(GBytes) whole = export_database(parcel->store, true, error);
-    g_autoptr(GBytes) sealed = whole ? fm_seal(whole, parcel->secret, error) : NULL;
-    if (!sealed)
-        return false;
-    g_autofree char *hash = fm_file_content_name(sealed);
-    g_autofree char *name = g_strconcat("sealed/", hash, NULL);
-    return sink(name, sealed, data, error);
+    if (seals) {
+        g_autoptr(GBytes) whole = export_database(parcel, NULL, error);
+        g_autoptr(GBytes) sealed = whole ? fm_seal(whole, parcel->secret, error) : NULL;
+        g_autofree char *hash = sealed ? fm_file_content_name(sealed) : NULL;
+        g_autofree char *name = g_strconcat("sealed/", hash, NULL);
+        if (!sealed || !sink(name, sealed, data, error))
+            return false;
+    }
+    g_autoptr(GBytes) open = export_database(parcel,
+                                             seals || parcel->without_findings ? keep_none
+                                             : parcel->is_public               ? keep_public
+                                                                               : NULL,
+                                             error);
+    return open && sink(FM_STORE_DATABASE, open, data, error);
+}
+
+/* The corpus files that meet a memory error, where one is withheld or waits for triage. */
+static GHashTable *find_triggers(const FmParcel *parcel)
+{
+    GHashTable *names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GPtrArray) keys = fm_store_note_keys(parcel->store, FM_NOTE_TRIGGERS);
+    g_autoptr(GPtrArray) findings =
+        parcel->is_public ? fm_store_findings(parcel->store, NULL) : NULL;
+    bool matters = false;
+    for (guint i = 0; findings && i < findings->len; i++) {
+        const FmFinding *finding = findings->pdata[i];
+        matters |= fm_finding_is_open(finding) && fm_disclosure_withholds(finding, true);
+    }
+    FM_EACH(const char, key, keys) {
+        const char *harness = key + strlen(FM_NOTE_TRIGGERS);
+        g_autofree char *text = fm_store_note(parcel->store, key);
+        g_auto(GStrv) files = g_strsplit(text, " ", -1);
+        for (char **file = files; *file; file++) {
+            if (matters ||
+                (parcel->is_public && fm_store_count_pending(parcel->store, harness) > 0))
+                g_hash_table_add(names, g_build_filename("corpus", harness, *file, NULL));
+        }
+    }
+    return names;
 }
 
 static bool send_file(const FmParcel *parcel, const char *name, FmParcelSink sink, void *data,
@@ -79,13 +155,15 @@ static int compare_sizes(const void *left, const void *right)
                               : strcmp(a->name, b->name);
 }
 
-static GArray *inputs_by_size(const char *folder, const GPtrArray *names)
+static GArray *inputs_by_size(const FmParcel *parcel, const char *folder, const GPtrArray *names)
 {
+    g_autoptr(GHashTable) triggers = find_triggers(parcel);
     GArray *inputs = g_array_new(FALSE, FALSE, sizeof(Input));
     FM_EACH(const char, name, names) {
         g_autofree char *path = g_build_filename(folder, name, NULL);
         struct stat status;
-        if (is_input(name) && lstat(path, &status) == 0)
+        if (is_input(name) && !g_hash_table_contains(triggers, name) && lstat(path, &status) == 0 &&
+            status.st_mtim.tv_sec * G_USEC_PER_SEC + status.st_mtim.tv_nsec / 1000 >= parcel->since)
             g_array_append_vals(inputs, &(Input){name, status.st_size}, 1);
     }
     g_array_sort(inputs, compare_sizes);
@@ -94,8 +172,6 @@ static GArray *inputs_by_size(const char *folder, const GPtrArray *names)
 
 bool fm_parcel_send(FmParcel *parcel, FmParcelSink sink, void *data, GError **error)
 {
-    if (!send_databases(parcel, sink, data, error))
-        return false;
     const char *folder = fm_store_folder(parcel->store);
     g_autoptr(GPtrArray) names = fm_folder_list(folder, true);
     FmParcelCounts *sent = &parcel->sent;
@@ -106,7 +182,9 @@ bool fm_parcel_send(FmParcel *parcel, FmParcelSink sink, void *data, GError **er
             return false;
     }
 
-    g_autoptr(GArray) inputs = inputs_by_size(folder, names);
+    if (!send_databases(parcel, sink, data, error))
+        return false;
+    g_autoptr(GArray) inputs = inputs_by_size(parcel, folder, names);
     for (guint i = 0; i < inputs->len; i++) {
         Input input = g_array_index(inputs, Input, i);
         gsize cost = sent->corpus_bytes + input.size + (gsize)(i + 1) * FILE_OVERHEAD;

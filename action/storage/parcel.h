@@ -1,7 +1,7 @@
 /*
  * A state as the named files in which it travels, whether in an archive or in a git repository:
  *
- *   state.db             the database; without its findings where they are sealed or left out
+ *   state.db             the database; without the findings that are sealed, withheld or left out
  *   sealed/HASH          the whole database, encrypted
  *   corpus/HARNESS/HASH  one input
  *
@@ -16,6 +16,7 @@ typedef struct {
     int corpus_files;
     gsize corpus_bytes;
     int left_out; /* corpus files past the size limit */
+    int withheld; /* findings that were left out */
     int locked;   /* sealed files that could not be opened */
     int unlocked;
 } FmParcelCounts;
@@ -24,6 +25,9 @@ typedef struct {
     FmStore *store;
     const char *secret; /* NULL without a state key */
     bool without_findings;
+    bool is_public;     /* anybody can read it, so what is withheld travels sealed or not at all */
+    bool for_merge;     /* where it does not, its alias and status do, with the report */
+    gint64 since;       /* in microseconds; older corpus files stay behind */
     gsize corpus_limit; /* in bytes, for sending */
     FmParcelCounts sent;
     FmParcelCounts received;

@@ -33,7 +33,8 @@ static const Table tables[] = {
      &fm_harness_type},
     {"SELECT saved, number, record FROM runs", "INSERT OR IGNORE INTO runs VALUES (?, ?, ?)",
      &fm_run_type},
-    {"SELECT saved, record FROM rounds", "INSERT OR IGNORE INTO rounds VALUES (?, ?)",
+    {"SELECT saved, record FROM rounds",
+     "INSERT INTO rounds SELECT ?1, ?2 WHERE NOT EXISTS (SELECT 1 FROM rounds WHERE saved = ?1)",
      &fm_round_type},
     {"SELECT harness, name, input FROM pending", "INSERT OR IGNORE INTO pending VALUES (?, ?, ?)"},
     {"SELECT key, saved, value FROM notes", "INSERT INTO notes VALUES (?1, ?2, ?3) ON CONFLICT DO "
@@ -74,6 +75,11 @@ static int weight(const FmFinding *finding)
 
 static bool supersedes(Version theirs, Version ours)
 {
+    /* What came back from GitHub says less than any record of the same finding. */
+    if (theirs.finding->recalled != ours.finding->recalled &&
+        theirs.finding->history->len + ours.finding->history->len > 0 &&
+        (theirs.finding->recalled ? theirs : ours).finding->history->len == 0)
+        return ours.finding->recalled;
     guint shared = shared_history(theirs.finding, ours.finding);
     bool they_went_on = theirs.finding->history->len > shared;
     bool we_went_on = ours.finding->history->len > shared;

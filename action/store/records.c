@@ -17,6 +17,8 @@ static bool collect_record(sqlite3_stmt *row, void *data, GError **error)
     void *record = fm_row_record(row, 0, collection->type, error);
     if (record)
         g_ptr_array_add(collection->records, record);
+    if (record && collection->type == &fm_finding_type)
+        fm_log_add_alias(((FmFinding *)record)->id, ((FmFinding *)record)->alias);
     return record != NULL;
 }
 
@@ -66,11 +68,13 @@ FmFinding *fm_store_finding(FmStore *store, const char *id, GError **error)
 {
     FM_LOCK_RECURSIVE(&store->lock);
     g_autofree char *start = g_strstrip(g_ascii_strdown(id, -1));
-    g_autoptr(GPtrArray) found =
-        load(store, &fm_finding_type,
-             "SELECT record FROM findings WHERE ?1 != '' AND substr(lower(id), 1, length(?1)) = ?1 "
-             "ORDER BY lower(id) != ?1, change != ?2, change != '', saved DESC",
-             start, store->change, error);
+    g_autoptr(GPtrArray) found = load(
+        store, &fm_finding_type,
+        "SELECT record FROM findings WHERE ?1 != '' AND (substr(lower(id), 1, length(?1)) = ?1 OR "
+        "id IN (SELECT id FROM findings WHERE NOT EXISTS (SELECT 1 FROM findings WHERE id = ?1) "
+        "AND substr(json_extract(record, '$.alias'), 1, length(?1)) = ?1)) "
+        "ORDER BY lower(id) != ?1, change != ?2, change != '', saved DESC",
+        start, store->change, error);
     if (!found)
         return NULL;
     if (found->len == 0) {
@@ -100,6 +104,7 @@ bool fm_store_save_finding(FmStore *store, const FmFinding *finding, GError **er
 {
     g_autoptr(FmFinding) portable = fm_finding_copy(finding);
     forget_paths(&portable->harness);
+    fm_log_add_alias(finding->id, finding->alias);
     FM_EACH(FmOccurrence, occurrence, portable->occurrences) {
         if (occurrence->harness)
             forget_paths(occurrence->harness);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/asset.h"
@@ -150,6 +151,20 @@ static bool move_to_memory(FmStore *store, GError **error)
     return ok;
 }
 
+static void warn_if_lost(const FmStore *store, const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && status.st_size > 0)
+        return;
+    g_autofree char *corpus = g_build_filename(store->folder, "corpus", NULL);
+    g_autoptr(GPtrArray) files = fm_folder_list(corpus, true);
+    if (files->len > 0 || !store->created)
+        fm_log_warn("the state's database is %s: it has 0 findings and 0 runs beside %u stored "
+                    "inputs. Any findings "
+                    "that it held are lost, and count as new when they are found again.",
+                    store->created ? "missing" : "empty", files->len);
+}
+
 static bool open_database(FmStore *store, FmStoreMode mode, GError **error)
 {
     g_autofree char *path = database_path(store);
@@ -161,9 +176,10 @@ static bool open_database(FmStore *store, FmStoreMode mode, GError **error)
         return fm_fail(error, FM_ERROR_USAGE,
                        "there is no state in %s. Run \"fuzzmend run\" first, or pass its --state.",
                        store->folder);
+    if (mode == FM_STORE_WRITE)
+        warn_if_lost(store, path);
     if (!connect_to(store, path, SQLITE_OPEN_CREATE, error))
         return false;
-
     g_autoptr(GPtrArray) migrations = fm_asset_names("store/migration-");
     g_autoptr(GError) cause = NULL;
     gint64 version = 0;
@@ -263,7 +279,29 @@ void fm_store_revert(FmStore *store)
         fm_folder_remove(store->folder);
 }
 
-bool fm_store_export(FmStore *store, const char *file, bool with_findings, GError **error)
+typedef struct {
+    FmStore *copy;
+    FmFindingFilter *filter;
+    void *data;
+} Filtering;
+
+static bool copy_finding(sqlite3_stmt *row, void *data, GError **error)
+{
+    const Filtering *filtering = data;
+    const char *change = (const char *)sqlite3_column_text(row, 0);
+    g_autoptr(FmFinding) finding = fm_row_record(row, 2, &fm_finding_type, error);
+    g_autoptr(FmFinding) kept =
+        finding && change ? filtering->filter(finding, !*change, filtering->data) : NULL;
+    if (!kept)
+        return finding != NULL;
+    g_autofree char *record = fm_record_print(&fm_finding_type, kept);
+    return fm_store_query(filtering->copy, NULL, NULL, error,
+                          "REPLACE INTO findings VALUES (?, ?, ?, ?)", "ttit", change, kept->id,
+                          (gint64)sqlite3_column_int64(row, 1), record);
+}
+
+bool fm_store_export(FmStore *store, const char *file, FmFindingFilter *filter, void *data,
+                     const FmReport *report, GError **error)
 {
     FM_LOCK_RECURSIVE(&store->lock);
     g_autoptr(FmStore) copy = store_new(store->folder);
@@ -274,8 +312,14 @@ bool fm_store_export(FmStore *store, const char *file, bool with_findings, GErro
     sqlite3_backup_finish(backup);
     if (step != SQLITE_DONE)
         return fm_fail(error, FM_ERROR_FAILED, "cannot write %s: %s", file, sqlite3_errstr(step));
-    return fm_store_script(copy, with_findings ? "VACUUM" : fm_asset("store/drop-findings.sql"),
-                           error);
+    g_autofree char *text = report ? fm_record_print(&fm_report_type, report) : NULL;
+    if (filter && (!fm_store_script(copy, fm_asset("store/drop-findings.sql"), error) ||
+                   !fm_store_query(store, copy_finding, &(Filtering){copy, filter, data}, error,
+                                   "SELECT change, saved, record FROM findings", "")))
+        return false;
+    if (text)
+        fm_store_set_note(copy, FM_NOTE_REPORT, text);
+    return fm_store_script(copy, "VACUUM", error);
 }
 
 const char *fm_store_folder(const FmStore *store)

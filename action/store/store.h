@@ -41,7 +41,8 @@ char *fm_store_change(FmStore *store);
 GPtrArray *fm_store_findings(FmStore *store, GError **error);
 GPtrArray *fm_store_default_findings(FmStore *store, GError **error);
 
-/* By its id or a unique start of it, in any change. An unknown one is FM_ERROR_USAGE. */
+/* By its id, its alias or a unique start of either, in any change. An unknown one is
+ * FM_ERROR_USAGE. */
 FmFinding *fm_store_finding(FmStore *store, const char *id, GError **error);
 bool fm_store_save_finding(FmStore *store, const FmFinding *finding, GError **error);
 
@@ -89,8 +90,26 @@ GPtrArray *fm_store_note_keys(FmStore *store, const char *prefix);
  * with an older copy of this state, changes nothing. */
 bool fm_store_merge(FmStore *store, FmStore *other, GError **error);
 
-/* Writes to `file` a copy of the database, whole or without all that tells of findings. */
-bool fm_store_export(FmStore *store, const char *file, bool with_findings, GError **error);
+/* What a public copy keeps of a finding, which is the default branch's or a change's: a new one, or
+ * NULL. */
+typedef FmFinding *FmFindingFilter(const FmFinding *finding, bool of_default_branch, void *data);
+
+/*
+ * Writes to `file` a copy of the database. With a `filter`, that holds nothing else which tells of
+ * findings, and `report` (or none) as the last run's.
+ */
+bool fm_store_export(FmStore *store, const char *file, FmFindingFilter *filter, void *data,
+                     const FmReport *report, GError **error);
 
 /* The database's name in the state folder. */
 #define FM_STORE_DATABASE "state.db"
+
+/* Followed by a harness's name, the note with the names of its corpus files that crash, between
+ * spaces. */
+#define FM_NOTE_TRIGGERS "private/campaign/triggers/"
+
+/* The note with the public key of the state-key (see crypto/seal.h). */
+#define FM_NOTE_PUBLIC_KEY "storage/public-key"
+
+/* Followed by a finding's id or alias, the note with the reason of its dismissal on GitHub. */
+#define FM_NOTE_DISMISSED "private/dismissed/"

@@ -319,13 +319,51 @@ guint fm_code_mentions(FmCode *code, const char *path, const char *function)
     return mentions;
 }
 
-bool fm_code_defines(FmCode *code, const char *path, const char *function)
+/* The function whose head is the statement at `at`; false where that is no head. */
+static bool body_from(const FmStatement *all, guint count, guint at, FmBody *body)
+{
+    if (at + 1 >= count || *all[at + 1].text != '{' || is_condition(all[at].text) ||
+        !strchr(all[at].text, '('))
+        return false;
+    guint end = at + 1;
+    for (int depth = 0; end < count && (end == at + 1 || depth > 0); end++)
+        depth += (*all[end].text == '{') - (*all[end].text == '}');
+    *body = (FmBody){all + at, end - at, 0};
+    return true;
+}
+
+bool fm_code_find_function(FmCode *code, const char *path, const char *function, FmBody *body)
 {
     guint count;
     const FmStatement *all = fm_code_statements(code, path, &count);
-    for (guint i = 0; i + 1 < count; i++) {
-        if (*all[i + 1].text == '{' && !is_condition(all[i].text) &&
-            fm_statement_find(all[i].text, fm_name_last(function), '('))
+    for (guint i = 0; i < count; i++) {
+        if (fm_statement_find(all[i].text, fm_name_last(function), '(') &&
+            body_from(all, count, i, body))
+            return true;
+    }
+    return false;
+}
+
+char *fm_body_digest(const FmStatement *statements, guint count)
+{
+    enum {
+        DIGITS = 12
+    };
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    for (guint i = 1; i < count; i++)
+        g_checksum_update(sum, (const guchar *)statements[i].text, -1);
+    return g_strndup(g_checksum_get_string(sum), DIGITS);
+}
+
+bool fm_code_has_digest(FmCode *code, const char *path, const char *digest)
+{
+    guint count;
+    const FmStatement *all = fm_code_statements(code, path, &count);
+    for (guint i = 0; i < count; i++) {
+        FmBody body;
+        g_autofree char *own =
+            body_from(all, count, i, &body) ? fm_body_digest(body.statements, body.count) : NULL;
+        if (g_strcmp0(own, digest) == 0)
             return true;
     }
     return false;

@@ -48,8 +48,14 @@ const char *fm_code_macro(FmCode *code, const char *path, const char *name);
 /* How many statements of a file call, declare or define `function`. */
 guint fm_code_mentions(FmCode *code, const char *path, const char *function);
 
-/* Whether a file has the body of `function`. */
-bool fm_code_defines(FmCode *code, const char *path, const char *function);
+/* A short hash of the statements of a function. */
+char *fm_body_digest(const FmStatement *statements, guint count);
+
+/* Whether a file has a function with that digest. */
+bool fm_code_has_digest(FmCode *code, const char *path, const char *digest);
+
+/* Finds the first definition of `function` in a file. Its `at` is 0. */
+bool fm_code_find_function(FmCode *code, const char *path, const char *function, FmBody *body);
 
 /* Whether a file holds these statements in a row, though what they call may be renamed. */
 bool fm_code_holds(FmCode *code, const char *path, const FmStatement *statements, guint count);

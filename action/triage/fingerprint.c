@@ -98,6 +98,10 @@ void fm_fingerprint(FmCrash *crash, FmCode *code, GBytes *input)
         else if (site->owner == FM_OWNER_HARNESS) /* every harness has a function of that name */
             g_string_append_printf(identity, "\n%s", site->path);
     }
+    FmBody body;
+    if (site && fm_code_body(code, site, &body) && body.count > 1 &&
+        strchr(body.statements[0].text, '('))
+        crash->function_digest = fm_body_digest(body.statements, body.count);
     fm_cause_describe(crash, code);
     g_free(crash->id);
     crash->id = fm_fingerprint_id(identity->str);
@@ -140,7 +144,8 @@ bool fm_fingerprint_matches(const FmCrash *crash, const FmCrash *other)
 static bool holds_site(FmCode *code, const char *path, const FmCrash *crash)
 {
     FmStatement statement = {crash->statement};
-    return path && fm_code_mentions(code, path, fm_crash_site(crash)->function) > 0 &&
+    return path && fm_crash_site(crash)->function &&
+           fm_code_mentions(code, path, fm_crash_site(crash)->function) > 0 &&
            (!crash->statement || fm_code_holds(code, path, &statement, 1));
 }
 
@@ -156,7 +161,8 @@ char *fm_fingerprint_finding_id(const FmCrash *crash, const GPtrArray *paths, Fm
         return fm_fingerprint_id(crash->cause);
     FM_EACH(const char, path, paths) {
         if (site && site->owner == FM_OWNER_PROJECT && crash->statement &&
-            g_strcmp0(path, site->path) < 0 && fm_code_defines(code, path, site->function) &&
+            g_strcmp0(path, site->path) < 0 &&
+            fm_code_find_function(code, path, site->function, &(FmBody){0}) &&
             holds_site(code, path, crash)) {
             g_autofree char *identity = g_strconcat(crash->id, "\n", site->path, NULL);
             return fm_fingerprint_id(identity);

@@ -85,7 +85,8 @@ class Repository:
         """Puts the binary under test in the cache, as an earlier run would have built it."""
         steps = Steps(self.folder, self.clone, ImageOS=IMAGE)
         steps("prepare")
-        entry = {"key": steps.output("prepare", "program-key"), "ref": "refs/heads/main"}
+        steps("install")
+        entry = {"key": steps.output("install", "program-key"), "ref": "refs/heads/main"}
         folder = self.store / "cache" / "program"
         shutil.copytree(ROOT / "build" / "libexec", folder / "files" / "libexec")
         shutil.copy(ROOT / "build" / "fuzzmend", folder / "files")
@@ -135,13 +136,18 @@ class Repository:
         write_files(self.folder, {"act/event.json": json.dumps(payload)})
         passed, log = self.act("pull_request" if pull else name, env, secrets)
         assert not self.github.violations and "the cache refused" not in log, log
+        branch, origin = (
+            (pull["head"]["ref"], pull["head"]["repo"]["full_name"]) if pull else ("main", REPOSITORY)
+        )
+        for folder in self.store.glob(f"artifacts/{number}/*"):
+            self.github.add_artifact(folder, number, branch, origin)
         return Run(number, passed, log, self.store / "artifacts" / str(number))
 
     def act(self, event, env, secrets):
         words = [ACT, event, "-W", "workflow.yml", "-e", "event.json", "-P", "ubuntu-latest=-self-hosted"]
         words += ["--action-offline-mode", "--no-skip-checkout", "--no-cache-server", "--concurrent-jobs=1"]
         words += ["--container-daemon-socket=-", f"--local-repository={OURS}={self.action}"]
-        uses = re.findall(r"(actions/([\w-]+))[\w/]*(@v\d+)", (ROOT / "action.yml").read_text())
+        uses = re.findall(r"(actions/([\w-]+))[\w/]*(@\w+)", (ROOT / "action.yml").read_text())
         for repository, folder, version in {*uses, ("actions/checkout", "checkout", "@v7")}:
             words.append(f"--local-repository={repository}{version}={STAND_INS / 'stand-ins' / folder}")
         words += [f"--env={name}={value}" for name, value in env.items()]

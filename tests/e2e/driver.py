@@ -11,6 +11,7 @@ BINARY = ROOT / "build" / "fuzzmend"
 PROJECTS = ROOT / "tests" / "projects"
 DEMO = ROOT / "examples" / "demo"
 SCHEMAS = Path(os.environ.get("FUZZMEND_SCHEMAS", ROOT.parent / "shared" / "schemas"))
+SARIF_SCHEMA = ROOT / "build" / "tools" / "sarif-schema.json"  # from .ci/install-tools
 
 
 def write_files(folder, files):

@@ -27,6 +27,7 @@ def finding(name="a1", **more):
     frame = {"function": f"parse_{name}", "path": "src/parse.c", "line": 11}
     return {
         "id": name.rjust(12, "0"),
+        "alias": name.rjust(12, "f"),
         "status": "new",
         "verdict": "vulnerability",
         "rule_verdict": more.get("verdict", "vulnerability"),
@@ -49,6 +50,7 @@ def patch(diff=DIFF):
 
 def event_of(github, pull=None):
     event = {"repository": {"full_name": REPOSITORY, "private": github.private, "default_branch": "main"}}
+    event["repository"]["owner"] = github.owner
     if pull:
         event["pull_request"] = {"number": pull["number"], "head": pull["head"], "base": {"sha": BASE}}
     return event

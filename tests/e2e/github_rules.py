@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import PurePosixPath
 
 import jsonschema
-from driver import SCHEMAS
+from driver import SARIF_SCHEMA, SCHEMAS
 
 HAS_SCHEMAS = (SCHEMAS / "github-rest-subset.json").exists()
 BODY_LIMIT = 65536
@@ -64,7 +64,7 @@ def _validator(operation, status):
 
 @cache
 def _sarif_validator():
-    return jsonschema.Draft4Validator(json.loads((SCHEMAS / "sarif-schema-2.1.0.json").read_text()))
+    return jsonschema.Draft7Validator(json.loads(SARIF_SCHEMA.read_bytes()))
 
 
 def _validate(validator, document, status):
@@ -122,7 +122,7 @@ def _check_result(result, rules):
 
 
 def check_sarif(sarif):
-    _validate(HAS_SCHEMAS and _sarif_validator(), sarif, 400)
+    _validate(SARIF_SCHEMA.exists() and _sarif_validator(), sarif, 400)
     require(sarif["$schema"] and sarif["version"] == "2.1.0" and len(sarif["runs"]) <= 20, 400, "bad log")
     categories = [category_of(run) for run in sarif["runs"]]
     require(len(set(categories)) == len(categories), 400, "two runs share a category")
@@ -133,6 +133,11 @@ def check_sarif(sarif):
             _check_rule(rule)
         for result in run["results"]:
             _check_result(result, {rule["id"] for rule in driver["rules"]})
+
+
+def rewrite_alert(text):
+    """An alert's text does not come back as it was sent."""
+    return re.sub(r"\s+", " ", re.sub(r"[`_\\]", "", text))
 
 
 def category_of(run):

@@ -1,22 +1,26 @@
 """One repository of GitHub's REST API, on loopback. It notes each request that breaks a rule."""
 
+import base64
+import io
 import itertools
 import json
 import re
 import threading
 import time
+import zipfile
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qsl, urlencode, urlsplit
+from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
 import github_rules as rules
 from github_rules import Refusal, require
+from nacl.public import PrivateKey, SealedBox
 
 REPOSITORY = "acme/widget"
 TOKEN = "ghs_0123456789abcdefTESTTOKEN"
 BOT = "github-actions[bot]"
-EVERYTHING = {"security-events": "write", "issues": "write", "pull-requests": "write"}
+EVERYTHING = {"security-events": "write", "issues": "write", "pull-requests": "write", "actions": "read"}
 REPO = f"/repos/{REPOSITORY}"
 
 # Each operation is answered by the method of its name.
@@ -38,7 +42,19 @@ ROUTES = [
     ("POST", REPO + "/code-scanning/sarifs", "code-scanning/upload-sarif"),
     ("GET", REPO + r"/code-scanning/sarifs/(\d+)", "code-scanning/get-sarif"),
     ("GET", REPO + "/code-scanning/alerts", "code-scanning/list-alerts"),
+    ("GET", REPO + r"/compare/(\w+)\.\.\.(\w+)", "repos/compare-commits"),
+    ("GET", REPO + "/collaborators/([^/]+)/permission", "repos/get-permission"),
+    ("GET", "/users/([^/]+)/keys", "users/list-keys"),
+    ("GET", REPO + "/actions/artifacts", "actions/list-artifacts"),
+    ("GET", REPO + r"/actions/artifacts/(\d+)/zip", "actions/download-artifact"),
+    ("GET", REPO + "/actions/secrets/public-key", "actions/get-public-key"),
+    ("GET", REPO + r"/actions/secrets/(\w+)", "actions/get-secret"),
+    ("PUT", REPO + r"/actions/secrets/(\w+)", "actions/set-secret"),
 ]
+
+
+def now():
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
 
 
 @dataclass
@@ -66,6 +82,9 @@ class GitHub:
         self.token, self.login, self.permissions = TOKEN, BOT, dict(EVERYTHING)
         self.items, self.pulls, self.comments, self.reviews = {}, {}, [], []
         self.uploads, self.alerts = [], {}
+        self.owner = {"login": "acme", "type": "Organization"}
+        self.roles, self.ssh_keys, self.history = {"maintainer": "write"}, {}, []
+        self.artifacts, self.secrets, self.secrets_key = [], {}, PrivateKey.generate()
         self.processing = ["pending", "complete"]
         self.faults, self.requests, self.violations = [], [], []
         self.ids = itertools.count(2**33)
@@ -87,10 +106,11 @@ class GitHub:
         self.set_state(number, "open", None)
         return self.items[number]
 
-    def set_state(self, number, state, reason, when=None):
-        closed = when or time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+    def set_state(self, number, state, reason, when=None, by="maintainer"):
+        closed = when or now()
         self.items[number] |= {"state": state, "state_reason": reason}
         self.items[number]["closed_at"] = closed if state == "closed" else None
+        self.items[number]["closed_by"] = {"login": by} if state == "closed" else None
 
     def add_pull(self, head, branch="topic", origin=REPOSITORY, files=()):
         item = self.add_issue("A change", None)
@@ -112,7 +132,26 @@ class GitHub:
 
     def open_alerts(self, ref="refs/heads/main"):
         """{fingerprint: text}"""
-        return {key[-1]: text for key, text in self.alerts.items() if key[0] == ref}
+        return {
+            key[-1]: alert["most_recent_instance"]["message"]["text"]
+            for key, alert in self.alerts.items()
+            if key[0] == ref and alert["state"] == "open"
+        }
+
+    def dismiss_alert(self, fingerprint, by="maintainer"):
+        (alert,) = [alert for key, alert in self.alerts.items() if key[-1] == fingerprint]
+        alert |= {"state": "dismissed", "dismissed_by": {"login": by}, "dismissed_reason": "won't fix"}
+
+    def add_artifact(self, folder, run, branch="main", origin=REPOSITORY):
+        """Keeps the files of a folder, as upload-artifact does."""
+        content = io.BytesIO()
+        with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+            for file in folder.rglob("*"):
+                archive.write(file, file.relative_to(folder))
+        source = {"id": run, "head_branch": branch, "repository_id": 1}
+        source["head_repository_id"] = 1 if origin == REPOSITORY else 2
+        facts = {"id": len(self.artifacts) + 1, "name": folder.name, "expired": False, "workflow_run": source}
+        self.artifacts.append((facts | {"created_at": now()}, content.getvalue()))
 
     def writes(self):
         return [name for method, name in self.requests if method != "GET" and name != "graphql/query"]
@@ -125,7 +164,9 @@ class GitHub:
 
     def need(self, permission, level="write"):
         granted = self.permissions.get(permission)
-        open_to_all = level == "read" and not self.private and permission != "security-events"
+        open_to_all = (
+            level == "read" and not self.private and permission not in ("security-events", "secrets")
+        )
         if granted not in ("write", level) and not open_to_all:
             raise Refusal(403, "Resource not accessible by integration", fault=False)
 
@@ -171,7 +212,7 @@ class GitHub:
         self.need_for_item(number)
         self.items[number] |= {key: request.body[key] for key in ("title", "body") if key in request.body}
         if "state" in request.body:
-            self.set_state(number, request.body["state"], request.body.get("state_reason"))
+            self.set_state(number, request.body["state"], request.body.get("state_reason"), by=self.login)
         return 200, self.items[number]
 
     def issues_list_comments(self, request, number):
@@ -222,6 +263,8 @@ class GitHub:
     def code_scanning_upload_sarif(self, request):
         self.need_scanning("write")
         sarif = rules.read_upload(request.body)
+        if request.body["ref"].startswith("refs/heads/gh-readonly-queue/"):
+            raise Refusal(404, "ref not found", fault=False)
         if match := re.fullmatch(r"refs/pull/(\d+)/(.*)", request.body["ref"]):
             is_head = request.body["commit_sha"] == self.pulls[int(match[1])]["head"]["sha"]
             require(is_head == (match[2] == "head"), 400, "commit_sha does not belong to ref")
@@ -233,24 +276,74 @@ class GitHub:
         upload = self.uploads[index]
         status = upload["polls"].pop(0) if len(upload["polls"]) > 1 else upload["polls"][0]
         for run in upload["sarif"]["runs"] if status == "complete" else []:
-            self.analyse((upload["ref"], rules.category_of(run)), run["results"])
+            self.analyse((upload["ref"], rules.category_of(run)), upload["commit_sha"], run["results"])
         return 200, {"processing_status": status, "errors": ["bad thing"] if status == "failed" else None}
 
-    def analyse(self, scope, results):
+    def analyse(self, scope, commit, results):
         """An alert closes when the next analysis of its ref and category omits it."""
-        self.alerts = {key: text for key, text in self.alerts.items() if key[:2] != scope}
+        for key, alert in self.alerts.items():
+            if key[:2] == scope:
+                alert["state"] = alert["most_recent_instance"]["state"] = "fixed"
         for result in results:
-            path = result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"]
-            fingerprint = result["partialFingerprints"]["primaryLocationLineHash"]
-            self.alerts[*scope, result["ruleId"], path, fingerprint] = result["message"]["text"]
+            place = result["locations"][0]["physicalLocation"]
+            path = place["artifactLocation"]["uri"]
+            key = *scope, result["ruleId"], path, result["partialFingerprints"]["primaryLocationLineHash"]
+            alert = self.alerts.setdefault(key, {"number": len(self.alerts) + 1})
+            alert["state"] = "dismissed" if alert.get("dismissed_by") else "open"
+            alert["rule"] = {"id": result["ruleId"], "severity": result["level"]}
+            alert["most_recent_instance"] = {
+                "category": scope[1],
+                "commit_sha": commit,
+                "state": alert["state"],
+                "message": {"text": rules.rewrite_alert(result["message"]["text"])},
+                "location": {"path": unquote(path), "start_line": place["region"]["startLine"]},
+            }
 
     def code_scanning_list_alerts(self, request):
         self.need_scanning("read")
+        if not self.uploads:
+            raise Refusal(404, "no analysis found", fault=False)
         return 200, [
-            {"most_recent_instance": {"category": key[1], "message": {"text": text}}}
-            for key, text in self.alerts.items()
-            if key[0] == "refs/heads/main"
+            alert
+            for key, alert in reversed(self.alerts.items())
+            if key[0] == "refs/heads/main" and request.query.get("state") in (None, alert["state"])
         ]
+
+    def repos_compare_commits(self, request, base, head):
+        if not {base, head} <= set(self.history):
+            raise Refusal(404, "Not Found", fault=False)
+        return 200, {"status": "ahead" if self.history.index(head) > self.history.index(base) else "behind"}
+
+    def repos_get_permission(self, request, login):
+        return 200, {"permission": self.roles.get(login, "read")}
+
+    def users_list_keys(self, request, login):
+        return 200, [{"id": 1, "key": key} for key in self.ssh_keys.get(login, [])]
+
+    def actions_list_artifacts(self, request):
+        self.need("actions", "read")
+        found = [facts for facts, _ in reversed(self.artifacts) if facts["name"] == request.query["name"]]
+        return 200, {"total_count": len(found), "artifacts": found}
+
+    def actions_download_artifact(self, request, number):
+        self.need("actions", "read")
+        return 302, f"{self.url}/blobs/{number}"
+
+    def actions_get_public_key(self, request):
+        self.need("secrets", "read")
+        return 200, {"key_id": "7", "key": base64.b64encode(bytes(self.secrets_key.public_key)).decode()}
+
+    def actions_get_secret(self, request, name):
+        if name not in self.secrets:
+            raise Refusal(404, "Not Found", fault=False)
+        return 200, {"name": name}
+
+    def actions_set_secret(self, request, name):
+        self.need("secrets")
+        require(request.body["key_id"] == "7", 422, "unknown key")
+        box = base64.b64decode(request.body["encrypted_value"])
+        self.secrets[name] = SealedBox(self.secrets_key).decrypt(box).decode()
+        return 201, {}
 
     # The protocol.
 
@@ -273,6 +366,9 @@ class GitHub:
 
     def route(self, method, target, headers, content):
         url = urlsplit(target)
+        if url.path.startswith("/blobs/"):
+            require(not headers["Authorization"], 400, "the token went to the file server")
+            return 200, self.artifacts[int(url.path.removeprefix("/blobs/")) - 1][1], {}
         routes = [(re.fullmatch(path, url.path), name) for verb, path, name in ROUTES if verb == method]
         match, operation = next((route for route in routes if route[0]), (None, target))
         self.requests.append((method, operation))
@@ -283,10 +379,13 @@ class GitHub:
 
         fault = next((fault for fault in self.faults if fault.operation == operation and fault.times), None)
         if not fault or fault.takes_effect:
-            status, body = getattr(self, re.sub("[/-]", "_", operation))(request, *map(int, match.groups()))
+            parts = [int(part) if re.fullmatch(r"\d{1,20}", part) else part for part in match.groups()]
+            status, body = getattr(self, re.sub("[/-]", "_", operation))(request, *parts)
         if fault:
             fault.times -= 1
             return fault.status, fault.body, fault.headers
+        if status == 302:
+            return status, b"", {"Location": body}
         body, links = self.page_of(body, url.path, request.query) if isinstance(body, list) else (body, {})
         rules.check_reply(operation, status, body)
         return status, body, links
@@ -299,7 +398,7 @@ class GitHub:
                 if getattr(error, "fault", True):
                     self.violations.append(f"{method} {target}: {error!r}")
                 status, body, more = getattr(error, "status", 400), {"message": str(error)}, {}
-            return status, json.dumps(body).encode(), more
+            return status, body if isinstance(body, bytes) else json.dumps(body).encode(), more
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -325,7 +424,7 @@ class Handler(BaseHTTPRequestHandler):
             self.end_headers()
             self.wfile.write(body)
 
-    do_GET = do_POST = do_PATCH = do_CONNECT = respond
+    do_GET = do_POST = do_PATCH = do_PUT = do_CONNECT = respond
 
     def log_message(self, *words):
         pass

@@ -17,6 +17,7 @@ CLUES = [
     "without a bound",
     "snprintf",
     "secret in",
+    "0000000000a1",
 ]
 FORK = "visitor/widget"
 
@@ -29,18 +30,38 @@ def public(github):
 
 def leaked(fuzzmend, github, result):
     files = b"".join(snapshot(fuzzmend.folder / "artifact").values()).decode(errors="replace")
-    assert "0000000000a1" in files
+    assert "ffffffffffa1" in files or "0000000000a1" in files
     return [clue for clue in CLUES if clue in result.log + result.summary + github.public_text() + files]
 
 
-def test_an_old_memory_error_goes_to_code_scanning_alone(fuzzmend, public):
+def test_of_an_old_memory_error_the_alert_has_kind_and_place_alone(fuzzmend, public):
     result = publish(fuzzmend, public, [finding(patch=patch())], "--artifact", "artifact")
     assert not leaked(fuzzmend, public, result) and "warning" not in result.log
     (issue,) = public.issues()
-    assert "0000000000a1" in issue["title"] and "Code scanning" in issue["body"]
-    (alert,) = public.open_alerts().values()
-    for part in ("parse", "snprintf", "reproduce --bundle", base64.b64encode(b"secret input").decode()):
-        assert part in alert
+    assert "ffffffffffa1" in issue["title"] and "Code scanning" in issue["body"]
+    sent = json.dumps(public.uploads[0]["sarif"])
+    hidden = ["parse_a1", "snprintf", "without a bound", "echo ", base64.b64encode(b"secret input").decode()]
+    assert "src/parse.c" in sent and [part for part in hidden if part in sent] == []
+
+
+def test_with_nobody_to_encrypt_to_the_summary_says_what_to_do(fuzzmend, public):
+    public.ssh_keys["visitor"] = ["ecdsa-sha2-nistp256 AAAAE2VjZHNh"]
+    result = publish(fuzzmend, public, [finding()], "--bundles", "bundles", "--recipients", "@visitor")
+    assert "visitor has no Ed25519" in result.summary and "in a checkout" in result.summary
+    assert list(snapshot(fuzzmend.folder / "bundles").values()) == [b""]
+
+
+def test_without_alerts_or_a_key_one_issue_stands_for_all(fuzzmend, public):
+    for alias in ("a" * 12, "b" * 12):
+        publish(fuzzmend, public, [finding(alias=alias)], "--no-sarif")
+    assert len(public.issues()) == 1
+
+
+def test_an_issue_that_went_by_the_id_takes_the_alias(fuzzmend, public):
+    publish(fuzzmend, public, [finding(alias=None)])
+    publish(fuzzmend, public, [finding(status="known")])
+    (issue,) = public.issues()
+    assert "ffffffffffa1" in issue["title"] and "0000000000a1" not in public.public_text()
 
 
 def test_a_real_run_tells_nothing_in_its_log_or_artifact(fuzzmend, public):
@@ -51,9 +72,20 @@ def test_a_real_run_tells_nothing_in_its_log_or_artifact(fuzzmend, public):
     shown = (run.log + result.log + result.summary + public.public_text()).encode()
     shown += b"".join(snapshot(fuzzmend.folder / "artifact").values())
     (finding,) = fuzzmend.report()["findings"]
-    clues = ["read_name", finding["type"], f"widget.c:{finding['location']['line']}", "XXXXXXXXX"]
-    assert [clue for clue in clues if clue.encode() in shown] == [] and finding["id"].encode() in shown
-    assert "read_name" in public.open_alerts()[finding["id"]].replace("\\", "")
+    clues = [
+        "read_name",
+        finding["type"],
+        f"widget.c:{finding['location']['line']}",
+        "XXXXXXXXX",
+        finding["id"],
+    ]
+    assert [clue for clue in clues if clue.encode() in shown] == [] and finding["alias"].encode() in shown
+    assert finding["alias"] in public.open_alerts()[finding["id"]]
+
+    fuzzmend("reproduce", finding["alias"], "--source", project, status=1)
+    step(fuzzmend, public, "run", project, *words, "--disclosed", finding["alias"].upper())
+    step(fuzzmend, public, "publish")
+    assert "read_name" in public.issues()[0]["title"] and len(public.issues()) == 1
 
 
 @pytest.mark.parametrize("private, words", [(True, []), (False, ["--disclose"])])
@@ -84,7 +116,9 @@ def test_a_failed_delivery_is_told(fuzzmend, public):
 
 @pytest.mark.parametrize("introduced", [False, None])
 def test_a_pull_request_shows_its_own_bug_only(fuzzmend, public, introduced):
-    own = finding("b2", introduced=True, type="double-free", cwe="CWE-415", analysis={}, stack=[])
+    own = finding(
+        "b2", introduced=True, own_code=True, type="double-free", cwe="CWE-415", analysis={}, stack=[]
+    )
     own |= {
         "location": {"function": "drop", "path": "src/new.c", "line": 3},
         "reproducer": None,
@@ -102,23 +136,25 @@ def test_a_pull_request_shows_its_own_bug_only(fuzzmend, public, introduced):
 
 
 @pytest.mark.parametrize("on_branch", [False, True])
-def test_no_withheld_alert_on_a_changed_line(fuzzmend, public, on_branch):
-    """Anybody who reads the pull request would see it."""
+def test_no_withheld_alert_from_another_branch(fuzzmend, public, on_branch):
+    """Anybody who reads its pull request could see it."""
     where = {"env": {"GITHUB_REF": "refs/heads/topic"}} if on_branch else {"pull": public.add_pull(HEAD)}
-    changes = {"lines": [{"path": "src/parse.c", "lines": [11]}]}
-    publish(fuzzmend, public, [finding(introduced=False)], changes=changes, **where)
+    publish(fuzzmend, public, [finding(introduced=False)], **where)
     assert public.uploads and not public.alerts
 
 
-@pytest.mark.parametrize("origin, actor", [(FORK, "visitor"), ("acme/widget", "dependabot[bot]")])
-def test_without_a_write_token_the_summary_tells(fuzzmend, public, origin, actor):
+def test_without_a_write_token_the_summary_tells(fuzzmend, public):
     public.permissions = {}
-    findings = [finding("b2", introduced=True), finding(introduced=False)]
-    pull = public.add_pull(HEAD, origin=origin)
-    result = publish(fuzzmend, public, findings, pull=pull, env={"GITHUB_ACTOR": actor})
+    findings = [finding("b2", introduced=True, own_code=True), finding(introduced=False)]
+    result = publish(fuzzmend, public, findings, pull=public.add_pull(HEAD, origin=FORK))
     assert not public.requests and "parse_b2" in result.summary and "parse_a1" not in result.summary
-    assert commands(result.log)[0][0] == "error"
-    assert "did not reach code scanning" in result.summary and "security-events" not in result.log
+    assert [level for level, _, _ in commands(result.log)] == ["error", "warning"]
+
+
+def test_dependabot_writes_where_the_workflow_lets_it(fuzzmend, public):
+    env = {"GITHUB_ACTOR": "dependabot[bot]"}
+    publish(fuzzmend, public, [finding(introduced=True)], pull=public.add_pull(HEAD), env=env)
+    assert public.comments
 
 
 def relay(fuzzmend, github, **run):
@@ -130,7 +166,7 @@ def relay(fuzzmend, github, **run):
 def test_a_relay_posts_the_artifact_on_the_pull_request_of_its_run(fuzzmend, public):
     public.add_pull(HEAD, origin="other/widget")
     pull = public.add_pull(HEAD, origin=FORK)
-    findings = [finding("b2", introduced=True), finding(introduced=False)]
+    findings = [finding("b2", introduced=True, own_code=True), finding(introduced=False)]
     publish(fuzzmend, public, findings, "--artifact", "artifact", pull=pull)
     fuzzmend.out.rename(fuzzmend.folder / "unseen")
     (fuzzmend.folder / "artifact").rename(fuzzmend.out)
@@ -145,7 +181,7 @@ def test_a_relay_posts_the_artifact_on_the_pull_request_of_its_run(fuzzmend, pub
 @pytest.mark.parametrize("run", [{"head_sha": "e" * 40}, {"event": "push"}, {"head_branch": "other"}])
 def test_a_relay_needs_a_matching_pull_request(fuzzmend, public, run):
     public.add_pull(HEAD, origin=FORK)
-    write_report(fuzzmend.out, [finding(introduced=True)], for_pull=True)
+    write_report(fuzzmend.out, [finding(introduced=True, own_code=True)], for_pull=True)
     assert "nothing is published" in relay(fuzzmend, public, **run).log and not public.writes()
 
 
@@ -163,7 +199,7 @@ def test_a_relayed_report_reads_no_file_outside_itself(fuzzmend, public, name):
     private = fuzzmend.folder / "private"
     private.write_text("not for the public")
     public.add_pull(HEAD, origin=FORK)
-    entry = finding(introduced=True, reproducer=str(private) if name == "absolute" else name)
+    entry = finding(introduced=True, own_code=True, reproducer=str(private) if name == "absolute" else name)
     write_report(fuzzmend.out, [entry | {"regression_test": entry["reproducer"]}], for_pull=True)
     (fuzzmend.out / "link").symlink_to(private)
     relay(fuzzmend, public)

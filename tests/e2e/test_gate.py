@@ -4,7 +4,7 @@ import json
 
 import pytest
 from driver import commit, git, write_files
-from small import OWN, edit, failing, files, functions, harness
+from small import OWN, edit, failing, files, functions, harness, library
 
 OVERREAD = "if (n && in[0] == 'x') return in[n];"
 
@@ -247,3 +247,25 @@ def test_what_matches_nothing_is_named(fuzzmend):
         assert typed in warnings
     assert '"take"' not in warnings
     assert finding["id"][:7] not in warnings
+
+
+TWO_WAYS = {
+    "Makefile": "PART = take\nlibtake.a: $(PART).o\n\t$(AR) rcs $@ $^\n",
+    "none.c": library(""),
+    ".fuzzmend.yml": "build-command: make\n",
+}
+
+
+@pytest.mark.parametrize(
+    "change, status",
+    [
+        ({".fuzzmend.yml": "build-command: make PART=none\n"}, 1),
+        ({"Makefile": TWO_WAYS["Makefile"].replace("= take", "= none")}, 3),
+    ],
+)
+def test_a_change_cannot_pass_by_building_less(fuzzmend, change, status):
+    project = fuzzmend.project(files("") | TWO_WAYS)
+    base = commit(project)
+    commit(write_files(project, {"take.c": library("if (n > 3) return in[n];")} | change))
+    crashes = write_files(fuzzmend.folder / "given", {"a": "long"})
+    fuzzmend("run", project, "--base", base, "--no-fuzz", "--crashes", crashes, *OWN, status=status)

@@ -26,13 +26,19 @@ def test_a_missing_permission_is_named_and_the_rest_goes_on(fuzzmend, github, pe
     assert [name for name, result in done.items() if not result] == [permission]
 
 
-@pytest.mark.parametrize(
-    "feature, remedy", [("has_issues", "issues: false"), ("has_scanning", "sarif: false")]
-)
-def test_a_feature_that_is_off_is_a_warning(fuzzmend, github, feature, remedy):
-    setattr(github, feature, False)
-    assert remedy in publish(fuzzmend, github, [finding()]).log
-    assert len(github.issues()) + len(github.alerts) == 1
+def test_issues_that_are_off_are_a_warning(fuzzmend, github):
+    github.has_issues = False
+    assert "issues: false" in publish(fuzzmend, github, [finding()]).log and github.alerts
+
+
+def test_a_private_repository_without_code_security_gets_no_warning(fuzzmend, github):
+    github.has_scanning = False
+    assert "warning" not in publish(fuzzmend, github, [finding()]).log and github.issues()
+
+
+def test_a_merge_queue_uploads_nothing(fuzzmend, github):
+    env = {"GITHUB_EVENT_NAME": "merge_group", "GITHUB_REF": "refs/heads/gh-readonly-queue/main/pr-1"}
+    assert "warning" not in publish(fuzzmend, github, [finding()], env=env).log and not github.writes()
 
 
 def test_ours_are_found_on_a_later_page(fuzzmend, github):

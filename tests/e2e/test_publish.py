@@ -38,7 +38,7 @@ def test_an_issue_follows_its_finding(fuzzmend, github):
     assert issue["labels"] == [{"name": "fuzzmend"}] and len(github.open_alerts()) == 2
 
     github.requests.clear()
-    publish(fuzzmend, github, [finding(status="known")])
+    publish(fuzzmend, github, [finding(status="known"), finding("b2", status="fixed")])
     assert github.writes() == ["code-scanning/upload-sarif"]
 
     steps = [
@@ -225,7 +225,7 @@ def test_text_of_a_target_stays_text(fuzzmend, github):
 
 def test_a_clean_run_closes_alerts(fuzzmend, github):
     publish(fuzzmend, github, [finding()])
-    result = publish(fuzzmend, github, [])
+    result = publish(fuzzmend, github, [finding(status="fixed")])
     assert not github.open_alerts() and "Passed" in result.summary
 
 
@@ -256,3 +256,11 @@ def test_bad_reports_and_settings_are_refused(fuzzmend, github):
     publish(fuzzmend, github, [], env={"GITHUB_REPOSITORY": "a/b/../c"}, status=2)
     assert "GITHUB_REPOSITORY" in fuzzmend("publish", status=2).stderr
     assert not github.requests
+
+
+def test_an_older_run_closes_no_newer_alert(fuzzmend, github):
+    github.history = [COMMIT, HEAD]
+    publish(fuzzmend, github, [finding(), finding("b2")], env={"GITHUB_SHA": HEAD})
+    before = github.open_alerts()
+    publish(fuzzmend, github, [finding(status="fixed")])
+    assert github.open_alerts() == before and [issue["state"] for issue in github.issues()] == ["open"] * 2

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 import jsonschema
 import pytest
 import reports
-from driver import SCHEMAS, snapshot, write_files
+from driver import SARIF_SCHEMA, snapshot, write_files
 
 
 @pytest.fixture
@@ -143,13 +143,13 @@ def test_sarif_holds_the_open_defects_as_github_wants_them(source, out):
     assert "+  copy_n(to, from, 8);" in text
 
 
-@pytest.mark.skipif(not SCHEMAS.is_dir(), reason="the SARIF schema is absent; set FUZZMEND_SCHEMAS")
+@pytest.mark.skipif(not SARIF_SCHEMA.exists(), reason="the SARIF schema is absent: run .ci/install-tools")
 @pytest.mark.parametrize(
     "record", [reports.report([]), reports.report(mixed_findings()), reports.hostile_report()]
 )
 def test_sarif_is_valid(source, out, record):
     reports.render(record, source, out)
-    schema = json.loads((SCHEMAS / "sarif-schema-2.1.0.json").read_text())
+    schema = json.loads(SARIF_SCHEMA.read_bytes())
     jsonschema.validate(json.loads((out / "results.sarif").read_text()), schema)
 
 
@@ -225,9 +225,7 @@ def test_a_withheld_finding_is_only_an_id_in_public(source, out, tmp_path):
     printed = reports.render(record, source, out, public)
 
     clues = re.compile(rb"copy_field|field\.c|use-after-poison|CWE-416|size > 8|copy\(to")
-    assert all(
-        clues.search((out / name).read_bytes()) for name in ("report.json", "results.sarif", "report.html")
-    )
+    assert all(clues.search((out / name).read_bytes()) for name in ("report.json", "report.html"))
     assert clues.search((out / "findings/bbbb01/report.md").read_bytes())
     texts = snapshot(public) | {"printed": printed.encode(), "summary": (out / "summary.md").read_bytes()}
     assert [name for name, content in texts.items() if clues.search(content)] == []

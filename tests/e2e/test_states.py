@@ -3,6 +3,7 @@
 import json
 import shutil
 import sqlite3
+import subprocess
 from contextlib import closing
 
 import pytest
@@ -44,3 +45,23 @@ def test_fresh_findings_get_the_released_ids(fuzzmend):
     report = fuzzmend.triage(DEMO, DEMO_CRASHES, "--no-patch")
     for release in RELEASES:
         assert verdicts_of(report["findings"]) == recorded(release)
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
+def test_released_archive_opens_whole_and_is_not_saved_in_the_clear(fuzzmend, release):
+    old = fuzzmend.folder / "old"
+    shutil.copytree(release / "corpus", old / "corpus")
+    with closing(sqlite3.connect(old / "state.db")) as database:
+        database.executescript((release / "state.sql").read_text())
+    files = [str(path) for path in sorted(snapshot(old), reverse=True)]
+    subprocess.run(["tar", "--zstd", "-cf", "../old.tar.zst", *files], cwd=old, check=True)
+
+    fuzzmend("state", "unpack", "--archive", "old.tar.zst", status=0)
+    findings = json.loads(fuzzmend("findings", "--json", status=0).stdout)
+    assert verdicts_of(findings) == recorded(release)
+    assert snapshot(fuzzmend.state / "corpus") == snapshot(release / "corpus")
+
+    fuzzmend("state", "pack", "--archive", "new.tar.zst", "--visibility", "public", status=0)
+    saved = subprocess.check_output(["zstd", "-dc", fuzzmend.folder / "new.tar.zst"])
+    clues = [text for entry in findings for text in (entry["id"], entry["type"])]
+    assert clues and [clue for clue in clues if clue.encode() in saved] == []

@@ -78,7 +78,7 @@ def test_what_is_compared(tmp_path, origin, case):
     flags, log = flags_after_base(tmp_path, origin, head, **facts)
     assert flags.get("--base") == origin[1].get(base) and not commands(log)
     assert flags["--scope"] == ("change" if "GITHUB_REF" in facts else "default")
-    assert flags["--time"] == ("5m" if facts else "1h")
+    assert flags["--time"] == ("5m" if facts else "15m")
 
 
 @pytest.mark.parametrize("wanted, base", [("HEAD~2", "topic2"), ("origin/main", "fork"), ("none", None)])
@@ -112,8 +112,9 @@ def test_another_system_is_refused(tmp_path, project):
 
 
 def test_a_package_is_a_name_and_nothing_else(tmp_path, project):
-    assert "not a package name" in Steps(tmp_path, project, {"packages": "make -oX=y"})("prepare", status=2)
-    assert "installing" not in Steps(tmp_path, project, {"packages": "make,\r\n  git\n"})("prepare")
+    bad, good = (Steps(tmp_path, project, {"packages": text}) for text in ("make -oX=y", "make,\r\n  git\n"))
+    assert "not a package name" in bad.prepare()("install", status=2)
+    assert "installing" not in good.prepare()("install")
 
 
 def test_one_cache_key_for_each_run_attempt_shard_and_category(tmp_path, project):
@@ -126,7 +127,9 @@ def test_one_cache_key_for_each_run_attempt_shard_and_category(tmp_path, project
         Steps(tmp_path, project, {"category": "server"}, ImageOS="another"),
     ]
     assert len({job.prepare().output("prepare", "state-cache-key") for job in jobs}) == len(jobs)
-    assert len({job.output("prepare", "program-key") for job in jobs}) == 2
+    for job in jobs[-3:]:
+        job("install")
+    assert len({job.output("install", "program-key") for job in jobs[-3:]}) == 2
 
 
 def test_the_repository_cannot_bring_its_own_program(tmp_path, project):
@@ -188,3 +191,33 @@ def test_a_cancelled_job_stops_the_run_and_waits_for_it(tmp_path, project):
         process.send_signal(signal.SIGINT)
         assert process.communicate()[0] == "saved\n" and process.returncode == 0
     steps("finish", status=3)
+
+
+TREE = {
+    "Makefile": "table.c: table.txt $(wildcard *.proto)\nEXTRA = README.md\n",
+    "a.c": '#include "words.list"\n',
+    ".github/workflows/own.yml": "uses: acme/fuzzmend@v1\n",
+}
+FUZZED = [
+    "a.c",
+    "sub dir/New.H",
+    "Makefile",
+    "table.txt",
+    "x.proto",
+    "words.list",
+    ".github/workflows/own.yml",
+]
+SKIPPED = ["README.md", "docs/a b.txt", "bindings/run.py", ".github/workflows/other.yml"]
+
+
+@pytest.mark.parametrize("changed", FUZZED + SKIPPED)
+def test_a_change_that_no_build_reads_is_not_fuzzed(tmp_path, changed):
+    project = write_files(tmp_path / "project", TREE)
+    base = commit(project)
+    commit(write_files(project, {changed: TREE.get(changed, "") + "more\n"}))
+    steps = Steps(tmp_path, project, **PULL, EVENT_BASE=base, EVENT_HEAD="").prepare()
+    log = steps("base") + steps("skip")
+    assert bool(steps.output("skip", "skipped")) == ("Nothing was fuzzed" in log) == (changed in SKIPPED)
+    if changed in SKIPPED:
+        steps("finish")
+        assert steps.output("finish", "result") == "passed"

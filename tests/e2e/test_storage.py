@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import os
 import random
 import re
 import shutil
@@ -118,15 +119,22 @@ def test_without_the_key_there_is_the_corpus_and_nothing_is_lost(
     assert functions(fuzzmend, "opened") == ["read_name"]
 
 
-def test_a_public_cache_that_exposes_a_finding_warns(fuzzmend, github, first):
-    def warns(*words, env=None):
-        words = ["state", "pack", "--state", first, "--archive", "archive", *words]
-        return "the cache exposes" in step(fuzzmend, github, *words, env=env).stdout
+@pytest.mark.parametrize("private, words", [(True, []), (False, ["--disclose"]), (False, [])])
+def test_a_public_cache_holds_no_withheld_finding(fuzzmend, github, first, tmp_path, private, words):
+    github.private = private
+    step(fuzzmend, github, "state", "pack", "--state", first, "--archive", "archive", *words)
+    unpack(fuzzmend, "copy")
+    assert tells_of_a_finding(tmp_path / "copy") == bool(private or words)
 
-    assert not warns()
-    github.private = False
-    assert warns()
-    assert not warns(env=KEY) and not warns("--without-findings") and not warns("--disclose")
+
+def test_a_change_packs_only_what_it_added(fuzzmend, first, tmp_path):
+    later = write_files(tmp_path, {"mark": ""}) / "mark"
+    for file in first.glob("corpus/*/*"):
+        os.utime(file, (1, 1))
+    add_inputs(first, b"added")
+    fuzzmend("state", "pack", "--state", first, "--archive", "archive", "--newer-than", later, status=0)
+    unpack(fuzzmend, "copy")
+    assert corpus(tmp_path / "copy") == {b"added"}
 
 
 @pytest.mark.parametrize(
@@ -200,7 +208,7 @@ def test_storage_faults_name_their_remedy(fuzzmend, server, first, tmp_path):
     push = ["state", "push", "--state", first, *server.flags]
     assert "storage-token" in fuzzmend(*push, env={"FUZZMEND_STORAGE_TOKEN": "expired0123"}, status=3).stderr
     server.public = True
-    assert "public and exposes" in fuzzmend(*push, "--visibility", "public", env=TOKEN, status=0).stderr
+    assert "not withheld" in fuzzmend(*push, "--visibility", "public", env=TOKEN, status=0).stderr
 
     work = write_files(tmp_path / "work", {"README": "not a state"})
     for words in (
@@ -214,23 +222,18 @@ def test_storage_faults_name_their_remedy(fuzzmend, server, first, tmp_path):
     assert git(tmp_path / "storage.git", "rev-parse", "main") == git(work, "rev-parse", "main")
 
 
-@pytest.mark.parametrize("private", [True, False])
-def test_a_lost_state_gets_its_findings_back_from_github(fuzzmend, github, originals, private):
-    """From the issue's text, or where that withholds them from the alert's."""
-    github.private = private
+def test_a_lost_state_gets_its_findings_back_from_issues(fuzzmend, github, originals):
+    github.has_scanning = False
     step(fuzzmend, github, "publish", "--out", originals["name"].out)
     assert "took back 1 finding" in step(fuzzmend, github, "state", "recall").log
 
-    project = fuzzmend.project(widget.files(bugs=["name"] if private else [], seeds=[]))
+    project = fuzzmend.project(widget.files(bugs=["name"], seeds=[]))
     step(fuzzmend, github, "run", project, "--no-fuzz", *widget.QUICK)
     (finding,) = fuzzmend.report()["findings"]
     step(fuzzmend, github, "publish")
     (issue,) = github.issues()
-    if private:
-        assert (finding["status"], finding["verdict"], issue["state"]) == ("known", "vulnerability", "open")
-        assert len(github.open_alerts()) == 1 and not github.comments
-    else:
-        assert (finding["status"], issue["state"]) == ("fixed", "closed") and not github.open_alerts()
+    assert (finding["status"], finding["verdict"], issue["state"]) == ("known", "vulnerability", "open")
+    assert not github.comments
 
 
 def test_the_command_in_an_issue_reproduces_with_no_state(fuzzmend, github, originals):
@@ -242,10 +245,24 @@ def test_the_command_in_an_issue_reproduces_with_no_state(fuzzmend, github, orig
     assert result.returncode == 1 and "read_name" in result.stdout, result.stderr
 
 
-def test_an_issue_closed_as_not_planned_lets_the_run_pass(fuzzmend, github, originals, first):
+def test_only_a_maintainer_dismisses_in_an_issue_or_an_alert(fuzzmend, github, originals, first):
     step(fuzzmend, github, "publish", "--out", originals["name"].out)
     run = ["run", originals["name"].folder / "project", "--no-fuzz", "--fail-on", "any", *widget.QUICK]
-    for state, reason, status in [("closed", "not_planned", 0), ("open", "reopened", 1)]:
-        github.set_state(1, state, reason)
+
+    def expect(status):
         step(fuzzmend, github, "state", "recall", "--state", first)
         step(fuzzmend, github, *run, "--state", first, status=status)
+
+    for state, by, status in [
+        ("closed", "stale[bot]", 1),
+        ("closed", "triager", 1),
+        ("closed", "maintainer", 0),
+        ("open", None, 1),
+    ]:
+        github.set_state(1, state, "not_planned" if by else "reopened", by=by)
+        expect(status)
+    github.dismiss_alert(*github.open_alerts())
+    expect(0)
+    step(fuzzmend, github, "publish")
+    assert [alert["state"] for alert in github.alerts.values()] == ["dismissed"]
+    assert github.issues()[0]["state_reason"] == "not_planned"

@@ -39,7 +39,7 @@ def test_each_option_of_run_is_an_input_that_arrives_as_text(fuzzmend):
 
 
 def test_an_unset_input_passes_no_flag(tmp_path):
-    assert flags_for(tmp_path, {"disclose": "false"}) == ["--time=1h", "--scope=default"]
+    assert flags_for(tmp_path, {"disclose": "false"}) == ["--time=15m", "--scope=default"]
 
 
 def test_each_input_is_an_option_or_the_actions_own(fuzzmend):
@@ -82,10 +82,30 @@ def test_init_follows_the_repository_and_replaces_nothing(fuzzmend):
     assert workflow["on"]["push"]["branches"] == ["master"] and checkout["with"]["submodules"] == "recursive"
     assert (ours["uses"], ours["with"]["source"]) == ("acme/fuzzmend@v1", "it's lib")
     writes = dict.fromkeys(("security-events", "issues", "pull-requests"), "write")
-    assert workflow["permissions"] == {"contents": "read"} | writes
+    assert workflow["permissions"] == {"contents": "read", "actions": "read"} | writes
 
     (project / WORKFLOW).write_text("mine")
     assert "--force" in fuzzmend("init", "--source", project, status=2).stderr
     fuzzmend("init", "a/b@c\nrun: x", "--force", "--source", project, status=2)
     assert (project / WORKFLOW).read_text() == "mine"
     assert "replace OWNER" in fuzzmend("init", "--force", "--source", project, status=0).stdout
+
+
+def test_init_sets_the_state_key_once(fuzzmend, github):
+    project = fuzzmend.project({"a.c": ""})
+    commit(project)
+    git(project, "remote", "add", "origin", "git@github.invalid:acme/widget.git")
+    env = {"GITHUB_API_URL": github.url, "GH_TOKEN": github.token + "\n"}
+    words = ["init", "--force", "--source", project]
+    assert "was not set" in fuzzmend(*words, env=env, status=0).stdout and not github.secrets
+    github.permissions["secrets"] = "write"
+    first = fuzzmend(*words, env=env, status=0).stdout
+    key = github.secrets["FUZZMEND_STATE_KEY"]
+    assert len(key) > 40 and key in first
+    assert "set already" in fuzzmend(*words, env=env, status=0).stdout
+    assert github.secrets == {"FUZZMEND_STATE_KEY": key} and not github.violations
+
+
+def test_each_nested_action_is_pinned_to_a_commit():
+    uses = [step["uses"] for step in ACTION["runs"]["steps"] if "uses" in step]
+    assert uses and all(re.search("@[0-9a-f]{40}$", name) for name in uses)

@@ -126,12 +126,13 @@ static void test_bad_files(void)
 static void test_flags_and_base_win(void)
 {
     g_autoptr(FmOptions) options = parse("--test-command flag", NULL);
-    g_assert_true(apply(
-        options,
-        "test-command: file\nbuild-command: file\nexclude-paths: src\ndismissed: abcdef012345\n",
-        FM_KEYS_OTHER, NULL));
+    g_assert_true(apply(options,
+                        "test-command: file\nbuild-command: file\nseeds: src\nexclude-paths: "
+                        "src\ndismissed: abcdef012345\n",
+                        FM_KEYS_OTHER, NULL));
     g_assert_cmpstr(options->test_command, ==, "flag");
-    g_assert_cmpstr(options->build_command, ==, "file");
+    g_assert_null(options->build_command);
+    g_assert_cmpuint(options->seeds->len, ==, 1);
     g_assert_cmpuint(options->exclude_paths->len + g_hash_table_size(options->dismissed), ==, 0);
 }
 

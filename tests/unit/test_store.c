@@ -124,6 +124,12 @@ static void test_newer_or_busy_is_refused(void)
     g_assert_cmpuint(count_files("newer", "state.db"), ==, 1);
 }
 
+static FmFinding *keep_none(const FmFinding *finding G_GNUC_UNUSED,
+                            bool of_default_branch G_GNUC_UNUSED, void *data G_GNUC_UNUSED)
+{
+    return NULL;
+}
+
 static void test_export_leaves_no_trace(void)
 {
     g_autoptr(FmStore) store = open_state("export", FM_STORE_WRITE, NULL);
@@ -131,7 +137,7 @@ static void test_export_leaves_no_trace(void)
     fm_store_set_note(store, "private/note", "telltale");
     fm_store_set_note(store, "test/note", "harmless");
     g_autofree char *file = g_build_filename(top, "exported", NULL);
-    g_assert_true(fm_store_export(store, file, false, NULL));
+    g_assert_true(fm_store_export(store, file, keep_none, NULL, NULL, NULL));
     g_autoptr(GBytes) bytes = fm_file_read(file, 1 << 20, NULL);
     g_assert_null(memmem(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), "telltale", 8));
     g_assert_nonnull(memmem(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), "harmless", 8));

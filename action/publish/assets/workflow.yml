@@ -10,6 +10,7 @@ on:
 
 permissions:
   contents: read
+  actions: read # reproducers that earlier runs left
   security-events: write # alerts in code scanning
   issues: write # one issue for each finding
   pull-requests: write # one comment on a pull request that adds a crash

@@ -1,4 +1,5 @@
 -- A verdict follows from a finding's evidence, so what only the verdict held becomes evidence.
+-- Each finding gets its alias.
 -- The next run tests again the calls of a written harness that was doubted.
 UPDATE findings SET record = json_set(record,
     '$.evidence', json_object(
@@ -14,7 +15,14 @@ UPDATE findings SET record = json_set(record,
                 AND json_extract(record, '$.verdict') != 'duplicate' THEN 'true'
             ELSE 'false' END),
         'opinion', json_extract(record, '$.verdict')),
+    '$.alias', lower(hex(randomblob(6))),
     '$.reported', json(CASE
         WHEN coalesce(json_extract(record, '$.run'), 0) <= (SELECT max(number) FROM runs) THEN 'true'
         ELSE 'false' END))
+WHERE json_valid(record);
+
+-- A change's copy of a finding goes by the same alias.
+UPDATE findings SET record = json_set(record, '$.alias',
+    (SELECT json_extract(first.record, '$.alias') FROM findings AS first
+     WHERE first.id = findings.id AND json_valid(first.record) ORDER BY first.change LIMIT 1))
 WHERE json_valid(record)
