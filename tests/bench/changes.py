@@ -155,9 +155,8 @@ def main() -> int:
         ]
         failed = [reverted(name, folder / "reverted" / name, options) for name in REVERTED if name in chosen]
     print(f"Harmless pull requests that passed: {sum(passed)} of {len(passed)}.")
-    print(
-        f"Reverted fixes that failed: {failed.count(True)} of {len(failed)}; not reached: {failed.count(None)}."
-    )
+    print(f"Reverted fixes that failed: {failed.count(True)} of {len(failed)}.")
+    print(f"Not reached: {failed.count(None)}.")
     return 0 if all(passed) and False not in failed else 1
 
 

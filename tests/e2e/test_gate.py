@@ -212,7 +212,8 @@ def test_the_own_bug_of_a_change_comes_before_known_ones(fuzzmend):
     project = fuzzmend.project(
         files(
             slow + "if (n && in[0] == 'z') return late(in, n - 1);",
-            "#include <unistd.h>\n#define PAUSE 0\nstatic int late(const uint8_t *in, size_t at) { return in[at]; }",
+            "#include <unistd.h>\n#define PAUSE 0\n"
+            "static int late(const uint8_t *in, size_t at) { return in[at]; }",
         )
     )
     fuzzmend.triage(project, [bytes([kind]) for kind in range(12)], *OWN, status=1)

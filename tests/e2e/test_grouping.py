@@ -185,7 +185,7 @@ def test_all_that_one_missing_catch_lets_out_is_one_finding(fuzzmend):
         #include <stdexcept>
         struct Refusal {};
         static int word(const std::string &text) { if (text[0] == 'a') throw Refusal(); return 0; }
-        static int number(const std::string &text) { if (text[0] == 'b') throw std::range_error("b"); return 0; }
+        static int number(const std::string &s) { if (s[0] == 'b') throw std::range_error("b"); return 0; }
         int main()
         {
             std::string text;
