@@ -36,6 +36,9 @@ inputs:
     description: Limit for the project's build, and for the base's.
   build-network:
     description: Let the build use the network.
+  install-packages:
+    description: Install the distribution's packages that the build turns out to lack.
+    default: 'true'
   test-command:
     description: Run the project's tests with this shell command when checking a patch.
   sanitizers:
@@ -208,6 +211,7 @@ runs:
         FUZZMEND_VALUE_BUILD_ROOT: ${{ inputs.build-root }}
         FUZZMEND_VALUE_BUILD_TIMEOUT: ${{ inputs.build-timeout }}
         FUZZMEND_SWITCH_BUILD_NETWORK: ${{ inputs.build-network }}
+        FUZZMEND_SWITCH_INSTALL_PACKAGES: ${{ inputs.install-packages }}
         FUZZMEND_VALUE_TEST_COMMAND: ${{ inputs.test-command }}
         FUZZMEND_VALUE_SANITIZERS: ${{ inputs.sanitizers }}
         FUZZMEND_SWITCH_NO_SANDBOX: ${{ inputs.no-sandbox }}
@@ -327,6 +331,15 @@ runs:
           ${{ steps.prepare.outputs.prefix }}-change-whole-
           ${{ steps.prepare.outputs.prefix }}-change-${{ steps.prepare.outputs.part }}-
 
+    - name: Restore the project's build
+      id: cached-build
+      if: steps.build.outcome == 'success' && steps.install.outputs.build-key
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: .fuzzmend/cache/build
+        key: ${{ steps.install.outputs.build-key }}${{ steps.install.outputs.day }}
+        restore-keys: ${{ steps.install.outputs.build-key }}
+
     - name: Download the shards
       if: steps.prepare.outputs.mode == 'merge'
       uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
@@ -395,6 +408,14 @@ runs:
         FUZZMEND_JOB: ${{ steps.prepare.outputs.job }}
         FUZZMEND_STATE_KEY: ${{ inputs.state-key }}
         FUZZMEND_STORAGE_TOKEN: ${{ inputs.storage-token }}
+        BUILD_IS_CACHED: ${{ steps.cached-build.outputs.cache-hit }}
+
+    - name: Save the project's build
+      if: always() && steps.save.outputs.for-build-cache
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: .fuzzmend/cache/build
+        key: ${{ steps.install.outputs.build-key }}${{ steps.install.outputs.day }}
 
     - name: Save the state in the cache
       if: always() && steps.save.outputs.for-cache

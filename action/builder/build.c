@@ -34,6 +34,7 @@ static FmBuild *build_new(const FmSandbox *sandbox, const FmBuildOptions *option
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     g_mutex_init(&build->lock);
     g_mutex_init(&build->testing);
+    g_mutex_init(&build->finding);
     for (size_t i = 0; i < G_N_ELEMENTS(build->prepared); i++)
         g_mutex_init(&build->prepared[i].lock);
     g_autofree char *source = g_build_filename(options->work, "src", NULL);
@@ -68,6 +69,8 @@ void fm_build_free(FmBuild *build)
     g_hash_table_unref(build->companions);
     g_mutex_clear(&build->lock);
     g_mutex_clear(&build->testing);
+    g_mutex_clear(&build->finding);
+    g_clear_pointer(&build->harnesses, g_ptr_array_unref);
     g_free(build);
 }
 
@@ -107,8 +110,9 @@ static FmPlan *load_plan(const FmBuild *build)
         fm_file_read_text_beneath(build->options.work, PLAN_FILE, 256 * FM_MIB, NULL);
     g_autoptr(FmPlan) plan = text ? fm_record_parse(&fm_plan_type, text, NULL) : NULL;
     g_autoptr(GDir) copy = g_dir_open(build->layout->source.host, 0, NULL);
-    bool whole = plan && plan->project && plan->project->system && plan->folder && copy &&
-                 g_dir_read_name(copy);
+    /* What it lacked may have been installed since. */
+    bool whole = plan && !plan->lacks_packages && plan->project && plan->project->system &&
+                 plan->folder && copy && g_dir_read_name(copy);
     return whole && g_strcmp0(plan->stamp, build->plan->stamp) == 0 ? g_steal_pointer(&plan) : NULL;
 }
 

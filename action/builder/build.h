@@ -21,6 +21,8 @@ typedef struct {
     const GPtrArray *ignored;   /* as fm_repo_ignored gives them; may be NULL */
     const char *command;        /* --build-command, or NULL */
     const char *root;           /* the subfolder to build in, or NULL to find it */
+    bool may_install;           /* packages that the build lacks, on the machine itself */
+    GPtrArray *installed;       /* gets their names */
     bool network;
     bool address;
     bool undefined;
@@ -46,7 +48,7 @@ const FmSandbox *fm_build_sandbox(const FmBuild *build);
 bool fm_build_prepare(FmBuild *build, FmVariant variant, FmDeadline deadline, GError **error);
 
 /* FmHarness for the project's own harnesses, and for its programs that read a file or stdin. */
-GPtrArray *fm_build_find_harnesses(FmBuild *build);
+GPtrArray *fm_build_find_harnesses(FmBuild *build, FmDeadline deadline);
 
 /* The harness in a source file that the user named, in the repository or outside it. */
 FmHarness *fm_build_read_harness(FmBuild *build, const char *file, GError **error);

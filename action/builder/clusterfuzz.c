@@ -50,19 +50,7 @@ static FmDockerfile *read_dockerfile(const FmLayout *layout, const char *script)
 
 static void warn_of_skipped(FmPlan *plan, const FmDockerfile *file)
 {
-    g_autoptr(GPtrArray) missing = fm_strings_new();
-    FM_EACH(const char, package, file->packages) {
-        g_autofree char *manual = g_build_filename("/usr/share/doc", package, NULL);
-        if (!g_file_test(manual, G_FILE_TEST_EXISTS))
-            fm_strings_add(missing, package, NULL);
-    }
-    g_autofree char *packages = fm_strings_join(missing, " ");
-    if (missing->len > 0)
-        g_ptr_array_add(
-            plan->warnings,
-            g_strdup_printf("The Dockerfile installs packages that this machine seems to lack. If "
-                            "the build needs them, give the action the line \"packages: %s\".",
-                            packages));
+    fm_strings_add_all(plan->packages, file->packages);
     g_autofree char *steps = fm_strings_join(file->skipped, "\", \"");
     if (file->skipped->len > 0)
         g_ptr_array_add(

@@ -25,7 +25,7 @@ static const FmUnit *find_place(const FmProgram *program, const FmHarness *harne
 }
 
 /* One source may be linked into several programs, with other macros for each. */
-static const FmProgram *find_program(const FmPlan *plan, const FmHarness *harness)
+const FmProgram *fm_build_find_program(const FmPlan *plan, const FmHarness *harness)
 {
     const FmProgram *found = NULL;
     FM_EACH(const FmProgram, program, plan->programs) {
@@ -111,7 +111,7 @@ GPtrArray *fm_build_harness_units(FmBuild *build, const FmHarness *harness, GErr
                 "the harness has no name, no source, or a path outside the repository");
         return NULL;
     }
-    const FmProgram *program = find_program(build->plan, harness);
+    const FmProgram *program = fm_build_find_program(build->plan, harness);
     const FmUnit *place =
         program ? find_place(program, harness) : fm_plan_find_unit(build->plan, harness->path);
     bool is_program = harness->origin == FM_ORIGIN_PROGRAM;
@@ -131,6 +131,8 @@ GPtrArray *fm_build_harness_units(FmBuild *build, const FmHarness *harness, GErr
     for (guint i = 0; program && i < program->units->len; i++)
         if (program->units->pdata[i] != place)
             g_ptr_array_add(units, fm_unit_copy(program->units->pdata[i]));
+    if (program && !build->plan->project->has_library)
+        fm_record_add_all(&fm_unit_type, units, program->shared);
     FM_LOCK(&build->lock);
     const GPtrArray *found = g_hash_table_lookup(build->companions, harness->name);
     if (found)
@@ -187,4 +189,20 @@ bool fm_build_add_companions(FmBuild *build, const FmHarness *harness, const cha
             g_ptr_array_add(companions, fm_unit_copy(unit));
     }
     return found;
+}
+
+void fm_build_add_wraps(const FmBuild *build, const FmHarness *harness, const GPtrArray *units,
+                        GPtrArray *flags)
+{
+    const FmProgram *program = fm_build_find_program(build->plan, harness);
+    if (program)
+        fm_strings_add_all(flags, program->link_flags);
+    FM_EACH(const FmUnit, unit, units) {
+        g_autofree char *code = unit == units->pdata[0]
+                                    ? fm_scan_code(harness->source)
+                                    : fm_layout_read_code(build->layout, unit->file);
+        g_autoptr(GPtrArray) names = fm_scan_all("\\b__wrap_(\\w+)\\s*\\([^;{]*\\{", code);
+        FM_EACH(const char, name, names)
+            g_ptr_array_add(flags, g_strconcat(FM_WRAP_FLAG, name, NULL));
+    }
 }

@@ -1,10 +1,26 @@
-/* Reads the cause of a failed build from its log, and knows the packages that builds often miss. */
+/* Reads from a failed build's log what it lacks, or else its first error. */
 #pragma once
 
-#include <glib.h>
+#include "record/record.h"
 
-/* One or two sentences: what was missing and how to install it, or else the first error. */
-char *fm_diagnose_log(const char *log);
+typedef enum {
+    FM_NEED_HEADER,
+    FM_NEED_LIBRARY, /* as -l names it */
+    FM_NEED_MODULE,  /* of pkg-config, CMake or Meson */
+    FM_NEED_TOOL,
+    FM_NEED_MACRO, /* of autoconf */
+    FM_NEED_SYMBOL,
+    FM_NEED_WORD, /* of a complaint in a project's own words */
+} FmNeedKind;
 
-/* Adds the flags that link the libraries whose headers `code` includes. */
-void fm_diagnose_add_libraries(GPtrArray *link_flags, const char *code);
+typedef struct {
+    FmNeedKind kind;
+    char *name;
+} FmNeed;
+FM_DECLARE_RECORD(FmNeed, fm_need)
+
+/* The surest first, since logs also mention what is optional. */
+GPtrArray *fm_diagnose_needs(const char *log);
+
+/* The rest of a sentence, such as "failed: ...", and the remedy. */
+char *fm_diagnose_error(const char *log);

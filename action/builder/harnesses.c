@@ -2,13 +2,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/asset.h"
 #include "base/file.h"
 #include "base/limits.h"
+#include "base/lock.h"
+#include "base/parallel.h"
 #include "builder/clusterfuzz.h"
 #include "builder/paths.h"
 #include "builder/programs.h"
+#include "builder/roles.h"
 #include "builder/scan.h"
 #include "builder/shipped.h"
+#include "builder/symbols.h"
 
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-."
 #define MOST_FOLDED_HEADERS 64
@@ -52,7 +57,8 @@ static void add_shipped(const FmBuild *build, GPtrArray *harnesses, const FmHarn
     add_named_apart(harnesses, harness);
 }
 
-/* A script's targets are what it puts in $OUT; elsewhere each set of flags makes one. */
+/* A script's targets are what it puts in $OUT; elsewhere each set of flags and sources makes one.
+ */
 static GPtrArray *names_in_build(const FmBuild *build, const FmUnit *unit, bool scripted)
 {
     GPtrArray *names = fm_strings_new();
@@ -65,7 +71,15 @@ static GPtrArray *names_in_build(const FmBuild *build, const FmUnit *unit, bool 
             g_autofree char *target =
                 g_build_filename(build->layout->tree.name, FM_CLUSTERFUZZ_OUT, name, NULL);
             g_autofree char *in_out = fm_layout_resolve(build->layout, target);
-            g_autofree char *flags = fm_scan_digest(member->flags);
+            g_autoptr(GPtrArray) words = fm_strings_new();
+            fm_strings_add_all(words, member->flags);
+            FM_EACH(const FmUnit, other, program->units) {
+                g_autofree char *code =
+                    other == member ? NULL : fm_layout_read_code(build->layout, other->file);
+                if (code && !fm_scan_definition(code, "main"))
+                    fm_strings_add(words, other->file, NULL);
+            }
+            g_autofree char *flags = fm_scan_digest(words);
             if (scripted ? in_out != NULL : fm_strings_add_once(flag_sets, flags))
                 fm_strings_add_once(names, name);
         }
@@ -83,19 +97,74 @@ static void add_unbuilt(const FmBuild *build, GPtrArray *harnesses, const FmHarn
     }
 }
 
+/* A main for AFL++ gets a front that calls it. */
+static char *adapt(const FmBuild *build, const char *path, const char *text)
+{
+    g_autofree char *code = fm_scan_code(text);
+    if (!fm_scan_has("\\b__AFL_LOOP\\b", code) || fm_scan_definition(code, FM_HARNESS_ENTRY) ||
+        !fm_scan_definition(code, "main"))
+        return g_strdup(text);
+    g_autofree char *file = fm_layout_name(build->layout, path ?: "harness.c"),
+                    *quoted = g_strescape(file, NULL);
+    bool takes_file =
+        !strstr(code, "__AFL_FUZZ_TESTCASE_BUF") && fm_scan_has("open\\w*\\s*\\([^;]*argv", code);
+    return g_strdup_printf("#define _GNU_SOURCE 1\n#define AFL_ARGUMENTS %d\n%s#line 1 \"%s\"\n%s",
+                           1 + takes_file, fm_asset("builder/afl-main.h"), quoted,
+                           text + (g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0));
+}
+
+/* One that does not compile counts by its text, so that its fault is told. */
+static bool has_entry(FmBuild *build, const FmHarness *harness, FmDeadline deadline)
+{
+    g_autoptr(GPtrArray) units = fm_build_harness_units(build, harness, NULL);
+    if (!units)
+        return false;
+    g_ptr_array_set_size(units, 1);
+    g_autoptr(GPtrArray) results =
+        fm_objects_get_all(build->objects, units, FM_FLAVOUR_SANITIZED, deadline);
+    const FmCompiled *compiled = results->pdata[0];
+    g_autoptr(GHashTable) symbols =
+        compiled->object ? fm_object_symbols_read(build->objects, results, deadline, NULL) : NULL;
+    g_autofree char *code = fm_scan_code(harness->source);
+    return symbols ? fm_object_symbols_define(g_hash_table_lookup(symbols, compiled->object),
+                                              FM_HARNESS_ENTRY)
+                   : fm_scan_definition(code, FM_HARNESS_ENTRY) != NULL;
+}
+
+typedef struct {
+    FmBuild *build;
+    FmDeadline deadline;
+} Check;
+
+static void check_entry(void *item, void *data)
+{
+    FmHarness *harness = item;
+    const Check *check = data;
+    if (!has_entry(check->build, harness, check->deadline))
+        fm_text_set(&harness->retired, "no entry point");
+}
+
+static void keep_those_with_entry(FmBuild *build, GPtrArray *harnesses, FmDeadline deadline)
+{
+    fm_parallel_each(harnesses, build->options.jobs, check_entry, &(Check){build, deadline});
+    for (guint i = harnesses->len; i-- > 0;)
+        if (((const FmHarness *)harnesses->pdata[i])->retired)
+            g_ptr_array_remove_index(harnesses, i);
+}
+
 static void add_harnesses_of(const FmBuild *build, GPtrArray *harnesses, const FmUnit *unit,
                              bool only_in_out)
 {
     g_autoptr(GBytes) content = fm_layout_read(build->layout, unit->file);
     const char *text = content ? g_bytes_get_data(content, NULL) : NULL;
-    g_autofree char *code = text && strstr(text, FM_HARNESS_ENTRY) ? fm_scan_code(text) : NULL;
-    if (!code || !fm_scan_definition(code, FM_HARNESS_ENTRY) ||
-        (unit->path && fm_path_is_vendored(unit->path)))
+    if (!text || fm_role_is_linked(unit->role) || (unit->path && fm_path_is_vendored(unit->path)) ||
+        !fm_roles_may_be_harness(build->plan, build->layout, unit->file))
         return;
+    g_autofree char *code = fm_scan_code(text);
     g_autoptr(FmHarness) model = fm_harness_new();
     model->language = unit->language;
     model->path = g_strdup(unit->path);
-    model->source = g_strdup(text);
+    model->source = adapt(build, unit->path, text);
     g_autoptr(GPtrArray) names = names_in_build(build, unit, only_in_out);
     g_autofree char *stem = fm_path_stem(unit->file);
     if (!only_in_out && names->len <= 1 && (unit->path || names->len == 0)) {
@@ -119,7 +188,7 @@ static void add_programs(const FmBuild *build, GPtrArray *harnesses, FmRole role
     }
 }
 
-GPtrArray *fm_build_find_harnesses(FmBuild *build)
+static GPtrArray *find_harnesses(FmBuild *build, FmDeadline deadline)
 {
     GPtrArray *harnesses = fm_harness_list_new();
     const FmProject *project = build->plan->project;
@@ -130,11 +199,22 @@ GPtrArray *fm_build_find_harnesses(FmBuild *build)
     FM_EACH(const FmUnit, unit, project->units)
         if (!script_named_them)
             add_harnesses_of(build, harnesses, unit, false);
+    keep_those_with_entry(build, harnesses, deadline);
     add_programs(build, harnesses, FM_ROLE_PROGRAM, G_MAXUINT);
     /* Templates have no code until somebody uses them, and the examples do so as was meant. */
     if (harnesses->len == 0 && build->plan->library->len == 0)
         add_programs(build, harnesses, FM_ROLE_EXAMPLE, MOST_EXAMPLES);
     return harnesses;
+}
+
+GPtrArray *fm_build_find_harnesses(FmBuild *build, FmDeadline deadline)
+{
+    FM_LOCK(&build->finding);
+    if (!build->harnesses)
+        build->harnesses = find_harnesses(build, deadline);
+    GPtrArray *copies = fm_harness_list_new();
+    fm_record_add_all(&fm_harness_type, copies, build->harnesses);
+    return copies;
 }
 
 /* The sandbox shows nothing beside a harness from outside, so its own headers go into its text. */
@@ -162,7 +242,10 @@ FmHarness *fm_build_read_harness(FmBuild *build, const char *file, GError **erro
         return NULL;
     const char *text = g_bytes_get_size(content) ? g_bytes_get_data(content, NULL) : "";
     g_autofree char *code = fm_scan_code(text);
-    if (!fm_path_is_source(file) || !fm_scan_definition(code, FM_HARNESS_ENTRY)) {
+    bool has_header = false;
+    FM_EACH(const char, header, build->plan->harness_headers)
+        has_header |= strstr(code, header) != NULL;
+    if (!fm_path_is_source(file) || !(has_header || fm_scan_has(FM_HARNESS_SIGNS, code))) {
         fm_fail(error, FM_ERROR_USAGE,
                 "%s is no harness. Name a C or C++ source that defines " FM_HARNESS_ENTRY ".",
                 file);
@@ -180,13 +263,13 @@ FmHarness *fm_build_read_harness(FmBuild *build, const char *file, GError **erro
     harness->plan = g_strdup(macro_sets->pdata[0]);
     if (entry) {
         harness->path = g_strdup(entry->path);
-        harness->source = g_strdup(text);
+        harness->source = adapt(build, entry->path, text);
     } else {
         g_autofree char *folder = g_path_get_dirname(real);
         g_autoptr(GPtrArray) folded = fm_strings_new();
-        GString *source = g_string_new(NULL);
+        g_autoptr(GString) source = g_string_new(NULL);
         fold_in(source, text, folder, folded);
-        harness->source = g_string_free(source, false);
+        harness->source = adapt(build, NULL, source->str);
     }
     fm_shipped_add_material(build, harness);
     return harness;

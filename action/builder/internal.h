@@ -21,6 +21,8 @@ struct FmBuild {
     FmBuild *parent;    /* for a build with changes, */
     GPtrArray *changed; /* and the paths of those */
     GMutex testing;
+    GMutex finding;
+    GPtrArray *harnesses; /* FmHarness: the project's own, once they were found */
     GMutex lock;
     GHashTable *companions; /* a harness's name to the further FmUnit that its link called for */
 };
@@ -40,6 +42,25 @@ bool fm_build_add_companions(FmBuild *build, const FmHarness *harness, const cha
 
 /* Whether `unit` holds the main that `harness` calls. */
 bool fm_build_is_program_main(const FmHarness *harness, const FmUnit *unit);
+
+/* Adds the --wrap flags of the harness's own link, or for lack of one those that its `units`
+ * expect. */
+void fm_build_add_wraps(const FmBuild *build, const FmHarness *harness, const GPtrArray *units,
+                        GPtrArray *flags);
+
+/* The program that the project links from a harness, or NULL. */
+const FmProgram *fm_build_find_program(const FmPlan *plan, const FmHarness *harness);
+
+/*
+ * Links the project's plugins with our instrumentation, and adds to a target's `link` what loads
+ * them at its start.
+ */
+bool fm_build_add_plugins(FmBuild *build, FmFlavour flavour, FmCommand *link, FmDeadline deadline,
+                          GError **error);
+
+/* Puts beside a target what lies beside the project's own link of it, and shows it our plugins. */
+void fm_build_furnish(const FmBuild *build, const FmHarness *harness, FmFlavour flavour,
+                      FmTarget *target);
 
 /* Adds what follows the objects in a link. */
 void fm_build_add_link_flags(const FmBuild *build, GPtrArray *flags);

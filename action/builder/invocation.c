@@ -63,7 +63,8 @@ static const Option options[] = {
 
 /* A trace is the project's word, so only flags that cannot load or write a file are taken. */
 static const char meaningful_flags[] =
-    "^-(std=[\\w+:]+|ansi|pthread|m(?!32$|tune|arch=native)[\\w.=+-]+|f(no-)?(wrapv|strict-"
+    "^-(std=[\\w+:]+|fno-sanitize=[a-z,-]+|ansi|pthread|m(?!32$|tune|arch=native)[\\w.=+-]+|f(no-)?"
+    "(wrapv|strict-"
     "aliasing|"
     "strict-overflow|(un)?signed-char|short-(enums|wchar)|exceptions|rtti|gnu89-inline|"
     "ms-extensions|declspec|char8_t|permissive|operator-names|sized-deallocation|"
@@ -161,6 +162,13 @@ static FmMakes what_it_makes(const GPtrArray *words)
     return makes;
 }
 
+static void take_wraps(FmInvocation *invocation, const char *word)
+{
+    g_autoptr(GPtrArray) names = fm_scan_all(",--?wrap[=,](\\w+)", word);
+    FM_EACH(const char, name, names)
+        g_ptr_array_add(invocation->libraries, g_strconcat(FM_WRAP_FLAG, name, NULL));
+}
+
 static void read_compiler(const FmCall *call, FmInvocation *invocation)
 {
     g_autoptr(GPtrArray) flags = fm_strings_new();
@@ -179,6 +187,8 @@ static void read_compiler(const FmCall *call, FmInvocation *invocation)
             take_value(&reader, option, words->pdata[++i]);
         else if (word[0] != '-')
             take_input(&reader, word);
+        else if (g_str_has_prefix(word, "-Wl,"))
+            take_wraps(invocation, word);
         else if (fm_scan_has(meaningful_flags, word))
             g_ptr_array_add(flags, g_strdup(word));
     }

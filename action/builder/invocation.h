@@ -7,6 +7,7 @@
 #define FM_TRACE_VARIABLE "FUZZMEND_TRACE"
 #define FM_DEFER_VARIABLE "FUZZMEND_DEFER"
 
+#define FM_WRAP_FLAG "-Wl,--wrap="
 #define FM_DEFAULT_CXX_STANDARD "-std=gnu++17"
 
 typedef enum {
@@ -44,7 +45,7 @@ typedef struct {
     char *output;     /* NULL where the compiler chooses the name */
     GPtrArray *units; /* FmUnit, with only such flags as change what the code means */
     GPtrArray *objects;
-    GPtrArray *libraries; /* -l, -L and library files */
+    GPtrArray *libraries; /* -l, -L, library files and FM_WRAP_FLAG */
 } FmInvocation;
 FM_DECLARE_RECORD(FmInvocation, fm_invocation)
 

@@ -5,9 +5,12 @@
 #include "base/limits.h"
 #include "builder/diagnose.h"
 #include "builder/headers.h"
+#include "builder/invocation.h"
+#include "builder/linkage.h"
 #include "builder/paths.h"
 #include "builder/roles.h"
 #include "builder/scan.h"
+#include "builder/symbols.h"
 
 #define MOST_NAMED_FAILURES 3
 
@@ -56,7 +59,8 @@ static bool note_failures(FmPlan *plan, const GPtrArray *results, GString *log, 
             return false;
         }
         g_string_append_printf(log, "%s\n", result->error->message);
-        g_autofree char *cause = fm_diagnose_log(result->error->message);
+        g_autofree char *cause = fm_diagnose_error(result->error->message);
+        plan->is_partial |= result->unit->role == FM_ROLE_LIBRARY;
         if (++failed <= MOST_NAMED_FAILURES)
             g_ptr_array_add(plan->warnings,
                             g_strdup_printf("%s is left out: clang %s",
@@ -68,45 +72,6 @@ static bool note_failures(FmPlan *plan, const GPtrArray *results, GString *log, 
                                         failed - MOST_NAMED_FAILURES));
     return failed == 0 || failed < results->len ||
            fm_fail(error, FM_ERROR_BUILD, "no source compiles");
-}
-
-/* Maps each object to the lines that llvm-nm prints for it: a name, a letter, and more. */
-static GHashTable *read_symbols(FmObjects *objects, const GPtrArray *results, FmDeadline deadline,
-                                GError **error)
-{
-    g_autoptr(FmCommand) command =
-        fm_command_new(fm_objects_sandbox(objects), "llvm-nm", "--extern-only", "--defined-only",
-                       "--format=posix", "--print-file-name", NULL);
-    command->output_limit = 128 * FM_MIB;
-    g_autoptr(GHashTable) symbols =
-        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
-    FM_EACH(const FmCompiled, result, results)
-        if (result->object && g_hash_table_insert(symbols, result->object, fm_strings_new()))
-            fm_command_add(command, result->object, NULL);
-    if (g_hash_table_size(symbols) == 0)
-        return g_steal_pointer(&symbols);
-    g_autoptr(FmOutcome) outcome = fm_objects_run_tool(command, deadline, error);
-    if (!outcome)
-        return NULL;
-    char *rest = outcome->out->str;
-    for (char *line; (line = strsep(&rest, "\n"));) {
-        char *end = g_strrstr(line, ".o: ");
-        if (!end)
-            continue;
-        end[strlen(".o")] = '\0';
-        GPtrArray *list = g_hash_table_lookup(symbols, line);
-        if (list)
-            fm_strings_add(list, end + strlen(".o: "), NULL);
-    }
-    return g_steal_pointer(&symbols);
-}
-
-static bool defines(const GPtrArray *symbols, const char *name)
-{
-    FM_EACH(const char, line, symbols)
-        if (g_str_has_prefix(line, name) && line[strlen(name)] == ' ')
-            return true;
-    return false;
 }
 
 static void set_role(FmTrace *trace, const char *file, FmRole role)
@@ -147,9 +112,9 @@ static void take_library(FmPlan *plan, FmTrace *trace, const GPtrArray *results,
         const GPtrArray *own = result->object ? g_hash_table_lookup(symbols, result->object) : NULL;
         if (!own)
             continue;
-        if (defines(own, FM_HARNESS_ENTRY))
+        if (fm_object_symbols_define(own, FM_HARNESS_ENTRY))
             set_role(trace, result->unit->file, FM_ROLE_HARNESS);
-        else if (defines(own, "main"))
+        else if (fm_object_symbols_define(own, "main"))
             set_role(trace, result->unit->file,
                      result->unit->role == FM_ROLE_VENDORED
                          ? FM_ROLE_EXAMPLE
@@ -166,14 +131,22 @@ static void take_library(FmPlan *plan, FmTrace *trace, const GPtrArray *results,
 static void take_programs(FmPlan *plan, const FmTrace *trace)
 {
     FM_EACH(const FmProduct, product, trace->products) {
-        if (product->is_library)
+        bool is_plugin = product->is_library && fm_scan_has("\\.so$", product->file) &&
+                         !fm_trace_links(trace, product);
+        if (product->is_library && !is_plugin)
             continue;
         FmProgram *program = fm_program_new();
         program->file = g_strdup(product->file);
+        /* Programs that share no library may each have their own function of one name. */
         FM_EACH(const FmCompilation, member, product->members)
-            if (!fm_role_is_linked(member->unit->role))
-                g_ptr_array_add(program->units, fm_unit_copy(member->unit));
-        g_ptr_array_add(plan->programs, program);
+            if (member->end != FM_CALL_FAILED || !fm_role_is_linked(member->unit->role))
+                g_ptr_array_add(fm_role_is_linked(member->unit->role) ? program->shared
+                                                                      : program->units,
+                                fm_unit_copy(member->unit));
+        FM_EACH(const char, flag, product->libraries)
+            if (g_str_has_prefix(flag, FM_WRAP_FLAG))
+                fm_strings_add(program->link_flags, flag, NULL);
+        g_ptr_array_add(is_plugin ? plan->plugins : plan->programs, program);
     }
 }
 
@@ -204,7 +177,8 @@ static void take_unbuilt_units(FmPlan *plan, const FmLayout *layout, GHashTable 
         unit->directory = g_strdup(layout->source.name);
         unit->language = fm_path_language(entry->path);
         unit->role = fm_path_role(entry->path);
-        if (fm_role_is_linked(unit->role) && !fm_roles_is_harness(layout, unit->file))
+        if (fm_role_is_linked(unit->role) && (g_hash_table_contains(seen, unit->file) ||
+                                              !fm_roles_may_be_harness(plan, layout, unit->file)))
             continue;
         unit->role = fm_role_is_linked(unit->role) ? FM_ROLE_HARNESS : unit->role;
         fm_strings_add_all(unit->flags, plan->project->flags);
@@ -212,68 +186,6 @@ static void take_unbuilt_units(FmPlan *plan, const FmLayout *layout, GHashTable 
             fm_strings_add(unit->flags, plan->project->cxx_standard, NULL);
         add_unit_once(plan->project, seen, unit);
     }
-}
-
-static bool is_made_here(const FmTrace *trace, const char *library)
-{
-    static const char name_pattern[] = "(?:^-l|/(?:lib)?)([^/]+?)(?:\\.a|\\.so[.\\d]*)?$";
-    g_autofree char *name = fm_scan_first(name_pattern, library);
-    FM_EACH(const FmProduct, product, trace->products) {
-        g_autofree char *made =
-            product->is_library ? fm_scan_first(name_pattern, product->file) : NULL;
-        if (made && g_strcmp0(made, name) == 0)
-            return true;
-    }
-    return false;
-}
-
-static void take_link_flags(FmPlan *plan, const FmTrace *trace, const FmLayout *layout)
-{
-    g_autoptr(GPtrArray) words = fm_strings_new();
-    FM_EACH(const FmProduct, product, trace->products) {
-        FM_EACH(const char, library, product->libraries)
-            fm_strings_add_once(words, library);
-        FM_EACH(const char, object, product->foreign) {
-            g_autofree char *there = product->is_library ? fm_layout_resolve(layout, object) : NULL;
-            if (there)
-                fm_strings_add_once(plan->link_flags, there);
-        }
-    }
-    FM_EACH(const char, word, words)
-        if (!fm_scan_has("^-l(c|gcc\\w*|std.*|c\\+\\+.*|\\w+san)$", word) &&
-            (g_str_has_prefix(word, "-L") || !is_made_here(trace, word)))
-            fm_strings_add_once(plan->link_flags, word);
-    /* A static library's build never says what it needs, but its #include lines do. */
-    g_autoptr(GString) includes = g_string_new(NULL);
-    FM_EACH(const FmUnit, unit, plan->project->units) {
-        g_autofree char *code = fm_layout_read_code(layout, unit->file);
-        g_autoptr(GPtrArray) lines = fm_scan_all("^[ \\t]*(#\\s*include\\s*<.*\\n)", code);
-        FM_EACH(const char, line, lines)
-            g_string_append(includes, line);
-    }
-    g_autoptr(GPtrArray) implied = fm_strings_new();
-    fm_diagnose_add_libraries(implied, includes->str);
-    FM_EACH(const char, flag, implied)
-        if (!is_made_here(trace, flag))
-            fm_strings_add_once(plan->link_flags, flag);
-}
-
-/* Tests may name libraries that this machine lacks; the linker says which. */
-static void drop_missing_libraries(FmPlan *plan, FmObjects *objects, FmDeadline deadline)
-{
-    g_autoptr(FmCommand) command = fm_objects_compiler(objects, FM_FLAVOUR_PLAIN, FM_LANGUAGE_C);
-    fm_command_add(command, "-fuse-ld=lld", "-shared", "-Wl,--error-limit=0", "-o", "probe.so",
-                   NULL);
-    FM_EACH(const char, flag, plan->link_flags)
-        fm_command_add(command, "-Xlinker", flag, NULL);
-    g_autoptr(FmOutcome) outcome =
-        plan->link_flags->len ? fm_command_run(command, deadline, NULL) : NULL;
-    g_autoptr(GPtrArray) missing =
-        fm_scan_all("error: (?:unable to find library |cannot open )(-l\\S+|[^:\\n]+)",
-                    outcome ? outcome->out->str : "");
-    for (guint i = plan->link_flags->len; i-- > 0;)
-        if (fm_strings_contain(missing, plan->link_flags->pdata[i]))
-            g_ptr_array_remove_index(plan->link_flags, i);
 }
 
 bool fm_library_learn(FmPlan *plan, FmTrace *trace, const FmLayout *layout, FmObjects *objects,
@@ -286,7 +198,7 @@ bool fm_library_learn(FmPlan *plan, FmTrace *trace, const FmLayout *layout, FmOb
         fm_objects_get_all(objects, candidates, FM_FLAVOUR_SANITIZED, deadline);
     if (!note_failures(plan, results, log, error))
         return false;
-    g_autoptr(GHashTable) symbols = read_symbols(objects, results, deadline, error);
+    g_autoptr(GHashTable) symbols = fm_object_symbols_read(objects, results, deadline, error);
     if (!symbols)
         return false;
     take_library(plan, trace, results, symbols);
@@ -294,8 +206,18 @@ bool fm_library_learn(FmPlan *plan, FmTrace *trace, const FmLayout *layout, FmOb
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     take_built_units(plan, trace, seen);
     fm_headers_learn(plan, layout);
+    FM_EACH(const FmUnit, unit, plan->library) {
+        g_autoptr(GPtrArray) remedies = fm_objects_remedies(objects, unit);
+        FM_EACH(const char, flag, remedies) {
+            if (g_str_has_prefix(flag, "-std=gnu++"))
+                fm_text_set(&plan->project->cxx_standard,
+                            g_str_has_suffix(flag, "98") ? "-std=gnu++14" : flag);
+            else if (g_str_has_prefix(flag, "-i") &&
+                     (unit->language == FM_LANGUAGE_C || strchr(flag, '.')))
+                fm_strings_add_once(plan->project->flags, flag);
+        }
+    }
     take_unbuilt_units(plan, layout, seen);
-    take_link_flags(plan, trace, layout);
-    drop_missing_libraries(plan, objects, deadline);
+    fm_linkage_learn(plan, trace, layout, objects, log, deadline);
     return true;
 }

@@ -10,14 +10,17 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/lock.h"
-#include "base/log.h"
 #include "base/parallel.h"
+#include "builder/compat.h"
 #include "builder/invocation.h"
 #include "builder/plan.h"
 #include "builder/scan.h"
 
 #define LONGEST_COMPLAINT 6000
 #define SLOW_UNIT_SECONDS 30
+/* Starts the names of what was compiled from a harness. A public cache leaves those out. */
+#define WRITTEN "harness-"
+#define NO_INLINING "-fno-inline-functions"
 
 struct FmObjects {
     const FmLayout *layout;
@@ -193,12 +196,13 @@ static FmCommand *compile_command(const FmObjects *objects, const FmUnit *unit, 
     return command;
 }
 
-static char *key_of(const FmObjects *objects, const FmCommand *command)
+static char *key_of(const FmObjects *objects, const FmUnit *unit, const FmCommand *command)
 {
     g_autoptr(GPtrArray) words = fm_strings_new();
     fm_strings_add(words, objects->toolchain, command->directory, NULL);
     fm_strings_add_all(words, command->argv);
-    return fm_scan_digest(words);
+    g_autofree char *digest = fm_scan_digest(words);
+    return g_strconcat(unit->role == FM_ROLE_HARNESS ? WRITTEN : "", digest, NULL);
 }
 
 static const char *digest_of(FmObjects *objects, const char *file)
@@ -229,7 +233,8 @@ static char *object_path(FmObjects *objects, const FmObjects *store, const char 
     FM_EACH(const char, input, inputs)
         fm_strings_add(words, input, digest_of(objects, input), NULL);
     g_autofree char *name = fm_scan_digest(words);
-    return g_strdup_printf("%s/%s.o", store->folder, name);
+    return g_strdup_printf("%s/%s%s.o", store->folder,
+                           g_str_has_prefix(key, WRITTEN) ? WRITTEN : "", name);
 }
 
 static char *find_object(FmObjects *objects, const char *key)
@@ -290,61 +295,83 @@ static char *compile(FmObjects *objects, const FmUnit *unit, FmCommand *command,
                                                                         : NULL;
 }
 
-/* An empty file of this name says that the unit was slow to compile, in any flavour. */
-static bool is_marked(const FmObjects *objects, const char *mark)
+static char *remedies_name(FmObjects *objects, const FmUnit *unit)
 {
+    g_autoptr(GPtrArray) words = fm_strings_new();
+    fm_strings_add(words, unit->file, digest_of(objects, unit->file), NULL);
+    fm_strings_add_all(words, unit->flags);
+    g_autofree char *digest = fm_scan_digest(words);
+    return g_strconcat(digest, ".flags", NULL);
+}
+
+GPtrArray *fm_objects_remedies(FmObjects *objects, const FmUnit *unit)
+{
+    g_autofree char *name = remedies_name(objects, unit);
     for (const FmObjects *store = objects; store; store = store->parent) {
-        g_autofree char *file = g_build_filename(store->folder, mark, NULL);
+        g_autofree char *file = g_build_filename(store->folder, name, NULL);
         if (utimensat(AT_FDCWD, file, NULL, 0) == 0)
-            return true;
+            return read_inputs(store, name) ?: fm_strings_new();
     }
-    return false;
+    return fm_strings_new();
 }
 
 /*
- * Inlining instrumented code into a switch of a thousand cases takes minutes and gigabytes, where
- * the same unit takes a second without.
+ * Old code gets the flags of builder/compat.h. And inlining instrumented code into a switch of a
+ * thousand cases takes minutes and gigabytes, where the same unit takes a second without.
  */
-static char *compile_in_good_time(FmObjects *objects, const FmUnit *unit, FmFlavour flavour,
-                                  const char *key, FmDeadline deadline, GError **error)
+static char *compile_with_remedies(FmObjects *objects, const FmUnit *unit, FmFlavour flavour,
+                                   const char *key, FmDeadline deadline, GError **error)
 {
-    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA1, unit->file, -1);
-    g_autofree char *mark = g_strconcat(digest, ".slow", NULL);
-    if (!is_marked(objects, mark)) {
-        g_autoptr(FmCommand) usual = compile_command(objects, unit, flavour);
+    g_autoptr(GPtrArray) remedies = fm_objects_remedies(objects, unit);
+    g_autoptr(GError) first = NULL;
+    bool is_ours = fm_path_below(objects->sources, unit->file) != NULL;
+    for (;;) {
+        g_autoptr(FmCommand) command = compile_command(objects, unit, flavour);
+        /* Such a call would cut a pointer down to an int. */
+        fm_command_add(command, is_ours ? NULL : "-Werror=implicit-function-declaration", NULL);
+        fm_command_add_all(command, remedies);
+        bool may_be_slow =
+            flavour != FM_FLAVOUR_COVERAGE && !fm_strings_contain(remedies, NO_INLINING);
         g_autoptr(GError) failure = NULL;
-        /* Coverage is compiled without inlining as it is. */
-        FmDeadline limit =
-            flavour == FM_FLAVOUR_COVERAGE ? FM_NEVER : fm_deadline_in(SLOW_UNIT_SECONDS);
-        char *object = compile(objects, unit, usual, key, MIN(limit, deadline), &failure);
-        if (object)
-            return object;
-        if (!g_error_matches(failure, FM_ERROR, FM_ERROR_TIMEOUT) || fm_deadline_passed(deadline)) {
-            g_propagate_error(error, g_steal_pointer(&failure));
+        FmDeadline limit = may_be_slow ? fm_deadline_in(SLOW_UNIT_SECONDS) : FM_NEVER;
+        g_autofree char *object =
+            compile(objects, unit, command, key, MIN(limit, deadline), &failure);
+        if (object) {
+            g_autofree char *name = remedies_name(objects, unit),
+                            *list = fm_strings_join(remedies, "\n");
+            return !*list || fm_file_write_beneath(objects->folder, name, list, -1, error)
+                       ? g_steal_pointer(&object)
+                       : NULL;
+        }
+        if (failure->code == FM_ERROR_TIMEOUT && !fm_deadline_passed(deadline) &&
+            fm_strings_add_once(remedies, NO_INLINING))
+            continue;
+        bool goes_on = failure->code == FM_ERROR_BUILD && !is_ours &&
+                       fm_compat_try_next(remedies, unit->language, failure->message);
+        if (!first || strstr(first->message, "implicit-function-declaration")) {
+            g_clear_error(&first);
+            first = g_steal_pointer(&failure);
+        }
+        if (!goes_on) {
+            g_propagate_error(error, g_steal_pointer(&first));
             return NULL;
         }
-        fm_log_debug("%s is slow to compile; trying without inlining", unit->file);
-        if (!fm_file_write_beneath(objects->folder, mark, "", 0, error))
-            return NULL;
     }
-    g_autoptr(FmCommand) command = compile_command(objects, unit, flavour);
-    fm_command_add(command, "-fno-inline-functions", NULL);
-    return compile(objects, unit, command, key, deadline, error);
 }
 
 char *fm_objects_get(FmObjects *objects, const FmUnit *unit, FmFlavour flavour, FmDeadline deadline,
                      GError **error)
 {
     g_autoptr(FmCommand) command = compile_command(objects, unit, flavour);
-    g_autofree char *key = key_of(objects, command);
+    g_autofree char *key = key_of(objects, unit, command);
     return find_object(objects, key)
-               ?: compile_in_good_time(objects, unit, flavour, key, deadline, error);
+               ?: compile_with_remedies(objects, unit, flavour, key, deadline, error);
 }
 
 GPtrArray *fm_objects_inputs(FmObjects *objects, const FmUnit *unit)
 {
     g_autoptr(FmCommand) command = compile_command(objects, unit, FM_FLAVOUR_SANITIZED);
-    g_autofree char *key = key_of(objects, command);
+    g_autofree char *key = key_of(objects, unit, command);
     GPtrArray *inputs = NULL;
     for (const FmObjects *store = objects; store && !inputs; store = store->parent)
         inputs = read_inputs(store, key);

@@ -43,6 +43,9 @@ typedef struct {
 GPtrArray *fm_objects_get_all(FmObjects *objects, const GPtrArray *units, FmFlavour flavour,
                               FmDeadline deadline);
 
+/* The further flags that a unit turned out to need. */
+GPtrArray *fm_objects_remedies(FmObjects *objects, const FmUnit *unit);
+
 /* The layout's files that a unit read when it was last compiled with sanitizers. */
 GPtrArray *fm_objects_inputs(FmObjects *objects, const FmUnit *unit);
 

@@ -74,6 +74,7 @@ static guint add_flag_set(Recipe *recipe, const FmUnit *unit)
     fm_strings_add(flags, unit->language == FM_LANGUAGE_CXX ? "clang++" : "clang", "-O1", NULL);
     fm_objects_add_sanitizer_flags(flags, &recipe->build->options);
     fm_objects_add_code_flags(flags, unit);
+    g_ptr_array_extend_and_steal(flags, fm_objects_remedies(recipe->build->objects, unit));
 
     if (unit->language == FM_LANGUAGE_CXX)
         fm_strings_add(flags, "-xc++", NULL);
@@ -134,6 +135,7 @@ char *fm_build_recipe(FmBuild *build, const FmHarness *harness)
     fm_objects_add_sanitizer_flags(sanitizers, &build->options);
     g_autoptr(GPtrArray) link_flags = fm_strings_new();
     fm_strings_add_all(link_flags, sanitizers);
+    fm_build_add_wraps(build, harness, units, link_flags);
     fm_build_add_link_flags(build, link_flags);
     if (is_program)
         fm_strings_add(link_flags, "-Wl,--wrap=main", NULL);

@@ -47,10 +47,34 @@ static bool is_product_library(const FmProduct *product)
     return product->is_library && linked > 0 && 2 * linked >= product->members->len;
 }
 
-bool fm_roles_is_harness(const FmLayout *layout, const char *file)
+bool fm_roles_may_be_harness(const FmPlan *plan, const FmLayout *layout, const char *file)
 {
     g_autofree char *code = fm_layout_read_code(layout, file);
-    return fm_scan_definition(code, FM_HARNESS_ENTRY) != NULL;
+    if (fm_scan_has(FM_HARNESS_SIGNS, code))
+        return true;
+    FM_EACH(const char, header, plan->harness_headers)
+        if (strstr(code, header))
+            return true;
+    return false;
+}
+
+/* Those that mention an entry point, and those that include one of these. */
+static void find_harness_headers(FmPlan *plan, const FmLayout *layout)
+{
+    for (int round = 0; round < 2 && (round == 0 || plan->harness_headers->len > 0); round++) {
+        FM_EACH(const FmEntry, entry, plan->entries) {
+            g_autofree char *file =
+                fm_path_is_header(entry->path) ? fm_layout_name(layout, entry->path) : NULL;
+            if (file && fm_roles_may_be_harness(plan, layout, file))
+                fm_strings_add_once(plan->harness_headers, strrchr(file, '/') + 1);
+        }
+    }
+}
+
+static bool defines_entry(const FmLayout *layout, const char *file)
+{
+    g_autofree char *code = fm_layout_read_code(layout, file);
+    return fm_scan_definition(code, FM_HARNESS_ENTRY) || fm_scan_has("\\b__AFL_LOOP\\b", code);
 }
 
 static void forget(FmTrace *trace, guint index)
@@ -60,8 +84,9 @@ static void forget(FmTrace *trace, guint index)
     g_ptr_array_remove_index(trace->compilations, index);
 }
 
-bool fm_roles_assign(FmTrace *trace, const FmPlan *plan, const FmLayout *layout)
+bool fm_roles_assign(FmTrace *trace, FmPlan *plan, const FmLayout *layout)
 {
+    find_harness_headers(plan, layout);
     for (guint i = trace->compilations->len; i-- > 0;) {
         FmUnit *unit = ((FmCompilation *)trace->compilations->pdata[i])->unit;
         g_autofree char *file = fm_layout_resolve(layout, unit->file);
@@ -86,7 +111,7 @@ bool fm_roles_assign(FmTrace *trace, const FmPlan *plan, const FmLayout *layout)
     FM_EACH(FmCompilation, compilation, trace->compilations)
         if (has_own_library && fm_role_is_linked(compilation->unit->role) &&
             !g_hash_table_contains(members, compilation))
-            compilation->unit->role = fm_roles_is_harness(layout, compilation->unit->file)
+            compilation->unit->role = defines_entry(layout, compilation->unit->file)
                                           ? FM_ROLE_HARNESS
                                           : fm_path_program_role(compilation->unit->file);
     return has_own_library;
@@ -108,6 +133,7 @@ FmTally fm_roles_tally(const FmTrace *trace)
         bool in_library = g_hash_table_contains(archived, compilation);
         tally.wanted++;
         tally.failed += compilation->end == FM_CALL_FAILED;
+        tally.failed_in_library += compilation->end == FM_CALL_FAILED && role == FM_ROLE_LIBRARY;
         tally.in_library += in_library;
         tally.stranded += !in_library && !g_hash_table_contains(used, compilation);
     }
@@ -151,6 +177,7 @@ bool fm_roles_add_bare(FmTrace *trace, const FmPlan *plan, const FmLayout *layou
     g_autoptr(GPtrArray) flags = fm_headers_guess_flags(plan, layout);
     fm_strings_add(flags, "-D_GNU_SOURCE=", NULL);
     g_autoptr(GPtrArray) headers = g_ptr_array_new();
+    g_autoptr(GPtrArray) included = fm_strings_new();
     g_autoptr(GString) definitions = g_string_new(NULL);
     FM_EACH(const FmEntry, entry, plan->entries) {
         FmRole role = fm_path_role(entry->path);
@@ -164,11 +191,20 @@ bool fm_roles_add_bare(FmTrace *trace, const FmPlan *plan, const FmLayout *layou
             continue;
         g_autofree char *file = fm_layout_name(layout, entry->path);
         g_autofree char *code = fm_layout_read_code(layout, file);
+        g_autoptr(GPtrArray) parts =
+            fm_scan_all("^\\s*#\\s*include\\s*\"(?:[^\"]*/)?([^\"/]+\\.c\\w*)\"", code);
+        fm_strings_add_all(included, parts);
         g_autoptr(GPtrArray) lines = fm_scan_all("(#\\s*define\\s+\\w+_IMPL\\w*\\s)", code);
         FM_EACH(const char, line, lines)
             g_string_append(definitions, line);
         add_unit(trace, file, layout, flags);
     }
+    /* The parts of an amalgamation are compiled with it. */
+    for (guint i = trace->compilations->len; i-- > 0;)
+        if (fm_strings_contain(
+                included,
+                strrchr(((FmCompilation *)trace->compilations->pdata[i])->unit->file, '/') + 1))
+            forget(trace, i);
     FM_EACH(const char, header, headers)
         if (!add_implementation(trace, layout, header, flags, definitions->str, error))
             return false;

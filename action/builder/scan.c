@@ -1,12 +1,30 @@
 #include "builder/scan.h"
+#include "base/lock.h"
 
 #include <string.h>
 
 #define DIGEST_LENGTH 20
+#define MOST_PATTERNS 500
+
+static GRegex *compile(const char *pattern)
+{
+    static GMutex lock;
+    static GHashTable *compiled;
+    FM_LOCK(&lock);
+    if (!compiled)
+        compiled =
+            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_regex_unref);
+    if (g_hash_table_size(compiled) > MOST_PATTERNS)
+        g_hash_table_remove_all(compiled);
+    if (!g_hash_table_contains(compiled, pattern))
+        g_hash_table_insert(compiled, g_strdup(pattern),
+                            g_regex_new(pattern, G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL));
+    return g_regex_ref(g_hash_table_lookup(compiled, pattern));
+}
 
 static GMatchInfo *search(const char *pattern, const char *text)
 {
-    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
+    g_autoptr(GRegex) regex = compile(pattern);
     GMatchInfo *match = NULL;
     g_regex_match(regex, text, 0, &match);
     return match;

@@ -73,7 +73,7 @@ static void add_values(GPtrArray *values, const char *scripts, const char *words
 GPtrArray *fm_shipped_macro_sets(const FmBuild *build, const char *code)
 {
     g_autoptr(GString) guards = g_string_new(NULL);
-    add_guards(guards, code, fm_scan_definition(code, FM_HARNESS_ENTRY));
+    add_guards(guards, code, fm_scan_definition(code, FM_HARNESS_ENTRY) ?: code);
     GPtrArray *sets = fm_strings_new();
     g_autofree char *needed = fm_scan_first(
         "^\\s*#\\s*if(?:ndef\\s+|\\s*!\\s*defined[\\s(]*)([A-Za-z]\\w*)[\\s)]*#\\s*error", code);
@@ -146,11 +146,15 @@ static bool read_options(const FmBuild *build, FmHarness *harness, const char *f
     g_autofree char *dictionary = name ? g_build_filename(folder, name, NULL) : NULL;
     if (dictionary && !add_copy(build, harness->dictionaries, dictionary))
         fm_log_warn("%s.options names the dictionary %s, which is not beside it.", stem, name);
-    g_autoptr(GPtrArray) others =
-        fm_scan_all("(?i)^[ \\t]*(?!(?:max_len|dict)\\b)(\\w+)[ \\t]*[=:]", options);
+    g_autofree char *may_fail = find_setting(options, "allocator_may_return_null");
+    harness->malloc_may_fail = may_fail && fm_scan_has("(?i)^(1|true|yes)$", may_fail);
+    g_autoptr(GPtrArray) others = fm_scan_all(
+        "(?i)^[ \\t]*(?!(?:max_len|dict|allocator_may_return_null)\\b)(\\w+)[ \\t]*[=:]", options);
     g_autofree char *keys = fm_strings_join(others, ", ");
     if (others->len > 0)
-        fm_log_warn("%s.options: only max_len and dict are followed, not %s.", stem, keys);
+        fm_log_warn(
+            "%s.options: only max_len, dict and allocator_may_return_null are followed, not %s.",
+            stem, keys);
     return true;
 }
 

@@ -7,12 +7,14 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "builder/copy.h"
+#include "builder/instructions.h"
 #include "builder/invocation.h"
 #include "builder/paths.h"
 #include "builder/scan.h"
 
 #define DEEPEST_ROOT 3
 #define MOST_ROOTS 3
+#define MOST_MAKEFILES 3
 #define MARKERS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* In the order in which they are tried. */
@@ -21,7 +23,12 @@ static const FmSystem systems[] = {
     {"meson", "builder/meson.sh", MARKERS("meson.build")},
     {"configure", "builder/configure.sh", MARKERS("configure", "configure.ac", "configure.in")},
     {"make", "builder/make.sh", MARKERS("GNUmakefile", "Makefile", "makefile")},
+    {"scons", "builder/scons.sh", MARKERS("SConstruct", "sconstruct")},
+    {"premake", "builder/premake.sh", MARKERS("premake4.lua", "premake5.lua")},
+    {"bazel", "builder/bazel.sh", MARKERS("WORKSPACE", "WORKSPACE.bazel", "MODULE.bazel")},
 };
+static const FmSystem *const system_make = &systems[3];
+static const FmSystem system_instructions = {"instructions", "builder/instructions.sh"};
 static const FmSystem system_command = {"build-command", "builder/command.sh", .is_scripted = true};
 const FmSystem fm_system_fuzzing_script = {"build.sh", "builder/clusterfuzz.sh",
                                            .is_scripted = true};
@@ -74,18 +81,20 @@ static bool add_systems_of(GPtrArray *attempts, const GPtrArray *entries, const 
             shipped |= entry && entry->digest;
         }
         if (shipped)
-            add_attempt(attempts, &systems[row], folder, NULL);
+            add_attempt(attempts, &systems[row], folder, NULL)->is_guess =
+                &systems[row] > system_make;
     }
     return attempts->len > before;
 }
 
-static guint count_own_sources(const GPtrArray *entries, const char *folder)
+gint64 fm_systems_own_bytes(const GPtrArray *entries, const char *folder)
 {
-    guint count = 0;
+    gint64 bytes = 0;
     FM_EACH(const FmEntry, entry, entries)
-        count += (!folder || fm_path_below(folder, entry->path)) &&
-                 fm_path_is_source(entry->path) && fm_path_role(entry->path) == FM_ROLE_LIBRARY;
-    return count;
+        if (fm_path_is_source(entry->path) && (!folder || fm_path_below(folder, entry->path)) &&
+            fm_path_role(entry->path) == FM_ROLE_LIBRARY)
+            bytes += entry->size + 1;
+    return bytes;
 }
 
 static guint depth_of(const char *path)
@@ -99,7 +108,8 @@ static guint depth_of(const char *path)
 /* A subfolder's build stands for the project's if it holds most of the code, or only builds it. */
 static void add_subfolders(GPtrArray *attempts, const GPtrArray *entries)
 {
-    guint all = count_own_sources(entries, NULL), roots = 0;
+    gint64 all = fm_systems_own_bytes(entries, NULL);
+    guint roots = 0;
     for (guint depth = 1; all > 0 && depth <= DEEPEST_ROOT && roots == 0; depth++) {
         FM_EACH(const FmEntry, entry, entries) {
             if (entry->digest || depth_of(entry->path) != depth || roots == MOST_ROOTS)
@@ -109,13 +119,41 @@ static void add_subfolders(GPtrArray *attempts, const GPtrArray *entries)
             if (fm_path_folder_role(inside) != FM_ROLE_LIBRARY ||
                 !add_systems_of(attempts, entries, entry->path))
                 continue;
-            guint own = count_own_sources(entries, entry->path);
+            gint64 own = fm_systems_own_bytes(entries, entry->path);
             if (2 * own >= all ||
                 (own == 0 &&
                  fm_scan_has("(?i)(^|/)(builds?|cmake\\w*|meson|unix|linux)/$", inside)))
                 roots++;
             else
                 g_ptr_array_set_size(attempts, (int)before);
+        }
+    }
+}
+
+/* Makefiles for each platform. One in a subfolder may be meant to run there, or from the top. */
+static void add_other_makefiles(GPtrArray *attempts, const GPtrArray *entries, const char *root)
+{
+    static const char *const ranks[] = {"(?i)linux|lnx", "(?i)uni?x|posix",
+                                        "(?i)gcc|gnu|generic|std|clang",
+                                        "(?i)^(?!.*(win|ms|vc|dos|os2|vms|mac|bor|wat|ami))"};
+    g_autoptr(GPtrArray) taken = fm_strings_new();
+    for (size_t rank = 0; rank < G_N_ELEMENTS(ranks); rank++) {
+        FM_EACH(const FmEntry, entry, entries) {
+            const char *path = *root ? fm_path_below(root, entry->path) : entry->path;
+            if (!path || !entry->digest || depth_of(path) > DEEPEST_ROOT ||
+                taken->len == MOST_MAKEFILES ||
+                !fm_scan_has(
+                    "(?i)(^|/)(gnu)?makefile([._-](?!(am|in|inc|common)$)[^/]+)?$|\\.(mak|mk)$",
+                    path) ||
+                fm_scan_has("^(GNUm|[Mm])akefile$|\\.(am|in)$", path) ||
+                !fm_scan_has(ranks[rank], path) || fm_path_folder_role(path) != FM_ROLE_LIBRARY ||
+                !fm_strings_add_once(taken, path))
+                continue;
+            g_autofree char *folder = g_path_get_dirname(entry->path),
+                            *name = g_path_get_basename(path);
+            if (strchr(path, '/'))
+                add_attempt(attempts, system_make, folder, name)->is_guess = true;
+            add_attempt(attempts, system_make, root, path)->is_guess = true;
         }
     }
 }
@@ -152,6 +190,14 @@ GPtrArray *fm_systems_choose(const GPtrArray *entries, const FmBuildOptions *opt
             fm_scan_has(script_names, entry->path) && !fm_path_is_vendored(entry->path) &&
             is_fuzzing_script(options->source, entry->path))
             add_attempt(attempts, &fm_system_fuzzing_script, "", entry->path)->is_guess = true;
+    g_autoptr(GPtrArray) packages = fm_strings_new();
+    g_autoptr(GPtrArray) recipes =
+        *root ? fm_strings_new() : fm_instructions_read(options->source, entries, packages);
+    bool has_system = attempts->len > 0;
+    FM_EACH(const char, recipe, recipes)
+        add_attempt(attempts, &system_instructions, "", recipe)->is_guess = true;
+    if (!has_system)
+        add_other_makefiles(attempts, entries, root);
     add_attempt(attempts, &fm_system_bare, root, NULL);
     return attempts;
 }

@@ -22,8 +22,10 @@ typedef struct {
 typedef struct {
     const FmSystem *system;
     char *folder;  /* relative to the repository; empty for its top */
-    char *command; /* the user's, or the path of a fuzzing script; otherwise NULL */
-    bool is_guess; /* a fuzzing script that may rest on a Dockerfile kept elsewhere */
+    char *command; /* the user's or the project's own, or the path of a fuzzing script or a
+                      makefile; or NULL */
+    bool
+        is_guess; /* its failure says little, as where it may rest on a Dockerfile kept elsewhere */
 } FmAttempt;
 void fm_attempt_free(FmAttempt *attempt);
 
@@ -31,6 +33,9 @@ extern const FmSystem fm_system_bare, fm_system_fuzzing_script;
 
 /* FmAttempt for each way that is worth trying, the most promising first; bare sources last. */
 GPtrArray *fm_systems_choose(const GPtrArray *entries, const FmBuildOptions *options);
+
+/* The bytes of the project's own sources, as against its tests and other people's code. */
+gint64 fm_systems_own_bytes(const GPtrArray *entries, const char *folder);
 
 /* Fills `work`/tools with the wrapper, under the names that compilers go by. */
 bool fm_systems_install_wrapper(const char *work, GError **error);

@@ -9,8 +9,12 @@
 #include "base/limits.h"
 #include "base/lock.h"
 #include "builder/internal.h"
+
 #include "builder/paths.h"
 #include "builder/scan.h"
+#include "runtime/protocol.h"
+#include <fcntl.h>
+#include <sys/stat.h>
 
 #define MOST_LINKS 5
 
@@ -184,9 +188,10 @@ static char *link_units(FmBuild *build, const FmHarness *harness, const GPtrArra
     fm_command_add(link, "-fuse-ld=lld", "-Wno-everything", "-Wl,--threads=1,-O0", runtime, NULL);
     if (!add_harness(link, build, harness, units, flavour, deadline, error))
         return NULL;
-    g_autoptr(GPtrArray) wrapped = fm_scan_all("\\b__wrap_(\\w+)", harness->source);
-    FM_EACH(const char, function, wrapped)
-        fm_command_addf(link, "-Wl,--wrap=%s", function);
+    fm_build_add_wraps(build, harness, units, link->argv);
+    fm_command_add(link, FM_RUNTIME_LINK_FLAGS, NULL);
+    if (!fm_build_add_plugins(build, flavour, link, deadline, error))
+        return NULL;
     if (variant == FM_VARIANT_LIBFUZZER) {
         fm_command_add(link, "-fsanitize=fuzzer", "-Wl,--wrap=main", NULL);
         g_ptr_array_add(link->argv, fm_asset_libexec("libfuzzmend-mutator.a"));
@@ -198,7 +203,9 @@ static char *link_units(FmBuild *build, const FmHarness *harness, const GPtrArra
     fm_strings_add_all(words, link->argv);
     g_autofree char *key = fm_scan_digest(words);
     g_autofree char *name = g_strdelimit(g_strdup(harness->name), "/", '_');
-    g_autofree char *program = g_strdup_printf("%s/targets/%s-%s", build->options.work, name, key);
+    g_autofree char *program = g_strdup_printf("%s/targets/%s/%s", build->options.work, key, name);
+    g_autofree char *folder = g_path_get_dirname(program);
+    utimensat(AT_FDCWD, folder, NULL, 0); /* its time says when it was last of use */
     if (flavour == FM_FLAVOUR_COVERAGE && !g_file_test(program, G_FILE_TEST_EXISTS) &&
         !define_missing(link, deadline, error))
         return NULL;
@@ -207,12 +214,16 @@ static char *link_units(FmBuild *build, const FmHarness *harness, const GPtrArra
 }
 
 static FmTarget *describe_target(const FmBuild *build, const FmHarness *harness, const FmUnit *own,
-                                 char *program)
+                                 FmFlavour flavour, char *program)
 {
     FmTarget *target = fm_target_new();
     target->program = program;
     target->sandbox = fm_sandbox_copy(fm_objects_sandbox(build->objects));
-    fm_sandbox_show(target->sandbox, program, FM_MOUNT_READ);
+    fm_build_furnish(build, harness, flavour, target);
+    g_autofree char *length = g_strdup_printf("%d", harness->max_length);
+    fm_sandbox_setenv(target->sandbox, FM_LENGTH_VARIABLE, length);
+    if (harness->malloc_may_fail)
+        fm_sandbox_setenv(target->sandbox, "ASAN_OPTIONS", "allocator_may_return_null=1");
     target->root = g_strdup(build->layout->source.host);
     target->sandbox_root = g_strdup(build->layout->source.name);
     bool in_repository = harness->origin == FM_ORIGIN_PROJECT && harness->path;
@@ -250,7 +261,8 @@ FmTarget *fm_build_target(FmBuild *build, const FmHarness *harness, FmVariant va
         g_autoptr(GError) refusal = NULL;
         char *program = link_units(build, harness, units, variant, deadline, &refusal);
         if (program)
-            return describe_target(build, harness, units->pdata[0], program);
+            return describe_target(build, harness, units->pdata[0], variants[variant].flavour,
+                                   program);
         if (links == MOST_LINKS || !fm_build_add_companions(build, harness, refusal->message)) {
             g_propagate_error(error, g_steal_pointer(&refusal));
             return NULL;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "builder/paths.h"
+#include "builder/scan.h"
 
 typedef struct {
     FmTrace *trace;
@@ -165,4 +166,33 @@ void fm_trace_rename(FmTrace *trace, const char *from, const char *to)
         rename_words(product->foreign, from, to);
         rename_words(product->libraries, from, to);
     }
+}
+
+static char *library_name(const char *word)
+{
+    return fm_scan_first("(?:^-l|/(?:lib)?)([^/]+?)(?:\\.a|\\.so[.\\d]*)?$", word);
+}
+
+bool fm_trace_links(const FmTrace *trace, const FmProduct *library)
+{
+    g_autofree char *name = library_name(library->file);
+    FM_EACH(const FmProduct, product, trace->products) {
+        FM_EACH(const char, word, product->libraries) {
+            g_autofree char *linked = library_name(word);
+            if (g_strcmp0(linked, name) == 0)
+                return true;
+        }
+    }
+    return false;
+}
+
+bool fm_trace_makes(const FmTrace *trace, const char *library)
+{
+    g_autofree char *name = library_name(library);
+    FM_EACH(const FmProduct, product, trace->products) {
+        g_autofree char *made = product->is_library ? library_name(product->file) : NULL;
+        if (made && g_strcmp0(made, name) == 0)
+            return true;
+    }
+    return false;
 }

@@ -29,5 +29,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FmTrace, fm_trace_free)
 /* Takes `unit`. */
 FmCompilation *fm_trace_add(FmTrace *trace, FmUnit *unit);
 
+/* Whether any link names that library. */
+bool fm_trace_links(const FmTrace *trace, const FmProduct *library);
+
+/* Whether a library of that file's name, or that -l flag, was made. */
+bool fm_trace_makes(const FmTrace *trace, const char *library);
+
 /* Moves every path at or below the folder `from` to `to`. */
 void fm_trace_rename(FmTrace *trace, const char *from, const char *to);

@@ -1,4 +1,4 @@
-/* .fuzzmend.yml as a libyaml document, for this module alone. */
+/* .fuzzmend.yml, or another YAML file of the repository, as a libyaml document. */
 #pragma once
 
 #include <yaml.h>

@@ -38,6 +38,7 @@ typedef struct {
     char *build_root;
     char *test_command;
     bool build_network;
+    bool install_packages;
     GPtrArray *sanitizers;
 
     GPtrArray *harnesses;

@@ -44,6 +44,8 @@ const FmOption fm_option_table[] = {
     ROW("build-timeout", DURATION, build_timeout, BUILDS, "TIME", "30m",
         "Limit for the project's build, and for the base's"),
     ROW("build-network", SWITCH, build_network, BUILDS, NULL, NULL, "Let the build use the network"),
+    ROW("install-packages", SWITCH, install_packages, BUILDS, NULL, NULL,
+        "Install with apt the packages that the build lacks"),
     ROW("test-command", TEXT, test_command, CHECKS | KEY, "COMMAND", NULL,
         "Run the project's tests with this shell command when checking a patch"),
     ROW("sanitizers", CHOICES, sanitizers, BUILDS, "LIST", "address,undefined", "Sanitizers",

@@ -81,7 +81,7 @@ FmHarness *fm_harness_for_replay(const FmFinding *finding, FmBuild *build, FmSto
         finding->evidence.calls == FM_CALLS_UNTESTED)
         return fm_harness_copy(own);
     g_autoptr(GPtrArray) harnesses = own->origin == FM_ORIGIN_PROJECT
-                                         ? fm_build_find_harnesses(build)
+                                         ? fm_build_find_harnesses(build, FM_NEVER)
                                      : store ? fm_store_harnesses(store, NULL)
                                              : NULL;
     for (guint i = 0; harnesses && i < harnesses->len; i++) {

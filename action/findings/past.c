@@ -111,7 +111,7 @@ FmExaminer *fm_past_examiner(FmPast *past, const FmHarness *harness, FmDeadline 
 
 static FmExaminer *find_own_harness(FmPast *past, const char *name, FmDeadline deadline)
 {
-    g_autoptr(GPtrArray) harnesses = fm_build_find_harnesses(past->build);
+    g_autoptr(GPtrArray) harnesses = fm_build_find_harnesses(past->build, deadline);
     FM_EACH(const FmHarness, harness, harnesses) {
         if (g_strcmp0(harness->name, name) == 0)
             return fm_past_examiner(past, harness, deadline, NULL);

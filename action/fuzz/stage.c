@@ -63,10 +63,11 @@ FmCommand *fm_stage_command(const char *stage, const FmTarget *target, const cha
     set_number(sandbox, FM_ISOLATED_VARIABLE, target->isolated);
 
     /* All three, or afl-fuzz fills in the others with options that slow every allocation. */
-    g_autofree char *address = g_strdup_printf(
-        "abort_on_error=1:symbolize=0:detect_leaks=0:malloc_context_size=0:quarantine_size_mb=10:"
-        "detect_odr_violation=0:allocator_may_return_null=0:max_allocation_size_mb=%d",
-        allowance.allocation_mb);
+    g_autofree char *address =
+        g_strdup_printf("%s:abort_on_error=1:symbolize=0:detect_leaks=0:malloc_context_size=0:"
+                        "quarantine_size_mb=10:"
+                        "detect_odr_violation=0:max_allocation_size_mb=%d",
+                        fm_sandbox_getenv(sandbox, "ASAN_OPTIONS") ?: "", allowance.allocation_mb);
     fm_sandbox_setenv(sandbox, "ASAN_OPTIONS", address);
     fm_sandbox_setenv(sandbox, "UBSAN_OPTIONS", "symbolize=0:halt_on_error=0");
     fm_sandbox_setenv(sandbox, "LSAN_OPTIONS", "symbolize=0");

@@ -6,6 +6,9 @@
 static FmOwner first_owner(const GPtrArray *stack)
 {
     int index = fm_stack_next_own(stack, 0);
+    /* An allocator hook of the harness only does what the project asks of it. */
+    if (fm_stack_first(stack, FM_OWNER_PROJECT))
+        return FM_OWNER_PROJECT;
     return index < 0 ? FM_OWNER_SYSTEM : ((const FmFrame *)stack->pdata[index])->owner;
 }
 
@@ -33,6 +36,11 @@ static FmJudgement judge_in_harness(const FmFinding *finding, FmVerdict harm)
     bool is_projects = finding->harness.origin == FM_ORIGIN_PROJECT;
     bool got_memory = first_owner(crash->allocation) == FM_OWNER_PROJECT &&
                       harm == FM_VERDICT_VULNERABILITY && crash->release->len == 0;
+    if (fm_stack_first(crash->stack, FM_OWNER_PROJECT) &&
+        first_owner(crash->release) == FM_OWNER_PROJECT &&
+        g_strcmp0(crash->type, "double-free") == 0)
+        return ruling(harm, FM_LEVEL_HIGH,
+                      "The project frees the memory twice, through a hook of the harness.");
     if (is_projects && harm == FM_VERDICT_ASSERTION_FAILURE)
         return ruling(
             harm, FM_LEVEL_HIGH,

@@ -104,6 +104,8 @@ static bool build(Run *run, GError **error)
               (fm_build_prepare(workspace->build, FM_VARIANT_COVERAGE, deadline, error) &&
                (!fm_strings_contain(run->options->engines, "afl") ||
                 fm_build_prepare(workspace->build, FM_VARIANT_AFL, deadline, error)));
+    if (run->options->harnesses->len == 0 && !g_str_equal(run->options->generate, "only"))
+        g_ptr_array_unref(fm_build_find_harnesses(workspace->build, deadline));
     workspace->build_seconds = fm_seconds_since(workspace->opened);
     end_stage(run, "build");
     return ok;

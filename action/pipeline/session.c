@@ -252,7 +252,8 @@ static bool add_project_harnesses(const FmSession *session, GPtrArray *harnesses
     }
     if (options->harnesses->len > 0 || g_str_equal(options->generate, "only"))
         return true;
-    g_autoptr(GPtrArray) found = fm_build_find_harnesses(session->workspace->build);
+    g_autoptr(GPtrArray) found =
+        fm_build_find_harnesses(session->workspace->build, session->deadline);
     FM_EACH(const FmHarness, harness, found) {
         if (!harness->path || !fm_path_matches(harness->path, options->exclude_paths))
             g_ptr_array_add(harnesses, fm_harness_copy(harness));

@@ -9,10 +9,13 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/log.h"
+#include "builder/packages.h"
 #include "config/file.h"
 #include "pipeline/identity.h"
 
 #define MOST_RUNS_AT_ONCE 64
+#define MOST_PACKAGES 100
+#define NOTE_PACKAGES "pipeline/packages"
 
 /* The address to clone where `source` is no folder but a URL or owner/repo. */
 static char *address_of(const char *source)
@@ -228,6 +231,8 @@ static void describe_build(FmWorkspace *workspace, const FmOptions *options)
         .leave_out = leave_out,
         .command = options->build_command,
         .root = options->build_root,
+        .may_install = options->install_packages,
+        .installed = fm_strings_new(),
         .network = options->build_network,
         .address = fm_strings_contain(options->sanitizers, "address"),
         .undefined = fm_strings_contain(options->sanitizers, "undefined"),
@@ -273,6 +278,7 @@ void fm_workspace_free(FmWorkspace *workspace)
     if (workspace->build_options.leave_out) {
         g_ptr_array_unref((GPtrArray *)workspace->build_options.leave_out);
         g_ptr_array_unref((GPtrArray *)workspace->build_options.ignored);
+        g_ptr_array_unref(workspace->build_options.installed);
     }
     g_clear_pointer(&workspace->head_options, fm_options_free);
     g_free(workspace->source);
@@ -319,6 +325,21 @@ static FmBuild *open_build(const FmWorkspace *workspace, FmDeadline deadline, GE
                : NULL;
 }
 
+/* A runner starts without what the last run had to install. */
+static void install_as_before(FmWorkspace *workspace)
+{
+    g_autofree char *note = workspace->store && workspace->build_options.may_install
+                                ? fm_store_note(workspace->store, NOTE_PACKAGES)
+                                : NULL;
+    g_auto(GStrv) names = g_strsplit(note ?: "", " ", MOST_PACKAGES);
+    for (char **name = names; *name; name++)
+        fm_strings_add_once(workspace->build_options.installed, *name);
+    if (note && fm_packages_install(workspace->build_options.installed, NULL))
+        fm_log_info("the build needs the packages %s", note);
+    else
+        g_ptr_array_set_size(workspace->build_options.installed, 0);
+}
+
 bool fm_workspace_build(FmWorkspace *workspace, const FmOptions *options, GError **error)
 {
     FmDeadline start = fm_deadline_in(0);
@@ -327,6 +348,7 @@ bool fm_workspace_build(FmWorkspace *workspace, const FmOptions *options, GError
                                   ? fm_store_note(workspace->store, FM_NOTE_BUILD_RECIPE)
                                   : NULL;
     g_clear_pointer(&workspace->build, fm_build_free);
+    install_as_before(workspace);
     fm_log_info("building %s", workspace->name);
     if (recipe) {
         workspace->build_options.command = g_intern_string(recipe);
@@ -340,6 +362,9 @@ bool fm_workspace_build(FmWorkspace *workspace, const FmOptions *options, GError
         g_clear_error(error);
         workspace->build = open_build(workspace, deadline, error);
     }
+    g_autofree char *packages = fm_strings_join(workspace->build_options.installed, " ");
+    if (*packages && workspace->is_writing)
+        fm_store_set_note(workspace->store, NOTE_PACKAGES, packages);
     workspace->build_seconds += fm_seconds_since(start);
     return workspace->build && claim_store(workspace, error);
 }

@@ -23,6 +23,7 @@ typedef struct {
     GPtrArray *seeds;        /* its own files and folders of seeds, absolute; not kept in a state */
     GPtrArray *dictionaries; /* likewise */
     int max_length;          /* 0 for no wish */
+    bool malloc_may_fail;    /* a huge allocation gives NULL, and no report */
     char *retired;           /* why it is no longer fuzzed, or NULL */
 } FmHarness;
 FM_DECLARE_RECORD(FmHarness, fm_harness)

@@ -71,13 +71,16 @@ int main(int argc, char **argv)
 {
     bool serves = argc == 2 && strcmp(argv[1], FM_MUTATE_ARGUMENT) == 0;
     (void)signatures[0];
-    if (LLVMFuzzerInitialize)
+    bool is_late = !serves && initialising_starts_threads(argc, argv);
+    if (LLVMFuzzerInitialize && !is_late)
         LLVMFuzzerInitialize(&argc, &argv);
     if (serves)
         return serve_mutations();
 
     watch_open();
     __afl_manual_init();
+    if (is_late)
+        LLVMFuzzerInitialize(&argc, &argv);
     watch_start_timers();
     if (!__afl_fuzz_ptr) {
         ssize_t size = read(STDIN_FILENO, buffer, sizeof buffer);

@@ -155,7 +155,7 @@ static int fuzz_one(const uint8_t *data, size_t size)
         return 0;
     if (has_run_enough())
         _exit(EXIT_SUCCESS);
-    if (fuzzing.files_to_load-- == 0)
+    if (fuzzing.files_to_load-- == 0 && !has_other_threads())
         hold_checkpoint();
     if (fuzzing.files_to_load >= 0)
         load_one(data, size);
@@ -303,12 +303,15 @@ static int sift(int argc, char **argv)
     sifting.edges = (size_t)(__stop___sancov_cntrs - __start___sancov_cntrs);
     sifting.smallest = map_file(FM_SIFT_SEEN, (sifting.edges * COUNT_BUCKETS + DEPTH_FEATURES) *
                                                   sizeof *sifting.smallest);
-    if (LLVMFuzzerInitialize)
+    bool is_late = initialising_starts_threads(argc, argv);
+    if (LLVMFuzzerInitialize && !is_late)
         LLVMFuzzerInitialize(&argc, &argv);
     atexit(judge_input);
 
     while (entry < end) {
         if (fork_and_wait()) {
+            if (is_late)
+                LLVMFuzzerInitialize(&argc, &argv);
             watch_start_timers();
             do {
                 sift_one(entry + sizeof(uint32_t), size_at(entry), result++);

@@ -7,7 +7,11 @@
 #define FM_TIMEOUT_VARIABLE "FUZZMEND_TIMEOUT_MS"
 #define FM_MEMORY_VARIABLE "FUZZMEND_MEMORY_MB"
 #define FM_EXECUTIONS_VARIABLE "FUZZMEND_EXECUTIONS"
+#define FM_LENGTH_VARIABLE "FUZZMEND_MAX_LENGTH" /* inputs are cut to it, unless it is 0 */
 #define FM_ISOLATED_VARIABLE "FUZZMEND_ISOLATED"
+
+/* What common.h needs of the link. */
+#define FM_RUNTIME_LINK_FLAGS "-Wl,--wrap=sigaction,--wrap=signal,--wrap=__sysv_signal"
 
 /* One FmEngineStatus, which all processes of the target map. */
 #define FM_STATUS_FILE "status"

@@ -29,7 +29,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "protocol.h"
+#include "common.h"
 
 #define WEAK __attribute__((weak))
 #define NOINLINE __attribute__((noinline))
@@ -169,6 +169,7 @@ static double cpu_seconds(clockid_t clock)
 /* The harness gets a heap block of the exact size, so that a byte too far is noticed. */
 static NOINLINE void run_bytes(int fd, off_t offset, size_t size)
 {
+    size = within_max_length(size);
     uint8_t *data = malloc(size);
     if (size > 0 && (!data || pread(fd, data, size, offset) != (ssize_t)size))
         die("reading an input");

@@ -16,9 +16,10 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/time.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
-#include "protocol.h"
+#include "common.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerInitialize(int *argc, char ***argv) __attribute__((weak));
@@ -69,12 +70,6 @@ static struct {
     size_t inputs;
     size_t middle; /* where the younger half starts */
 } history;
-
-static long number_from(const char *variable)
-{
-    const char *text = getenv(variable);
-    return text ? strtol(text, NULL, 10) : 0;
-}
 
 /* Maps a file of the shared folder, which is made or grown to `size`. */
 static void *map_file(const char *name, size_t size)
@@ -265,7 +260,7 @@ static void handle(int number, void (*handler)(int))
 {
     struct sigaction action = {.sa_handler = handler, .sa_flags = SA_ONSTACK | SA_RESTART};
     sigfillset(&action.sa_mask);
-    sigaction(number, &action, NULL);
+    __real_sigaction(number, &action, NULL);
 }
 
 /* Once, before any fork. */
@@ -302,6 +297,7 @@ static void watch_start_timers(void)
 /* The harness gets a heap copy of the exact size, so that a read on either side of it is caught. */
 static int watch_run(const uint8_t *data, size_t size)
 {
+    size = within_max_length(size);
     uint8_t *copy = malloc(size);
     memcpy(copy, data, size);
     if (!watch.isolated && history.data != MAP_FAILED)
@@ -314,4 +310,16 @@ static int watch_run(const uint8_t *data, size_t size)
     watch.input = NULL;
     free(copy);
     return result;
+}
+
+/* Tries it in a copy. Such threads must be started in each process that runs inputs. */
+static bool initialising_starts_threads(int argc, char **argv)
+{
+    pid_t child = LLVMFuzzerInitialize ? fork() : -1;
+    if (child == 0) {
+        LLVMFuzzerInitialize(&argc, &argv);
+        _exit(has_other_threads());
+    }
+    int status = 0;
+    return child > 0 && waitpid(child, &status, 0) == child && status != 0;
 }

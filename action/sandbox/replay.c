@@ -34,7 +34,7 @@ void fm_replay_set_environment(FmSandbox *sandbox, const FmReplayOptions *option
 {
     g_autofree char *address = g_strdup_printf(
         "detect_leaks=%d:leak_check_at_exit=0:fast_unwind_on_malloc=%d:malloc_context_size=30:"
-        "max_allocation_size_mb=%d:allocator_may_return_null=0:quarantine_size_mb=32:"
+        "max_allocation_size_mb=%d:quarantine_size_mb=32:"
         "detect_stack_use_after_return=1:detect_odr_violation=0:print_legend=0",
         options->leaks, !options->full_stacks, FM_LIMIT_TARGET_MB);
     append_options(sandbox, "ASAN_OPTIONS", address);

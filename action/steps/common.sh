@@ -10,6 +10,8 @@ job=$FUZZMEND_JOB
     # The cache finds an entry only under the path that it was saved from, which must not vary.
     cache=.fuzzmend/cache
     cached_state=$cache/state/state.tar.zst
+    cached_build=$cache/build/build.tar
+    work=$job/work
     cached_change=$cache/change/state.tar.zst
 }
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the packages that are missing, and names the cache entry of the program.
+# Installs the packages that are missing, and names the cache entries that depend on them.
 # shellcheck source=action/steps/common.sh
 source "$(dirname "$0")/common.sh"
 
@@ -25,4 +25,10 @@ install_packages
 if [ "${setting[mode]}" = run ] && ! given no-sandbox; then
     "$(dirname "$0")/allow-sandbox.sh"
 fi
-output program-key "fuzzmend-program-$(program_key)"
+key=$(program_key)
+output program-key "fuzzmend-program-$key"
+if given cache && [ "${setting[mode]}" = run ]; then
+    # One entry a day keeps a build recent, and does not crowd out the state.
+    output build-key "fuzzmend${setting[category]:+-${setting[category]}}-build-$key-"
+    output day "$(date -u +%F)"
+fi

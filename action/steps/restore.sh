@@ -21,6 +21,10 @@ elif given cache && ! given storage-repo; then
         "starts anew, and no issue is opened twice. A \`storage-repo\` outlasts the cache."
 fi
 touch "$job/restored"
+if [ -e "$cached_build" ]; then
+    mkdir -p "$work"
+    tar -xf "$cached_build" -C "$work" --no-same-owner || rm -rf "$work"
+fi
 if [ -e "$cached_change" ]; then
     state unpack --archive "$cached_change" || annotate warning "This change's earlier state could not be read."
 fi

@@ -23,9 +23,11 @@ if [ "${setting[mode]}" = merge ]; then
     add_flags source
     flags=(merge "${shards[@]}" "${flags[@]}")
 else
-    add_flags time jobs build-command build-root build-timeout build-network test-command sanitizers \
-        no-sandbox harness generate entry-point pin-entry-point exclude-entry-point exclude-path seeds \
-        dict engines mutators plateau stop-on-plateau shard crashes no-fuzz no-patch base scope
+    flags+=("--work=$work")
+    add_flags time jobs build-command build-root build-timeout build-network install-packages \
+        test-command sanitizers no-sandbox harness generate entry-point pin-entry-point \
+        exclude-entry-point exclude-path seeds dict engines mutators plateau stop-on-plateau shard \
+        crashes no-fuzz no-patch base scope
     if given NO_SECRETS && lacks_model_key; then
         echo "fuzzmend: this pull request gets no secrets, so it is fuzzed without a model"
     else

@@ -5,6 +5,15 @@ source "$(dirname "$0")/common.sh"
 
 [ -e "$job/state/state.db" ] || exit 0
 
+# What the default branch built spares a pull request all but its own changes.
+if given cache && [ "${setting[scope]}" = default ] && [ "$BUILD_IS_CACHED" != true ] &&
+    [[ ${setting[shard]:-1/} = 1/* ]] && compgen -G "$work/*/build/plan.json" >/dev/null; then
+    mkdir -p "${cached_build%/*}"
+    if (cd "$work" && tar --posix --exclude='*/build/objects/harness-*' -c ./*/build/{plan.json,src,tree,objects}) >"$cached_build"; then
+        output for-build-cache true
+    fi
+fi
+
 # The merge reads a state's newest report, so this must precede folding in any other run's state.
 # Without results of this run, it would tell of an earlier one.
 if given shard && has_results; then

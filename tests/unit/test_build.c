@@ -71,7 +71,7 @@ static FmBuild *open_build(const Fixture *fixture)
 
 static FmHarness *only_harness(FmBuild *build)
 {
-    g_autoptr(GPtrArray) harnesses = fm_build_find_harnesses(build);
+    g_autoptr(GPtrArray) harnesses = fm_build_find_harnesses(build, FM_NEVER);
     g_assert_cmpuint(harnesses->len, ==, 1);
     return fm_harness_copy(harnesses->pdata[0]);
 }

@@ -123,25 +123,25 @@ static void test_causes(void)
     static const char *const cases[][2] = {
         {"-- Could NOT find Doxygen\nCMake Error at F.cmake:2 (message):\n  Could NOT find ZLIB "
          "(missing: X)",
-         "\"packages: zlib1g-dev\""},
-        {"meson.build:3:0: ERROR: Dependency \"libpng\" not found, tried pkgconfig",
-         "\"packages: libpng-dev\""},
-        {"a.c:1:10: fatal error: 'openssl/sha.h' file not found", "\"packages: libssl-dev\""},
-        {"a.c:1:10: fatal error: 'Frob/frob.h' file not found", "perhaps libfrob-dev"},
-        {"Package 'ogg', required by 'virtual:world', not found\nconfigure: error: not met",
-         "\"packages: libogg-dev\""},
-        {"configure: error: zlib is required", "\"packages: zlib1g-dev\""},
-        {"make: bison: No such file or directory\nmake: *** [Makefile:2: p.c] Error 127",
-         "\"packages: bison\""},
-        {"configure.ac:9: error: possibly undefined macro: AX_PTHREAD",
-         "\"packages: autoconf-archive\""},
+         "ZLIB"},
+        {"meson.build:3:0: ERROR: Dependency \"libpng\" not found, tried pkgconfig", "libpng"},
+        {"a.c:1:10: fatal error: 'openssl/sha.h' file not found", "openssl/sha.h"},
+        {"a.c:1:10: fatal error: 'Frob/frob.h' file not found", "Frob/frob.h"},
+        {"Package 'ogg', required by 'virtual:world', not found\nconfigure: error: not met", "ogg"},
+        {"configure: error: zlib is required", "zlib"},
+        {"make: bison: No such file or directory\nmake: *** [Makefile:2: p.c] Error 127", "bison"},
+        {"configure.ac:9: error: possibly undefined macro: AX_PTHREAD", "AX_PTHREAD"},
+        {"checking for a.h... no\nchecking for b in -lfrob... no\nconfigure: error: x", "a.h"},
+        {"x.c:(.text+0x1): undefined reference to `tgetent'", "tgetent"},
         {"fatal: Could not resolve host: example.invalid", "--build-network"},
         {"cc -c a.c\na.c:3:1: error: caf\xe9 expected\nmake: *** [a.o] Error 1",
          "a.c:3:1: error: caf"},
         {"", "without a word"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autofree char *cause = fm_diagnose_log(cases[i][0]);
+        g_autoptr(GPtrArray) needs = fm_diagnose_needs(cases[i][0]);
+        g_autofree char *cause = needs->len ? g_strdup(((FmNeed *)needs->pdata[0])->name)
+                                            : fm_diagnose_error(cases[i][0]);
         g_test_message("%s", cause);
         g_assert_nonnull(strstr(cause, cases[i][1]));
         g_assert_true(g_utf8_validate(cause, -1, NULL));

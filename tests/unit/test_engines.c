@@ -42,7 +42,7 @@ static FmBuild *build;
 
 static FmTarget *target_of(const char *name, FmEngineKind kind)
 {
-    g_autoptr(GPtrArray) harnesses = fm_build_find_harnesses(build);
+    g_autoptr(GPtrArray) harnesses = fm_build_find_harnesses(build, FM_NEVER);
     g_autoptr(GError) error = NULL;
     FmTarget *target = NULL;
     FM_EACH(const FmHarness, harness, harnesses) {

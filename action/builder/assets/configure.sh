@@ -32,7 +32,7 @@ configure)
     [ -f configure.ac ] || [ -f configure.in ] || exit 1
     generate && configure
     ;;
-build) run_make -k ;;
+build) run_make -k || run_make -k -j1 ;;
 install) run_make -i -k install DESTDIR="$FUZZMEND_STAGE" ;;
 test)
     for goal in check test; do

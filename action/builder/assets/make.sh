@@ -1,22 +1,38 @@
 #!/bin/bash
-# One step of a build with a handwritten Makefile.
+# One step of a build with a handwritten Makefile, which the second argument may name.
+file=$2
+
+run_make() {
+    make ${file:+-f "$file"} "$@"
+}
 
 has_goal() {
-    ! make -n "$1" 2>&1 | grep -qE "No rule to make target '$1'|Nothing to be done for '$1'"
+    ! run_make -n "$1" 2>&1 | grep -qE "No rule to make target '$1'|Nothing to be done for '$1'"
+}
+
+# The second pass is for Makefiles that do not state all that a parallel build must know.
+build() {
+    run_make -k -j"$FUZZMEND_JOBS" "$@" || run_make -k "$@"
 }
 
 case $1 in
 build)
-    # The second pass is for Makefiles that do not state all that a parallel build must know.
-    make -k -j"$FUZZMEND_JOBS" || make -k || exit
+    build
+    status=$?
     # Some only print help unless they are given a goal.
-    [ -s "$FUZZMEND_TRACE" ] || ! has_goal all || make -k all
+    for goal in linux generic unix posix gcc all default lib static; do
+        [ ! -s "$FUZZMEND_TRACE" ] || break
+        has_goal "$goal" || continue
+        build "$goal"
+        status=$?
+    done
+    exit $status
     ;;
-install) make -i -k install DESTDIR="$FUZZMEND_STAGE" ;;
+install) run_make -i -k install DESTDIR="$FUZZMEND_STAGE" ;;
 test)
     for goal in check test tests; do
         has_goal "$goal" || continue
-        make -k "$goal"
+        run_make -k "$goal"
         exit
     done
     exit "$FUZZMEND_NO_TESTS"

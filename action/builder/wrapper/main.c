@@ -11,6 +11,7 @@
 #include "base/environment.h"
 #include "base/file.h"
 #include "base/limits.h"
+#include "builder/compat.h"
 #include "builder/invocation.h"
 #include "builder/paths.h"
 #include "builder/scan.h"
@@ -19,7 +20,7 @@ static const char *const real_tools[] = {
     [FM_TOOL_CC] = "clang", [FM_TOOL_CXX] = "clang++", [FM_TOOL_AR] = "ar"};
 
 static const char costly_flags[] =
-    "^-(O\\w*|g(gdb)?\\d?|pg|-coverage|flto.*|fuse-linker-plugin|f(no-)?sanitize(?!=fuzzer$).*|"
+    "^-(O\\w*|g(gdb)?\\d?|pg|-coverage|flto.*|fuse-linker-plugin|fsanitize(?!=fuzzer$).*|"
     "fprofile-.*|ftest-coverage|fcoverage-mapping|stdlib=.*|DNDEBUG|static|Wl,--fatal-warnings)$";
 static const char warning_flags[] = "^-(W(?![lpa],).*|pedantic.*)$";
 static const char refused_flags[] =
@@ -117,13 +118,17 @@ static bool drop_refused(GPtrArray *words, const char *complaints)
     return words->len < before;
 }
 
-/* Runs the real tool; outside a probe, again without the flags that only GCC knows. */
-static bool run(FmCall *call, bool probing)
+/*
+ * Runs the real tool. Outside a probe it tries again without the flags that only GCC knows, and for
+ * a `unit` with `remedies` for old code.
+ */
+static bool run(FmCall *call, bool probing, const FmUnit *unit, GPtrArray *remedies)
 {
     g_autofree char *program = find_real_tool(call->tool);
     g_autoptr(GPtrArray) argv = g_ptr_array_new();
     g_ptr_array_add(argv, program);
     g_ptr_array_extend(argv, call->arguments, NULL, NULL);
+    g_ptr_array_extend(argv, remedies, NULL, NULL);
     g_ptr_array_add(argv, NULL);
     g_autofree char *complaints = NULL;
     g_autoptr(GError) error = NULL;
@@ -135,8 +140,14 @@ static bool run(FmCall *call, bool probing)
         return false;
     }
     if (status != 0 && !probing && drop_refused(call->arguments, complaints))
-        return run(call, probing);
-    fputs(complaints, stderr);
+        return run(call, probing, unit, remedies);
+    bool is_first = remedies->len == 0;
+    if (status != 0 && !probing && unit &&
+        fm_compat_try_next(remedies, unit->language, complaints) &&
+        run(call, probing, unit, remedies))
+        return true;
+    if (is_first)
+        fputs(complaints, stderr);
     return status == 0;
 }
 
@@ -162,9 +173,11 @@ int main(G_GNUC_UNUSED int argc, char **argv)
     bool probing = invocation->is_probe || !trace;
     if (call->tool != FM_TOOL_AR)
         relax(call, invocation, probing);
-    call->end = defer(invocation)    ? FM_CALL_DEFERRED
-                : run(call, probing) ? FM_CALL_DONE
-                                     : FM_CALL_FAILED;
+    g_autoptr(GPtrArray) remedies = fm_strings_new();
+    const FmUnit *unit = invocation->units->len > 0 ? invocation->units->pdata[0] : NULL;
+    call->end = defer(invocation)                    ? FM_CALL_DEFERRED
+                : run(call, probing, unit, remedies) ? FM_CALL_DONE
+                                                     : FM_CALL_FAILED;
     if (trace && invocation->makes != FM_MAKES_NOTHING && !record(call, trace))
         return 1;
     return call->end == FM_CALL_FAILED;
