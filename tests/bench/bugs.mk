@@ -10,3 +10,7 @@ bench-start: all
 .PHONY: bench-changes
 bench-changes: all
 	@$(PYTHON) tests/bench/changes.py --binary $(BUILD)/fuzzmend $(BENCH_OPTIONS)
+
+.PHONY: bench-first-sight
+bench-first-sight: all
+	@$(PYTHON) tests/bench/first_sight.py --binary $(BUILD)/fuzzmend $(BENCH_OPTIONS)

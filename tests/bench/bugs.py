@@ -1,161 +1,108 @@
 #!/usr/bin/python3
-"""Runs fuzzmend from clean state on libraries with known bugs, and prints what it found."""
+"""Runs fuzzmend from clean state on packages with known bugs, and prints what it found."""
 
 import argparse
 import contextlib
 import json
-import re
-import shutil
-import subprocess
 import sys
 import tempfile
 import tomllib
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
-HERE = Path(__file__).resolve().parent
-Json = dict[str, Any]
-
-# What fuzzers and bug reports call the inputs that once crashed a library.
-OLD_CRASH = re.compile(r"(^|[^a-z])(crash(es|ers?)?|pocs?|cve|clusterfuzz|regression-inputs)([^a-z]|$)", re.I)
-CODE_ENDINGS = {".c", ".cc", ".cpp", ".h", ".hpp", ".am", ".in", ".cmake", ".sh", ".py"}
+from trial import HERE, Json, Trial, add_options, describe, failing, has_function, table, was_fuzzed
 
 CRASHED = 1  # the exit status of `fuzzmend reproduce`
 
 
 @dataclass
-class Library:
+class Package:
+    """A row of bugs.toml, which explains the fields."""
+
     name: str
+    set: int = 1
     bug: str | None = None
     patched_build: str | None = None
     shipped: list[str] = field(default_factory=list)
+    remove: list[str] = field(default_factory=list)
+
+    @property
+    def has_bug(self) -> bool:
+        return self.set == 2 or self.bug is not None
 
 
 @dataclass
 class Result:
-    library: str
+    package: str
     built: str
     harnesses: int = 0
     bug: str = "-"
     seconds_to_bug: int | None = None
     others: list[str] = field(default_factory=list)
+    excused: list[str] = field(default_factory=list)
     needs_investigation: int = 0
     coverage: Json | None = None
     shipped_coverage: Json | None = None
 
 
-def remove_old_crashes(source: Path) -> None:
-    for path in sorted(source.rglob("*")):
-        is_code = path.suffix.lower() in CODE_ENDINGS or path.name in ("CMakeLists.txt", "Makefile")
-        if path.is_file() and not is_code and OLD_CRASH.search(str(path.relative_to(source))):
-            path.unlink()
-
-
-def has_function(finding: Json, function: str) -> bool:
-    """Stacks may give a C++ function with its namespace or its parameters."""
-    pattern = re.compile(rf"(^|::){re.escape(function)}($|\()")
-    return any(pattern.search(frame["function"] or "") for frame in finding["stack"])
-
-
 def seconds_until(finding: Json, run: Json) -> int:
-    """From the start of the time box, which leaves out the library's own build."""
+    """From the start of the time box, which leaves out the package's own build."""
     seen = datetime.fromisoformat(finding["first_seen"]["time"])
     return int((seen - datetime.fromisoformat(run["started"])).total_seconds())
 
 
-def describe(finding: Json) -> str:
-    place = finding["location"]
-    return (
-        f"{finding['id']} {finding['verdict']}: {finding['type']} in {place['function']}"
-        f" ({place['path']}:{place['line']}), by {finding['harness']}"
+def check_on_patched(trial: Trial, package: Package, finding: Json) -> str:
+    source = trial.source("patched", package.remove)
+    if source is None:
+        return "not checked"
+    bundle = trial.folder / "generated" / "out" / finding["bundle"]
+    build = ["--build-command", package.patched_build] if package.patched_build else []
+    status = trial.fuzzmend(
+        f"check-{finding['id']}", "reproduce", "--bundle", bundle, "--source", source, *build
     )
+    return {0: "found", CRASHED: "fails when patched"}.get(status, "not checked")
 
 
-class Trial:
-    """One library in a folder of its own, where the sources, builds and reports are kept."""
+def judge(trial: Trial, package: Package, report: Json, result: Result) -> None:
+    result.bug = "missed" if package.has_bug else "-"
+    for finding in failing(report):
+        may_count = package.set == 2 or (package.bug and has_function(finding, package.bug))
+        outcome = check_on_patched(trial, package, finding) if may_count else None
+        if outcome and result.bug != "found" and (package.bug or outcome == "found"):
+            result.bug = outcome
+            result.seconds_to_bug = seconds_until(finding, report["run"])
+        if outcome != "found":
+            result.others.append(describe(finding))
+    for finding in report["findings"]:
+        is_doubted = finding["verdict"] in ("needs_investigation", "harness_bug") and finding["bundle"]
+        if is_doubted and package.set == 2 and check_on_patched(trial, package, finding) == "found":
+            result.excused.append(describe(finding))
 
-    def __init__(self, library: Library, folder: Path, options: argparse.Namespace) -> None:
-        self.library = library
-        self.folder = folder
-        self.options = options
-        if not options.reuse_builds:
-            shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir(parents=True, exist_ok=True)
 
-    def source(self, kind: str) -> Path | None:
-        """The "upstream" or "patched" sources, or None where they cannot be had."""
-        source = self.folder / kind / self.library.name
-        if not source.exists():
-            patched = ["--patched"] if kind == "patched" else []
-            if subprocess.run([self.options.downloader, self.library.name, source, *patched]).returncode:
-                return None
-            remove_old_crashes(source)
-        return source
-
-    def fuzzmend(self, log: str, *words: str | Path) -> int:
-        shared = ["--work", self.folder / "work", "--jobs", self.options.jobs, "--verbose"]
-        with (self.folder / f"{log}.log").open("w") as output:
-            command = [self.options.binary, *words, *shared]
-            return subprocess.run(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output).returncode
-
-    def fuzz(self, name: str, source: Path, *words: str | Path) -> Json | None:
-        """The report of a run from clean state, or None where it wrote none."""
-        state, out = self.folder / name / "state", self.folder / name / "out"
-        shutil.rmtree(self.folder / name, ignore_errors=True)
-        fixed = ["--time", self.options.time, "--state", state, "--out", out, "--visibility", "private"]
-        self.fuzzmend(name, "run", source, *fixed, *words, *self.options.run_option)
-        report = out / "report.json"
-        return json.loads(report.read_text()) if report.exists() else None
-
-    def check_on_patched(self, finding: Json) -> str:
-        source = self.source("patched")
-        if source is None:
-            return "not checked"
-        bundle = self.folder / "generated" / "out" / finding["bundle"]
-        build = ["--build-command", self.library.patched_build] if self.library.patched_build else []
-        status = self.fuzzmend(
-            f"check-{finding['id']}", "reproduce", "--bundle", bundle, "--source", source, *build
-        )
-        return {0: "found", CRASHED: "fails when patched"}.get(status, "not checked")
-
-    def judge(self, report: Json, result: Result) -> None:
-        failing = [finding for finding in report["findings"] if finding["id"] in report["run"]["failing"]]
-        failing.sort(key=lambda finding: finding["first_seen"]["time"])
-        result.bug = "missed" if self.library.bug else "-"
-        for finding in failing:
-            is_named = self.library.bug and has_function(finding, self.library.bug)
-            outcome = self.check_on_patched(finding) if is_named else None
-            if outcome and result.bug != "found":
-                result.bug = outcome
-                result.seconds_to_bug = seconds_until(finding, report["run"])
-            if outcome != "found":
-                result.others.append(describe(finding))
-
-    def run(self) -> Result:
-        source = self.source("upstream")
-        if source is None:
-            return Result(self.library.name, built="not run")
-        report = self.fuzz("generated", source, "--generate", "only")
-        if report is None:
-            return Result(self.library.name, built="no")
-        result = Result(
-            self.library.name,
-            built="yes" if report["run"]["executions"] else "no fuzzing",
-            harnesses=sum(harness["executions"] > 0 for harness in report["harnesses"]),
-            needs_investigation=sum(f["verdict"] == "needs_investigation" for f in report["findings"]),
-            coverage=report["coverage"],
-        )
-        self.judge(report, result)
-        if self.options.against_shipped and self.library.shipped:
-            flags = [word for path in self.library.shipped for word in ("--harness", source / path)]
-            shipped = self.fuzz("shipped", source, *flags)
-            result.shipped_coverage = (
-                shipped["coverage"] if shipped and shipped["run"]["executions"] else None
-            )
-        return result
+def run(trial: Trial, package: Package) -> Result:
+    source = trial.source("upstream", package.remove)
+    if source is None:
+        return Result(package.name, built="not run")
+    report = trial.fuzz("generated", source, *(["--generate", "only"] if package.set == 1 else []))
+    if report is None or report["run"]["aborted"]:
+        return Result(package.name, built="no")
+    result = Result(
+        package.name,
+        built="yes" if was_fuzzed(report) else "no fuzzing",
+        harnesses=sum(harness["executions"] > 0 for harness in report["harnesses"]),
+        needs_investigation=sum(f["verdict"] == "needs_investigation" for f in report["findings"]),
+        coverage=report["coverage"],
+    )
+    judge(trial, package, report, result)
+    if trial.options.against_shipped and package.shipped:
+        flags = [word for path in package.shipped for word in ("--harness", source / path)]
+        shipped = trial.fuzz("shipped", source, *flags)
+        result.shipped_coverage = shipped["coverage"] if shipped and shipped["run"]["executions"] else None
+    print(f"{package.name}: built: {result.built}; known bug: {result.bug}", file=sys.stderr)
+    return result
 
 
 def share(coverage: Json | None, kind: str) -> str:
@@ -164,8 +111,8 @@ def share(coverage: Json | None, kind: str) -> str:
     return f"{coverage[kind]['covered']} ({coverage[kind]['covered'] / coverage[kind]['total']:.0%})"
 
 
-def table(results: Sequence[Result], against_shipped: bool) -> list[str]:
-    rows = [["library", "built", "harnesses", "known bug", "to read", "doubtful", "lines", "branches"]]
+def rows(results: Sequence[Result], against_shipped: bool) -> list[list[str]]:
+    rows = [["package", "built", "harnesses", "known bug", "to read", "doubtful", "lines", "branches"]]
     rows[0] += ["shipped branches"] * against_shipped
     for result in results:
         when = f" at {result.seconds_to_bug} s" if result.bug == "found" else ""
@@ -173,72 +120,68 @@ def table(results: Sequence[Result], against_shipped: bool) -> list[str]:
         shares = [share(result.coverage, "lines"), share(result.coverage, "branches")]
         shares += [share(result.shipped_coverage, "branches")] * against_shipped
         rows.append(
-            [result.library, result.built, str(result.harnesses), result.bug + when, *counts, *shares]
+            [result.package, result.built, str(result.harnesses), result.bug + when, *counts, *shares]
         )
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    rows.insert(1, ["-" * width for width in widths])
-    return ["| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in rows]
+    return rows
 
 
-def summary(libraries: Sequence[Library], results: Sequence[Result]) -> list[str]:
-    ran = [(library, r) for library, r in zip(libraries, results, strict=True) if r.built != "not run"]
+def summary(packages: Sequence[Package], results: Sequence[Result]) -> list[str]:
+    ran = [(package, r) for package, r in zip(packages, results, strict=True) if r.built != "not run"]
     lines = [
         f"Built and fuzzed: {sum(r.built == 'yes' for _, r in ran)} of {len(ran)}."
-        f" Not run: {len(results) - len(ran)}.",
-        f"Known bugs found: {sum(r.bug == 'found' for _, r in ran)}"
-        f" of {sum(library.bug is not None for library, _ in ran)}.",
-        f"Left as needs_investigation (doubtful): {sum(r.needs_investigation for r in results)}.",
+        f" Not run: {len(results) - len(ran)}."
     ]
+    for number in sorted({package.set for package, _ in ran}):
+        bugs = [r.bug for package, r in ran if package.set == number and package.has_bug]
+        lines.append(f"Known bugs found, set {number}: {bugs.count('found')} of {len(bugs)}.")
+    lines.append(f"Left as needs_investigation (doubtful): {sum(r.needs_investigation for r in results)}.")
     compared = [(r.coverage, r.shipped_coverage) for r in results if r.coverage and r.shipped_coverage]
     if compared:
         ahead = sum(ours["branches"]["covered"] >= theirs["branches"]["covered"] for ours, theirs in compared)
         lines.append(
             f"Generated harnesses cover at least the shipped ones' branches: {ahead} of {len(compared)}."
         )
-    others = [f"- {result.library}: {text}" for result in results for text in result.others]
-    if others:
+    if others := [f"- {result.package}: {text}" for result in results for text in result.others]:
         lines += ["", "These would fail a run too. Read each: it is another bug or a false alarm.", *others]
+    if excused := [f"- {result.package}: {text}" for result in results for text in result.excused]:
+        lines += [
+            "",
+            "These are clean once patched, and failed no run. Each may be wrongly excused.",
+            *excused,
+        ]
     return lines
 
 
-def read_options() -> tuple[argparse.Namespace, list[Library]]:
+def read_options() -> tuple[argparse.Namespace, list[Package]]:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("names", nargs="*", metavar="LIBRARY", help="run only these")
-    add("--time", default="5m", help="for each run (default: %(default)s)")
-    add("--jobs", default="2", help="cores for each run (default: %(default)s)")
-    add("--keep", type=Path, metavar="FOLDER", help="keep sources, logs, reports and results.json here")
-    add("--reuse-builds", action="store_true", help="take sources and builds from --keep; states stay clean")
+    add("names", nargs="*", metavar="PACKAGE", help="run only these")
+    add("--set", type=int, choices=(1, 2), help="run only this set")
+    add("--at-a-time", type=int, default=1, metavar="N", help="runs that share the machine (default: 1)")
     add("--against-shipped", action="store_true", help="give a library's own harnesses the same time too")
-    add("--run-option", action="append", default=[], metavar="WORD", help="as in --run-option=--no-patch")
-    add("--binary", type=Path, default=HERE.parents[1] / "build" / "fuzzmend")
-    add("--libraries", type=Path, default=HERE / "bugs.toml", metavar="FILE")
-    add("--downloader", type=Path, default=HERE / "debian-source", metavar="PROGRAM")
+    add_options(parser, time="5m", jobs="2")
     options = parser.parse_args()
 
-    known = {name: Library(name, **row) for name, row in tomllib.loads(options.libraries.read_text()).items()}
+    known = {
+        name: Package(name, **row) for name, row in tomllib.loads((HERE / "bugs.toml").read_text()).items()
+    }
     if unknown := [name for name in options.names if name not in known]:
-        parser.error(f"no library {unknown[0]}. Choose from: {', '.join(known)}")
+        parser.error(f"no package {unknown[0]}. Choose from: {', '.join(known)}")
     if options.reuse_builds and not options.keep:
         parser.error("--reuse-builds needs --keep")
-    if not options.binary.is_file():
-        parser.error(f"{options.binary} is missing. Run make first.")
-    return options, [known[name] for name in options.names or known]
+    chosen = [known[name] for name in options.names or known]
+    return options, [package for package in chosen if options.set in (None, package.set)]
 
 
 def main() -> int:
-    options, libraries = read_options()
+    options, packages = read_options()
     place = contextlib.nullcontext(options.keep) if options.keep else tempfile.TemporaryDirectory()
-    results: list[Result] = []
-    with place as name:
+    with place as name, ThreadPoolExecutor(options.at_a_time) as threads:
         folder = Path(name).resolve()
-        for library in libraries:
-            result = Trial(library, folder / library.name, options).run()
-            results.append(result)
-            print(f"{library.name}: built: {result.built}; known bug: {result.bug}", file=sys.stderr)
-            (folder / "results.json").write_text(json.dumps(list(map(asdict, results)), indent=2) + "\n")
+        results = list(threads.map(lambda each: run(Trial(each.name, folder, options), each), packages))
+        (folder / "results.json").write_text(json.dumps(list(map(asdict, results)), indent=2) + "\n")
     print(f"{options.time} and {options.jobs} jobs for each run, from clean state, with no model.\n")
-    print("\n".join([*table(results, options.against_shipped), "", *summary(libraries, results)]))
+    print("\n".join([*table(rows(results, options.against_shipped)), "", *summary(packages, results)]))
     return 0 if any(result.built != "not run" for result in results) else 1
 
 

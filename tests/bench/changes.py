@@ -11,11 +11,9 @@ import tempfile
 import tomllib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
-from bugs import HERE, has_function, remove_old_crashes
+from trial import HERE, Json, has_function, remove_old_crashes
 
-Json = dict[str, Any]
 BUGS = tomllib.loads((HERE / "bugs.toml").read_text())
 FIXES = tomllib.loads((HERE / "patches.toml").read_text())
 CODE = {".c", ".cpp", ".cc", ".h", ".hpp"}

@@ -10,11 +10,9 @@ import sys
 import tempfile
 import tomllib
 from pathlib import Path
-from typing import Any
 
-from bugs import HERE, has_function
+from trial import HERE, Json, has_function
 
-Json = dict[str, Any]
 FIXES = tomllib.loads((HERE / "patches.toml").read_text())
 STEP = re.compile(r"patch for \w+: (\w+) \w+ in ([\d.]+) s")
 

@@ -39,7 +39,11 @@ def test_each_option_of_run_is_an_input_that_arrives_as_text(fuzzmend):
 
 
 def test_an_unset_input_passes_no_flag(tmp_path):
-    assert flags_for(tmp_path, {"disclose": "false"}) == ["--time=15m", "--install-packages", "--scope=default"]
+    assert flags_for(tmp_path, {"disclose": "false"}) == [
+        "--time=15m",
+        "--install-packages",
+        "--scope=default",
+    ]
 
 
 def test_each_input_is_an_option_or_the_actions_own(fuzzmend):
