@@ -9,7 +9,8 @@ product=(afl++ age bubblewrap gdb make cmake ninja-build meson autoconf automake
     g++ libc6-dev git ca-certificates unzip zip libglib2.0-dev libcjson-dev libsqlite3-dev libgit2-dev
     libcurl4-openssl-dev libyaml-dev libarchive-dev libmicrohttpd-dev libsodium-dev)
 tests=(python3-pytest python3-pytest-xdist python3-jsonschema python3-yaml python3-venv
-    python3-selenium chromium chromium-driver iproute2 sqlite3 cmark-gfm openssh-client python3-nacl zstd)
+    python3-selenium chromium chromium-driver iproute2 sqlite3 cmark-gfm openssh-client python3-nacl zstd
+    scons premake4)
 
 llvm_major() {
     afl-clang-fast --version 2>/dev/null | sed -n 's/.*clang version \([0-9]*\).*/\1/p' | head -n 1

@@ -201,7 +201,8 @@ void fm_build_add_wraps(const FmBuild *build, const FmHarness *harness, const GP
         g_autofree char *code = unit == units->pdata[0]
                                     ? fm_scan_code(harness->source)
                                     : fm_layout_read_code(build->layout, unit->file);
-        g_autoptr(GPtrArray) names = fm_scan_all("\\b__wrap_(\\w+)\\s*\\([^;{]*\\{", code);
+        /* A macro may make the definition. */
+        g_autoptr(GPtrArray) names = fm_scan_all("\\b__wrap_(\\w+)\\s*(?:,|\\([^;{]*\\{)", code);
         FM_EACH(const char, name, names)
             g_ptr_array_add(flags, g_strconcat(FM_WRAP_FLAG, name, NULL));
     }

@@ -97,11 +97,11 @@ static void add_unbuilt(const FmBuild *build, GPtrArray *harnesses, const FmHarn
     }
 }
 
-/* A main for AFL++ gets a front that calls it. */
+/* A main for AFL++ gets a front that calls it, unless it only drives a harness itself. */
 static char *adapt(const FmBuild *build, const char *path, const char *text)
 {
     g_autofree char *code = fm_scan_code(text);
-    if (!fm_scan_has("\\b__AFL_LOOP\\b", code) || fm_scan_definition(code, FM_HARNESS_ENTRY) ||
+    if (!fm_scan_has("\\b__AFL_LOOP\\b", code) || strstr(code, FM_HARNESS_ENTRY) ||
         !fm_scan_definition(code, "main"))
         return g_strdup(text);
     g_autofree char *file = fm_layout_name(build->layout, path ?: "harness.c"),

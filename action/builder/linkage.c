@@ -6,6 +6,7 @@
 #include "builder/packages.h"
 #include "builder/paths.h"
 #include "builder/scan.h"
+#include "builder/symbols.h"
 
 #define MOST_SYMBOLS 200
 
@@ -134,17 +135,30 @@ static bool add_libraries_of_machine(FmPlan *plan, FmObjects *objects, const GPt
     return added;
 }
 
+/* A program's own sources may call back into the file that has its main. */
+static void drop_those_of_programs(GPtrArray *symbols, const FmPlan *plan, FmObjects *objects,
+                                   FmDeadline deadline)
+{
+    g_autoptr(GPtrArray) units = g_ptr_array_new();
+    FM_EACH(FmUnit, unit, plan->project->units)
+        if (symbols->len > 0 && unit->role == FM_ROLE_PROGRAM)
+            g_ptr_array_add(units, unit);
+    g_autoptr(GPtrArray) results =
+        fm_objects_get_all(objects, units, FM_FLAVOUR_SANITIZED, deadline);
+    g_autoptr(GHashTable) defined = fm_object_symbols_read(objects, results, deadline, NULL);
+    FM_EACH(const FmCompiled, result, results)
+        for (guint i = symbols->len; defined && result->object && i-- > 0;)
+            if (fm_object_symbols_define(g_hash_table_lookup(defined, result->object),
+                                         symbols->pdata[i]))
+                g_ptr_array_remove_index(symbols, i);
+}
+
 /* Takes out of `symbols` what a source outside the library defines, and says whether the build left
  * that source out. */
-static bool drop_own(GPtrArray *symbols, const FmPlan *plan, const FmLayout *layout)
+static bool drop_own(GPtrArray *symbols, const FmPlan *plan, const FmLayout *layout,
+                     FmObjects *objects, FmDeadline deadline)
 {
-    FM_EACH(const FmUnit, unit, plan->project->units) {
-        g_autofree char *code = symbols->len > 0 && unit->role == FM_ROLE_PROGRAM
-                                    ? fm_layout_read_code(layout, unit->file)
-                                    : NULL;
-        if (code)
-            drop_defined_in(symbols, code);
-    }
+    drop_those_of_programs(symbols, plan, objects, deadline);
     guint before = symbols->len;
     FM_EACH(const FmEntry, entry, plan->entries) {
         bool is_left_out = symbols->len > 0 && fm_path_is_source(entry->path) &&
@@ -169,13 +183,13 @@ void fm_linkage_learn(FmPlan *plan, const FmTrace *trace, const FmLayout *layout
     g_autofree char *second =
         drop_missing_libraries(plan, first, dropped) ? probe(plan, objects, deadline) : NULL;
     g_autoptr(GPtrArray) symbols = list_undefined(second ?: first);
-    bool lacks_source = drop_own(symbols, plan, layout);
+    bool lacks_source = drop_own(symbols, plan, layout, objects, deadline);
     if (symbols->len > 0 && (needs_old_inlining(plan, layout, symbols) ||
                              add_libraries_of_machine(plan, objects, symbols, deadline))) {
         g_autofree char *third = probe(plan, objects, deadline);
         g_ptr_array_unref(symbols);
         symbols = list_undefined(third);
-        drop_own(symbols, plan, layout);
+        drop_own(symbols, plan, layout, objects, deadline);
     }
     if (symbols->len > 0)
         g_string_append(log, dropped->str);

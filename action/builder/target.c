@@ -9,12 +9,9 @@
 #include "base/limits.h"
 #include "base/lock.h"
 #include "builder/internal.h"
-
 #include "builder/paths.h"
 #include "builder/scan.h"
 #include "runtime/protocol.h"
-#include <fcntl.h>
-#include <sys/stat.h>
 
 #define MOST_LINKS 5
 

@@ -73,6 +73,55 @@ PROJECTS = {
         + "#endif\n",
         "fuzz/target.c": HARNESS,
     },
+    "a Makefile for each platform": {
+        **LIBRARY,
+        "port/Makefile.msvc": "all:\n\tcl /c src/parse.c\n",
+        "port/Makefile.linux": MAKEFILE,
+    },
+    "a Makefile that needs a goal": {
+        **LIBRARY,
+        "Makefile": "help:\n\t@echo name your system\nposix: libp.a\n" + MAKEFILE,
+    },
+    "a Makefile that fails in parallel": {
+        **LIBRARY,
+        "Makefile": "all: limit.h parse.o\nlimit.h:\n\tsleep 1; echo '#define LIMIT 4' >$@\n"
+        "parse.o:\n\ttest -e limit.h && $(CC) -include limit.h -c src/parse.c\n",
+    },
+    "flags that only its workflow knows": {
+        **LIBRARY,
+        "Makefile": "libp.a:\n\ttest -n '$(CELL)'\n\t$(CC) -DLIMIT=$(CELL) -c src/parse.c\n",
+        ".github/workflows/ci.yml": "on: push\r\njobs:\r\n  b:\r\n    runs-on: ubuntu-latest\r\n"
+        "    steps:\r\n      - run: make CELL=4\r\n",
+    },
+    "a recipe that only its README knows": {
+        **LIBRARY,
+        "tools/compile": "cc -DLIMIT=4 -c src/parse.c\n",
+        "Makefile": "libp.a:\n\ttest -n '$(WITH)'\n\tsh $(WITH)\n",
+        "README.md": "# p\n\n## Building\n\n    make WITH=tools/compile\n",
+    },
+    "old C++ that lacks an include and needs an earlier standard": {
+        **LIBRARY,
+        "src/parse.c": FIXED_LIMIT,
+        "src/old.cc": "int width(const char *text) throw(int) { register int n = strlen(text); return n; }\n",
+        "Makefile": "libp.a:\n\t$(CC) -c src/parse.c\n\t$(CXX) -std=c++17 -c src/old.cc\n\tar rc $@ *.o\n",
+    },
+    "an example that lacks a dependency in the default goal": {
+        **LIBRARY,
+        "examples/window.c": "#include <frob/window.h>\nint main(void) { return 0; }\n",
+        "Makefile": "all: window libp.a\nwindow:\n\t$(CC) examples/window.c -o $@\n" + MAKEFILE,
+    },
+    "a first system that builds only a corner": {
+        **LIBRARY,
+        "src/tiny.c": "int tiny;\n",
+        "CMakeLists.txt": CMAKE + "add_library(tiny src/tiny.c)\n",
+        "Makefile": MAKEFILE,
+    },
+    "scons": {**LIBRARY, "SConstruct": "Library('p', ['src/parse.c'], CPPDEFINES={'LIMIT': 4})\n"},
+    "premake": {
+        **LIBRARY,
+        "premake4.lua": 'solution "p"\nconfigurations {"Debug"}\nproject "p"\nkind "StaticLib"\n'
+        'language "C"\nfiles {"src/*.c"}\ndefines {"LIMIT=4"}\n',
+    },
 }
 
 
@@ -98,6 +147,24 @@ def test_the_library_is_instrumented(fuzzmend, kind):
     warnings = " ".join(report["run"]["warnings"])
     assert ("Built with make, because cmake failed" in warnings) == kind.startswith("make")
     assert ("src/windows.c is left out" in warnings) == kind.startswith("bare, with")
+
+
+def test_a_library_that_a_static_build_never_names_is_linked(fuzzmend):
+    user = "unsigned long crc32(unsigned long, const void *, unsigned);\nint sum(void) { return crc32(0, 0, 0); }\n"
+    project = fuzzmend.project({**LIBRARY, "src/parse.c": FIXED_LIMIT + user})
+    assert found(fuzzmend.triage(project, [CRASH], *QUICK)) == [("heap-buffer-overflow", "parse")]
+
+
+def test_variables_that_each_program_defines_do_not_make_a_build_partial(fuzzmend):
+    program = "#include <stdio.h>\nint depth, (*hook)(void);\nint go(void);\nint main() { getc(stdin); go(); }\n"
+    files = {
+        "one.c": program,
+        "two.c": program,
+        "common.c": "extern int depth, (*hook)(void);\nint go(void) { return hook ? hook() : depth; }\n",
+        "Makefile": "all: one two\none: common.o\ntwo: common.o\n",
+    }
+    report = fuzzmend.triage(fuzzmend.project(files), [b"ok"], *QUICK)
+    assert not any("in part" in warning for warning in report["run"]["warnings"])
 
 
 def test_a_build_command_is_followed(fuzzmend):
@@ -214,7 +281,7 @@ printf '[libfuzzer]\\r\\ndict = words.dict\\r\\nmax_len = 64\\r\\nonly_ascii = 1
         (
             {"CMakeLists.txt": CMAKE + "find_package(Frobnicate REQUIRED)\n"},
             [],
-            '"packages: libfrobnicate-dev"',
+            "could not find Frobnicate. Install it",
         ),
         ({"CMakeLists.txt": CMAKE + "add_library(p gone.rc)\n"}, [], "Cannot find source file: gone.rc"),
         (
