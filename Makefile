@@ -38,8 +38,9 @@ LIBS = -Wl,--as-needed $(PACKAGE_LIBS) -lm -pthread
 LIBCLANG = -L$(LLVM_HOME)/lib -lclang
 SANITIZE := -O0 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
-ENGINE := $(filter-out action/runtime/%,$(wildcard action/*/*.c))
-ASSETS := $(sort $(wildcard action/*/assets/* action/runtime/* dictionaries/*.dict))
+MODULES := action/* $(addprefix action/,build/project build/target patch/propose patch/check state/store)
+ENGINE := $(filter-out action/runtime/%,$(wildcard $(MODULES:=/*.c)))
+ASSETS := $(sort $(wildcard $(MODULES:=/assets/*) action/runtime/* dictionaries/*.dict))
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
 objects = $(patsubst %.c,$(BUILD)/$1/%.o,$2)
 

@@ -2,7 +2,7 @@
 #include "base/log.h"
 #include "cmd/command.h"
 #include "config/file.h"
-#include "store/store.h"
+#include "state/store/store.h"
 
 static bool record(FmOptions *options, GError **error)
 {

@@ -1,6 +1,6 @@
 /* fuzzmend doctor: checks the sandbox and the toolchain. */
 #include "base/log.h"
-#include "builder/health.h"
+#include "build/health.h"
 #include "cmd/command.h"
 
 #define CHECK_SECONDS 120

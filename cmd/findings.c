@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "cmd/command.h"
 #include "config/file.h"
-#include "store/store.h"
+#include "state/store/store.h"
 
 static const char *or_dash(const char *text)
 {

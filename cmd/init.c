@@ -1,7 +1,7 @@
 /* fuzzmend init */
 #include "base/log.h"
 #include "cmd/command.h"
-#include "crypto/seal.h"
+#include "crypto/encrypt.h"
 #include "github/account.h"
 #include "publish/starter.h"
 
@@ -11,7 +11,7 @@ static void set_state_key(const FmOptions *options)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(FmGitHub) github = fm_account_connect(options->source, options->repository, &error);
-    g_autofree char *key = fm_seal_new_secret();
+    g_autofree char *key = fm_encrypt_new_secret();
     bool was_set;
     if (!github || !fm_account_add_secret(github, SECRET, key, &was_set, &error))
         fm_log_print(

@@ -3,7 +3,7 @@
 #include "base/log.h"
 #include "cmd/command.h"
 #include "dashboard/dashboard.h"
-#include "store/store.h"
+#include "state/store/store.h"
 
 /* Opens the state anew each time, so that the page follows later runs and never holds one up. */
 static FmReport *read_report(void *state, GError **error)

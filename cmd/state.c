@@ -2,7 +2,7 @@
 #include "cmd/command.h"
 #include "github/runner.h"
 #include "publish/recall.h"
-#include "storage/transfer.h"
+#include "state/transfer.h"
 
 static bool recall(FmStore *store, const FmOptions *options, GError **error)
 {

@@ -5,9 +5,10 @@
 #include "base/limits.h"
 #include "base/log.h"
 #include "cmd/command.h"
-#include "patch/hunks.h"
-#include "patch/mend.h"
+#include "patch/check/trial.h"
+#include "patch/patcher.h"
 #include "pipeline/workspace.h"
+#include "repo/hunks.h"
 #include "seeds/dictionary.h"
 #include "seeds/seeds.h"
 
@@ -44,7 +45,7 @@ static FmExit print_checks(const FmPatch *patch, GError **error)
     }
     if (fm_patch_is_pending(patch))
         return fm_fail(error, FM_ERROR_TIMEOUT, "not every check had time to run. Raise --time.");
-    if (!fm_patch_is_attachable(patch))
+    if (!fm_trial_is_attachable(patch))
         return fm_fail(error, FM_ERROR_FAILED, "the patch could not be tried on the reproducer");
     fm_log_print("No check failed. The patch still needs a review.");
     return FM_EXIT_PASSED;
@@ -68,10 +69,12 @@ static FmExit verify_patch(FmOptions *options, GError **error)
     fm_dictionary_add_source(dictionary, project);
     g_autofree char *tokens = fm_dictionary_print(dictionary);
     g_autofree char *work = g_build_filename(workspace->scratch, "patch", NULL);
-    FmMendOptions mend_options = {work, options->test_command, samples, tokens, options->jobs};
-    g_autoptr(FmMender) mender = fm_mender_new(workspace->build, workspace->store, &mend_options);
+    FmPatcherOptions patcher_options = {work, options->test_command, samples, tokens,
+                                        options->jobs};
+    g_autoptr(FmPatcher) patcher =
+        fm_patcher_new(workspace->build, workspace->store, &patcher_options);
     g_autoptr(FmPatch) patch =
-        fm_mender_check(mender, finding, text, FM_AUTHOR_PERSON, deadline, error);
+        fm_patcher_check(patcher, finding, text, FM_AUTHOR_PERSON, deadline, error);
     return patch ? print_checks(patch, error) : FM_EXIT_FAILED;
 }
 

@@ -101,8 +101,8 @@ static bool ask_about(FmAgent *agent, FmStage stage, const FmFinding *finding)
 static bool patch(FmAgent *agent, const char *id)
 {
     FmToolbox *toolbox = agent->toolbox;
-    if (fm_mender_estimate(toolbox->mender) > 0)
-        fm_mender_mend(toolbox->mender, toolbox->deadline, NULL);
+    if (fm_patcher_estimate(toolbox->patcher) > 0)
+        fm_patcher_propose(toolbox->patcher, toolbox->deadline, NULL);
     g_autoptr(FmFinding) finding = fm_store_finding(toolbox->store, id, NULL);
     return finding && !finding->patch && finding->verdict != FM_VERDICT_DUPLICATE &&
            ask_about(agent, FM_STAGE_PATCH, finding);

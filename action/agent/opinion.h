@@ -1,7 +1,7 @@
 /* What a model said of a finding, kept for as long as the code that it spoke of is unchanged. */
 #pragma once
 
-#include "store/store.h"
+#include "state/store/store.h"
 
 typedef struct {
     char *digest;

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "campaign/campaign.h"
-#include "findings/ledger.h"
+#include "findings/tracker.h"
 #include "harness/generate.h"
-#include "patch/mend.h"
+#include "patch/patcher.h"
 
 typedef struct FmToolbox FmToolbox;
 
@@ -17,9 +17,9 @@ struct FmToolbox {
     /* NULL until `prepare` has succeeded. */
     FmBuild *build;
     FmGenerator *generator;
-    FmLedger *ledger;
+    FmTracker *tracker;
     FmCampaign *campaign;
-    FmMender *mender;
+    FmPatcher *patcher;
     const GPtrArray *functions;
 
     /* Builds with `command`, and keeps it if it works. */

@@ -120,7 +120,7 @@ bool fm_tool_write_harness(FmToolbox *toolbox, const cJSON *arguments, GString *
         return false;
     g_autoptr(GPtrArray) none = fm_inputs_new();
     fm_campaign_add(toolbox->campaign, harness);
-    fm_ledger_submit(toolbox->ledger, harness, none, toolbox->deadline);
+    fm_tracker_submit(toolbox->tracker, harness, none, toolbox->deadline);
     g_string_append_printf(out, "%s passed its trial and is kept.", harness->name);
     return true;
 }
@@ -130,8 +130,8 @@ bool fm_tool_fuzz(FmToolbox *toolbox, const cJSON *arguments, GString *out, GErr
     FmDeadline end =
         MIN(toolbox->deadline, fm_deadline_in((double)fm_json_integer(arguments, "seconds")));
     if (!fm_campaign_run(toolbox->campaign, end, error) ||
-        !fm_ledger_drain(toolbox->ledger, fm_deadline_in(TRIAGE_SECONDS), error) ||
-        !fm_ledger_shrink(toolbox->ledger, fm_deadline_in(TRIAGE_SECONDS), error))
+        !fm_tracker_drain(toolbox->tracker, fm_deadline_in(TRIAGE_SECONDS), error) ||
+        !fm_tracker_shrink(toolbox->tracker, fm_deadline_in(TRIAGE_SECONDS), error))
         return false;
     g_string_append(out, "Harnesses:\n");
     fm_tool_list_harnesses(toolbox, arguments, out, NULL);
@@ -262,10 +262,10 @@ bool fm_tool_add_seed(FmToolbox *toolbox, const cJSON *arguments, GString *out, 
         return fm_campaign_add_seed(toolbox->campaign, harness->name, input, error);
     g_autoptr(GPtrArray) inputs = fm_inputs_new();
     g_ptr_array_add(inputs, g_bytes_ref(input));
-    fm_ledger_submit(toolbox->ledger, harness, inputs, toolbox->deadline);
+    fm_tracker_submit(toolbox->tracker, harness, inputs, toolbox->deadline);
     FmDeadline deadline = MIN(toolbox->deadline, fm_deadline_in(TRIAGE_SECONDS));
-    return fm_ledger_drain(toolbox->ledger, deadline, error) &&
-           fm_ledger_shrink(toolbox->ledger, deadline, error);
+    return fm_tracker_drain(toolbox->tracker, deadline, error) &&
+           fm_tracker_shrink(toolbox->tracker, deadline, error);
 }
 
 bool fm_tool_add_tokens(FmToolbox *toolbox, const cJSON *arguments, GString *out, GError **error)

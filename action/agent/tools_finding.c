@@ -214,8 +214,8 @@ bool fm_tool_propose_patch(FmToolbox *toolbox, const cJSON *arguments, GString *
     g_autoptr(FmFinding) finding =
         fm_store_finding(toolbox->store, fm_json_string(arguments, "id"), error);
     g_autoptr(FmPatch) patch =
-        finding ? fm_mender_check(toolbox->mender, finding, fm_json_string(arguments, "patch"),
-                                  FM_AUTHOR_MODEL, toolbox->deadline, error)
+        finding ? fm_patcher_check(toolbox->patcher, finding, fm_json_string(arguments, "patch"),
+                                   FM_AUTHOR_MODEL, toolbox->deadline, error)
                 : NULL;
     if (!patch)
         return false;
@@ -223,5 +223,5 @@ bool fm_tool_propose_patch(FmToolbox *toolbox, const cJSON *arguments, GString *
     g_string_append_printf(out, "%s\n", table);
     if (fm_patch_failure(patch))
         return fm_fail(error, FM_ERROR_USAGE, "A check failed, so the patch is not attached.");
-    return fm_mender_attach(toolbox->mender, finding->id, patch, error);
+    return fm_patcher_attach(toolbox->patcher, finding->id, patch, error);
 }

@@ -6,9 +6,6 @@
 #include "base/log.h"
 #include "campaign/internal.h"
 
-/* A guess that holds until a harness's first round has ended. */
-#define FIRST_CLOSING_SECONDS 1.0
-
 static const char *const work_names[FM_WORK_COUNT] = {
     [FM_WORK_FUZZING] = "running targets",
     [FM_WORK_BUILDING] = "building for AFL++ and coverage",
@@ -21,7 +18,7 @@ static const char *const work_names[FM_WORK_COUNT] = {
 static void free_slot(void *data)
 {
     FmSlot *slot = data;
-    g_clear_pointer(&slot->lane, fm_lane_free);
+    g_clear_pointer(&slot->fuzz_target, fm_fuzz_target_free);
     g_clear_pointer(&slot->replacement, fm_harness_free);
     fm_coverage_free(slot->coverage);
     fm_coverage_free(slot->without_input);
@@ -36,7 +33,7 @@ FmCampaign *fm_campaign_new(FmBuild *build, FmStore *store, const FmCampaignOpti
     campaign->store = store;
     campaign->options = options;
     campaign->made = g_get_real_time();
-    campaign->guide = fm_guide_new(fm_build_project(build), options->functions);
+    campaign->blockers = fm_blockers_new(fm_build_project(build), options->functions);
     campaign->slots = g_ptr_array_new_with_free_func(free_slot);
     campaign->coverage = fm_coverage_new();
     g_mutex_init(&campaign->lock);
@@ -51,7 +48,7 @@ void fm_campaign_free(FmCampaign *campaign)
     g_clear_pointer(&campaign->builder, g_thread_join);
     g_ptr_array_unref(campaign->slots);
     fm_coverage_free(campaign->coverage);
-    fm_guide_free(campaign->guide);
+    fm_blockers_free(campaign->blockers);
     g_cond_clear(&campaign->changed);
     g_mutex_clear(&campaign->lock);
     g_free(campaign);
@@ -135,38 +132,6 @@ static FmSlot *find_slot(const FmCampaign *campaign, const char *name)
     return NULL;
 }
 
-/* By the order of names, on which all shards agree. */
-static void divide_among_shards(FmCampaign *campaign)
-{
-    FM_EACH(FmSlot, slot, campaign->slots) {
-        guint rank = 0;
-        FM_EACH(const FmSlot, other, campaign->slots)
-            rank += strcmp(other->progress->harness.name, slot->progress->harness.name) < 0;
-        slot->standing.left_to_others = fm_schedule_left_to_others(
-            rank, campaign->slots->len, campaign->options->shard, campaign->options->shards);
-    }
-}
-
-void fm_campaign_settle(FmCampaign *campaign, FmSlot *slot)
-{
-    if (!slot->replacement || slot->users > 0)
-        return;
-    g_autoptr(FmHarness) harness = slot->replacement;
-    g_clear_pointer(&slot->lane, fm_lane_free);
-    fm_coverage_free(slot->coverage);
-    fm_coverage_free(slot->without_input);
-    *slot = (FmSlot){
-        .state = harness->retired ? FM_SLOT_RETIRED : FM_SLOT_WAITING,
-        .progress = slot->progress,
-        .coverage = fm_coverage_new(),
-        .closing_seconds = FIRST_CLOSING_SECONDS,
-    };
-    slot->lane =
-        fm_lane_new(campaign->build, campaign->store, campaign->options, harness, &slot->standing);
-    fm_record_assign(&fm_harness_type, &slot->progress->harness, harness);
-    divide_among_shards(campaign);
-}
-
 /* Not the files that a trial has put there since the run began. */
 static int count_restored(const FmCampaign *campaign, const char *folder, const GPtrArray *names)
 {
@@ -202,12 +167,12 @@ void fm_campaign_add(FmCampaign *campaign, const FmHarness *harness)
     g_cond_broadcast(&campaign->changed);
 }
 
-static FmLane *find_lane(const FmCampaign *campaign, const char *name, GError **error)
+static FmFuzzTarget *find_fuzz_target(const FmCampaign *campaign, const char *name, GError **error)
 {
     const FmSlot *slot = find_slot(campaign, name);
     if (!slot)
         fm_fail(error, FM_ERROR_USAGE, "no harness is named %s", name);
-    return slot ? slot->lane : NULL;
+    return slot ? slot->fuzz_target : NULL;
 }
 
 bool fm_campaign_add_seed(FmCampaign *campaign, const char *harness, GBytes *seed, GError **error)
@@ -215,24 +180,24 @@ bool fm_campaign_add_seed(FmCampaign *campaign, const char *harness, GBytes *see
     if (g_bytes_get_size(seed) > FM_LIMIT_INPUT)
         return fm_fail(error, FM_ERROR_USAGE, "a seed may have at most %zu bytes", FM_LIMIT_INPUT);
     FM_LOCK(&campaign->lock);
-    FmLane *lane = find_lane(campaign, harness, error);
-    if (lane)
-        fm_lane_add_seed(lane, seed);
-    return lane != NULL;
+    FmFuzzTarget *fuzz_target = find_fuzz_target(campaign, harness, error);
+    if (fuzz_target)
+        fm_fuzz_target_add_seed(fuzz_target, seed);
+    return fuzz_target != NULL;
 }
 
 bool fm_campaign_add_token(FmCampaign *campaign, const char *harness, GBytes *token, GError **error)
 {
     FM_LOCK(&campaign->lock);
-    FmLane *lane = find_lane(campaign, harness, error);
-    if (lane)
-        fm_lane_add_token(lane, token);
-    return lane != NULL;
+    FmFuzzTarget *fuzz_target = find_fuzz_target(campaign, harness, error);
+    if (fuzz_target)
+        fm_fuzz_target_add_token(fuzz_target, token);
+    return fuzz_target != NULL;
 }
 
 void fm_campaign_skip_gap(FmCampaign *campaign, const char *path, int line, const char *reason)
 {
-    fm_guide_skip(campaign->guide, path, line, reason);
+    fm_blockers_skip(campaign->blockers, path, line, reason);
 }
 
 static const char *activity(const FmCampaign *campaign, const FmSlot *slot)
@@ -247,7 +212,7 @@ static const char *activity(const FmCampaign *campaign, const FmSlot *slot)
         return slot->closing ? "measuring coverage" : "trying seeds";
     if (slot->state == FM_SLOT_FAILED || slot->state == FM_SLOT_RETIRED)
         return slot->state == FM_SLOT_FAILED ? "failed" : "retired";
-    if (slot->slices > 0 && fm_schedule_on_plateau(&slot->standing))
+    if (slot->slices > 0 && fm_schedule_on_plateau(&slot->stats))
         return "plateau";
     if (campaign->running)
         return "waiting";
@@ -276,7 +241,7 @@ FmCoverage *fm_campaign_coverage(FmCampaign *campaign)
 
 GPtrArray *fm_campaign_gaps(FmCampaign *campaign)
 {
-    return fm_guide_gaps(campaign->guide);
+    return fm_blockers_gaps(campaign->blockers);
 }
 
 static void add_expense(GPtrArray *expenses, const char *name, double seconds)

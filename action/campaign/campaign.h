@@ -1,9 +1,9 @@
 /* Fuzzes a set of harnesses in rounds, steered by coverage. */
 #pragma once
 
-#include "builder/build.h"
+#include "build/build.h"
 #include "seeds/dictionary.h"
-#include "store/store.h"
+#include "state/store/store.h"
 
 typedef struct FmCampaign FmCampaign;
 

@@ -1,8 +1,10 @@
 /* The campaign's shared state, for the files of this module alone. */
 #pragma once
 
-#include "campaign/guide.h"
-#include "campaign/lane.h"
+#include "campaign/blockers.h"
+#include "campaign/fuzz_target.h"
+
+#define FM_CAMPAIGN_GRACE_SECONDS 2.0
 
 /* What the cores spend their time on. */
 typedef enum {
@@ -33,15 +35,15 @@ typedef struct {
 
 /* The place of one harness, which outlives its replacement. */
 typedef struct {
-    FmStanding standing; /* first, so that the schedule's choice is the slot */
+    FmTargetStats stats; /* first, so that the schedule's choice is the slot */
     FmSlotState state;
     FmProgress *progress;
-    FmLane *lane;
+    FmFuzzTarget *fuzz_target;
     FmHarness *replacement; /* takes over once `users` is 0 */
     FmCoverage *coverage;
     FmCoverage *without_input; /* NULL until a small corpus calls for it */
     FmTally tally;
-    int users;  /* workers that use the lane outside the lock */
+    int users;  /* workers that use the fuzz target outside the lock */
     int slices; /* started in this run */
     int running[FM_ENGINE_COUNT];
     bool broken[FM_ENGINE_COUNT];
@@ -55,7 +57,7 @@ struct FmCampaign {
     FmBuild *build;
     FmStore *store;
     const FmCampaignOptions *options;
-    FmGuide *guide;
+    FmBlockers *blockers;
     gint64 made; /* by the calendar, in microseconds */
 
     GMutex lock;
@@ -80,7 +82,7 @@ gpointer fm_campaign_work(gpointer data);
 
 /* All of these need the lock held. */
 
-/* Puts a slot's replacement in its place, unless the lane is in use. */
+/* Puts a slot's replacement in its place, unless the fuzz target is in use. */
 void fm_campaign_settle(FmCampaign *campaign, FmSlot *slot);
 
 /* The deadline, and a little grace for a step that would be lost if it were cut short. */

@@ -1,7 +1,7 @@
 /* What the campaign keeps of a harness between runs, in a note of the store. */
 #pragma once
 
-#include "store/store.h"
+#include "state/store/store.h"
 
 typedef struct {
     int rounds;

@@ -40,13 +40,13 @@ static void weigh_slots(FmCampaign *campaign)
         g_ptr_array_add(parts, slot->coverage);
     g_autoptr(GArray) shares = fm_coverage_shares(parts);
     for (guint i = 0; i < shares->len; i++)
-        ((FmSlot *)campaign->slots->pdata[i])->standing.share = g_array_index(shares, double, i);
+        ((FmSlot *)campaign->slots->pdata[i])->stats.share = g_array_index(shares, double, i);
 }
 
 static FmRound *start_record(const FmSlot *slot, const FmTally *tally)
 {
     FmRound *round = fm_round_new();
-    round->number = slot->standing.rounds;
+    round->number = slot->stats.rounds;
     round->harness = g_strdup(slot->progress->harness.name);
     round->time = fm_text_now();
     round->seconds = tally->seconds;
@@ -59,7 +59,7 @@ static FmRound *start_record(const FmSlot *slot, const FmTally *tally)
 static GString *judge(FmCampaign *campaign, FmSlot *slot, const FmTally *tally,
                       const FmCoverage *measured)
 {
-    FmStanding *standing = &slot->standing;
+    FmTargetStats *stats = &slot->stats;
     GString *note = g_string_new(NULL);
     for (int engine = 0; engine < FM_ENGINE_COUNT; engine++) {
         if (tally->slices[engine])
@@ -68,8 +68,8 @@ static GString *judge(FmCampaign *campaign, FmSlot *slot, const FmTally *tally,
     g_string_append_printf(note, " kept %d input%s", tally->gain.kept,
                            tally->gain.kept == 1 ? "" : "s");
     if (!measured) {
-        standing->rounds++;
-        standing->rounds_here++;
+        stats->rounds++;
+        stats->rounds_here++;
         return g_string_append(note, "; coverage not measured");
     }
     fm_coverage_add(slot->coverage, measured);
@@ -79,26 +79,27 @@ static GString *judge(FmCampaign *campaign, FmSlot *slot, const FmTally *tally,
     slot->progress->input_lines =
         slot->without_input ? fm_coverage_count_beyond(slot->coverage, slot->without_input)
                             : (int)slot->coverage->totals.lines.covered;
-    standing->reaches_change = reaches(slot->coverage, campaign->options->changed);
+    stats->reaches_change = reaches(slot->coverage, campaign->options->changed);
     weigh_slots(campaign);
 
     double percent = line_percent(slot->coverage);
-    g_string_append_printf(note, "; %.1f%% of lines (%+.1f)", percent, percent - standing->percent);
-    fm_schedule_end_round(standing, percent, campaign->options->plateau);
-    if (fm_schedule_on_plateau(standing))
+    g_string_append_printf(note, "; %.1f%% of lines (%+.1f)", percent, percent - stats->percent);
+    fm_schedule_end_round(stats, percent, campaign->options->plateau);
+    if (fm_schedule_on_plateau(stats))
         g_string_append(note, "; plateau");
     return note;
 }
 
-static void steer(FmGuide *guide, FmLane *lane, const FmCoverage *own, GString *note)
+static void steer(FmBlockers *blockers, FmFuzzTarget *fuzz_target, const FmCoverage *own,
+                  GString *note)
 {
-    g_autoptr(GPtrArray) sample = fm_lane_sample(lane, SAMPLE_FILES);
-    g_autoptr(FmAdvice) advice = fm_guide_advise(guide, own, sample);
+    g_autoptr(GPtrArray) sample = fm_fuzz_target_sample(fuzz_target, SAMPLE_FILES);
+    g_autoptr(FmAdvice) advice = fm_blockers_advise(blockers, own, sample);
     int tokens = 0;
     FM_EACH(GBytes, token, advice->tokens)
-        tokens += fm_lane_add_token(lane, token);
+        tokens += fm_fuzz_target_add_token(fuzz_target, token);
     FM_EACH(GBytes, seed, advice->seeds)
-        fm_lane_add_seed(lane, seed);
+        fm_fuzz_target_add_seed(fuzz_target, seed);
     g_string_append_printf(note, "; %d gap%s", advice->gaps, advice->gaps == 1 ? "" : "s");
     if (tokens > 0 || advice->seeds->len > 0)
         g_string_append_printf(note, ", tokens added: %d, seeds: %u", tokens, advice->seeds->len);
@@ -125,7 +126,7 @@ static double lap(FmDeadline *mark)
 
 void fm_campaign_end_round(FmCampaign *campaign, FmSlot *slot, bool last)
 {
-    FmLane *lane = slot->lane;
+    FmFuzzTarget *fuzz_target = slot->fuzz_target;
     FmTally tally = slot->tally;
     slot->tally = (FmTally){0};
     FmDeadline deadline = campaign->deadline, last_moment = fm_campaign_last_moment(campaign);
@@ -133,10 +134,10 @@ void fm_campaign_end_round(FmCampaign *campaign, FmSlot *slot, bool last)
 
     g_mutex_unlock(&campaign->lock);
     g_autoptr(GError) error = NULL;
-    g_autoptr(FmCoverage) measured = fm_lane_measure(lane, last_moment, &error);
+    g_autoptr(FmCoverage) measured = fm_fuzz_target_measure(fuzz_target, last_moment, &error);
     FmCoverage *without_input =
-        measured && !slot->without_input && fm_lane_figures(lane).useful < FEW_FILES
-            ? fm_lane_measure_no_input(lane, last_moment)
+        measured && !slot->without_input && fm_fuzz_target_figures(fuzz_target).useful < FEW_FILES
+            ? fm_fuzz_target_measure_no_input(fuzz_target, last_moment)
             : NULL;
     g_mutex_lock(&campaign->lock);
     if (without_input)
@@ -149,25 +150,26 @@ void fm_campaign_end_round(FmCampaign *campaign, FmSlot *slot, bool last)
     g_autoptr(FmRound) round = start_record(slot, &tally);
     g_autoptr(FmCoverage) all = fm_coverage_copy(campaign->coverage);
     g_autoptr(FmCoverage) own = fm_coverage_copy(slot->coverage);
-    FmStanding standing = slot->standing;
+    FmTargetStats stats = slot->stats;
 
     g_mutex_unlock(&campaign->lock);
-    fm_guide_update(campaign->guide, all);
-    steer(campaign->guide, lane, own, note);
-    fm_lane_try_seeds(lane, last_moment, NULL); /* a failure comes again in the next slice */
+    fm_blockers_update(campaign->blockers, all);
+    steer(campaign->blockers, fuzz_target, own, note);
+    fm_fuzz_target_try_seeds(fuzz_target, last_moment,
+                             NULL); /* a failure comes again in the next slice */
     double measuring = lap(&mark);
-    fm_lane_sweep(lane, MAX(SWEEP_SHARE * tally.seconds, SHORTEST_SWEEP_SECONDS), !last,
-                  last_moment);
+    fm_fuzz_target_sweep(fuzz_target, MAX(SWEEP_SHARE * tally.seconds, SHORTEST_SWEEP_SECONDS),
+                         !last, last_moment);
     double sweeping = lap(&mark);
-    if (tally.gain.kept > GROWTH_TO_MINIMISE * fm_lane_figures(lane).saved)
-        fm_lane_minimise(lane, deadline);
+    if (tally.gain.kept > GROWTH_TO_MINIMISE * fm_fuzz_target_figures(fuzz_target).saved)
+        fm_fuzz_target_minimise(fuzz_target, deadline);
     double for_pruning = MAX(PRUNING_SHARE * tally.seconds, SHORTEST_PRUNING_SECONDS);
-    fm_lane_prune(lane, MIN(fm_deadline_in(for_pruning), last_moment));
+    fm_fuzz_target_prune(fuzz_target, MIN(fm_deadline_in(for_pruning), last_moment));
     double merging = lap(&mark);
-    round->corpus = fm_lane_figures(lane).saved;
-    round->crashes = fm_lane_take_failure_count(lane);
+    round->corpus = fm_fuzz_target_figures(fuzz_target).saved;
+    round->crashes = fm_fuzz_target_take_failure_count(fuzz_target);
     round->note = g_strdup(note->str);
-    fm_lane_remember(lane, &standing);
+    fm_fuzz_target_remember(fuzz_target, &stats);
     publish(campaign, round);
     g_mutex_lock(&campaign->lock);
 

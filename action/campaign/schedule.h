@@ -24,31 +24,31 @@ typedef struct {
     int corpus_files;      /* that an engine loads */
     double corpus_seconds; /* to run them once */
     FmYield yields[FM_ENGINE_COUNT];
-} FmStanding;
+} FmTargetStats;
 
-/* Of `standings` (FmStanding *), the one whose turn it is, or NULL where none should run now. */
-FmStanding *fm_schedule_next(const GPtrArray *standings, bool stop_on_plateau);
+/* Of `all_stats` (FmTargetStats *), the one whose turn it is, or NULL where none should run now. */
+FmTargetStats *fm_schedule_next(const GPtrArray *all_stats, bool stop_on_plateau);
 
-/* Up to 1, for the harness that adds most lines: how much time `standing` deserves. */
-double fm_schedule_weight(const GPtrArray *standings, const FmStanding *standing);
+/* Up to 1, for the harness that adds most lines: how much time `stats` deserves. */
+double fm_schedule_weight(const GPtrArray *all_stats, const FmTargetStats *stats);
 
 /* `budget` is about the time that the harness will get in this run. */
-double fm_schedule_round_seconds(const FmStanding *standing, double budget);
+double fm_schedule_round_seconds(const FmTargetStats *stats, double budget);
 
 /* One run of an engine, `elapsed` seconds into the campaign. */
-double fm_schedule_slice_seconds(const FmStanding *standing, FmEngineKind engine,
+double fm_schedule_slice_seconds(const FmTargetStats *stats, FmEngineKind engine,
                                  double round_seconds, double elapsed);
 
 /* Ends a round at `percent` of lines. One that gains under `plateau` points is flat. */
-void fm_schedule_end_round(FmStanding *standing, double percent, double plateau);
-bool fm_schedule_on_plateau(const FmStanding *standing);
+void fm_schedule_end_round(FmTargetStats *stats, double percent, double plateau);
+bool fm_schedule_on_plateau(const FmTargetStats *stats);
 
 /* Where both engines are at hand: the one that has had less time than its yield earns. */
-FmEngineKind fm_schedule_engine(const FmStanding *standing, double seconds_left);
+FmEngineKind fm_schedule_engine(const FmTargetStats *stats, double seconds_left);
 
 /* When a slice starts, and when it has brought `gain`. */
-void fm_schedule_charge(FmStanding *standing, FmEngineKind engine, double seconds);
-void fm_schedule_credit(FmStanding *standing, FmEngineKind engine, double gain);
+void fm_schedule_charge(FmTargetStats *stats, FmEngineKind engine, double seconds);
+void fm_schedule_credit(FmTargetStats *stats, FmEngineKind engine, double gain);
 
 /* Whether shard `shard` (from 1) leaves the harness at `rank` of `count` mostly to another. */
 bool fm_schedule_left_to_others(guint rank, guint count, int shard, int shards);

@@ -4,7 +4,6 @@
 #include "campaign/internal.h"
 
 #define IDLE_SECONDS 0.1
-#define GRACE_SECONDS 2.0
 #define SHORTEST_USEFUL_SLICE_SECONDS 0.5
 #define MERGE_SECONDS 0.3
 
@@ -18,12 +17,6 @@
 /* What counts as much as a new edge. Where nothing is new, the faster engine meets more bugs. */
 #define FEATURES_PER_EDGE 8.0
 #define EXECUTIONS_PER_EDGE 20000.0
-
-FmDeadline fm_campaign_last_moment(const FmCampaign *campaign)
-{
-    FmDeadline grace = (FmDeadline)(GRACE_SECONDS * G_USEC_PER_SEC);
-    return MIN(campaign->deadline, FM_NEVER - grace) + grace;
-}
 
 static double whole_seconds(const FmCampaign *campaign)
 {
@@ -62,8 +55,8 @@ static double even_seconds(const FmCampaign *campaign)
 static double round_seconds(const FmCampaign *campaign, const FmSlot *slot)
 {
     /* A small harness shows in a few short rounds that it has nothing more to give. */
-    double budget = even_seconds(campaign) * fm_schedule_weight(campaign->slots, &slot->standing);
-    return fm_schedule_round_seconds(&slot->standing, budget);
+    double budget = even_seconds(campaign) * fm_schedule_weight(campaign->slots, &slot->stats);
+    return fm_schedule_round_seconds(&slot->stats, budget);
 }
 
 static bool may_use(const FmCampaign *campaign, const FmSlot *slot, FmEngineKind engine)
@@ -89,7 +82,7 @@ static bool may_open_more(const FmCampaign *campaign)
     double each = campaign->opening_seconds / MAX(campaign->opened, 1);
     bool some_gain = false;
     FM_EACH(const FmSlot, slot, campaign->slots)
-        some_gain |= slot->state == FM_SLOT_OPEN && slot->standing.flat_rounds == 0;
+        some_gain |= slot->state == FM_SLOT_OPEN && slot->stats.flat_rounds == 0;
     if (!some_gain)
         return fuzzing_seconds_left(campaign) > each;
     return campaign->opening_seconds < MOST_FOR_OPENING * cores_seconds &&
@@ -100,14 +93,14 @@ static FmSlot *next_to_fuzz(FmCampaign *campaign)
 {
     bool any_usable = false;
     FM_EACH(FmSlot, slot, campaign->slots) {
-        slot->standing.ready = slot->state == FM_SLOT_OPEN && !slot->replacement &&
-                               (can_use_now(campaign, slot, FM_ENGINE_AFL) ||
-                                can_use_now(campaign, slot, FM_ENGINE_LIBFUZZER));
-        any_usable |= slot->standing.ready;
+        slot->stats.ready = slot->state == FM_SLOT_OPEN && !slot->replacement &&
+                            (can_use_now(campaign, slot, FM_ENGINE_AFL) ||
+                             can_use_now(campaign, slot, FM_ENGINE_LIBFUZZER));
+        any_usable |= slot->stats.ready;
     }
     bool opens = !any_usable || may_open_more(campaign);
     FM_EACH(FmSlot, slot, campaign->slots)
-        slot->standing.ready |= opens && slot->state == FM_SLOT_WAITING;
+        slot->stats.ready |= opens && slot->state == FM_SLOT_WAITING;
     return (FmSlot *)fm_schedule_next(campaign->slots, campaign->options->stop_on_plateau);
 }
 
@@ -127,22 +120,24 @@ static FmSlot *next_to_close(const FmCampaign *campaign, bool ending)
 static void note_corpus(FmSlot *slot, const FmCorpusFigures *figures)
 {
     slot->progress->saved = figures->saved;
-    slot->progress->is_stuck = figures->useful == 0 && fm_lane_has_failed(slot->lane);
-    slot->standing.corpus_files = figures->useful;
-    slot->standing.corpus_seconds = figures->seconds;
+    slot->progress->is_stuck = figures->useful == 0 && fm_fuzz_target_has_failed(slot->fuzz_target);
+    slot->stats.corpus_files = figures->useful;
+    slot->stats.corpus_seconds = figures->seconds;
 }
 
 static void open_slot(FmCampaign *campaign, FmSlot *slot)
 {
     slot->state = FM_SLOT_OPENING;
-    double for_corpus = MAX(MOST_FOR_SEEDS * whole_seconds(campaign), GRACE_SECONDS);
-    double for_seeds = CLAMP(MOST_FOR_SEEDS * even_seconds(campaign), GRACE_SECONDS, for_corpus);
+    double for_corpus = MAX(MOST_FOR_SEEDS * whole_seconds(campaign), FM_CAMPAIGN_GRACE_SECONDS);
+    double for_seeds =
+        CLAMP(MOST_FOR_SEEDS * even_seconds(campaign), FM_CAMPAIGN_GRACE_SECONDS, for_corpus);
     FmDeadline start = fm_deadline_in(0), deadline = fm_campaign_last_moment(campaign);
 
     g_mutex_unlock(&campaign->lock);
     g_autoptr(GError) error = NULL;
-    bool opened = fm_lane_open(slot->lane, for_corpus, for_seeds, deadline, &error);
-    FmCorpusFigures figures = opened ? fm_lane_figures(slot->lane) : (FmCorpusFigures){0};
+    bool opened = fm_fuzz_target_open(slot->fuzz_target, for_corpus, for_seeds, deadline, &error);
+    FmCorpusFigures figures =
+        opened ? fm_fuzz_target_figures(slot->fuzz_target) : (FmCorpusFigures){0};
     g_mutex_lock(&campaign->lock);
 
     slot->state = opened ? FM_SLOT_OPEN : FM_SLOT_FAILED;
@@ -183,14 +178,14 @@ static FmSlice plan_slice(FmCampaign *campaign, FmSlot *slot)
     bool afl = can_use_now(campaign, slot, FM_ENGINE_AFL);
     FmSlice slice = {.engine = afl ? FM_ENGINE_AFL : FM_ENGINE_LIBFUZZER, .tick = tick};
     if (afl && can_use_now(campaign, slot, FM_ENGINE_LIBFUZZER))
-        slice.engine = fm_schedule_engine(&slot->standing, fuzzing_seconds_left(campaign));
+        slice.engine = fm_schedule_engine(&slot->stats, fuzzing_seconds_left(campaign));
     slice.long_inputs = ++slot->slices % SLICES_PER_LONG_INPUTS == 0;
     slice.compare_values =
-        slot->stalled && fm_schedule_on_plateau(&slot->standing) && g_random_boolean();
+        slot->stalled && fm_schedule_on_plateau(&slot->stats) && g_random_boolean();
     /* Long inputs run slowly, which matters while coverage still grows. */
     bool brief = slice.long_inputs && !slot->stalled;
     slice.seconds =
-        fm_schedule_slice_seconds(&slot->standing, slice.engine, round_seconds(campaign, slot),
+        fm_schedule_slice_seconds(&slot->stats, slice.engine, round_seconds(campaign, slot),
                                   brief ? 0 : fm_seconds_since(campaign->started));
     /* No stub of a slice is left over at the end. */
     if (fuzzing_seconds_left(campaign) < 1.3 * slice.seconds)
@@ -217,21 +212,21 @@ static void fuzz_slot(FmCampaign *campaign, FmSlot *slot)
     FmSlice slice = plan_slice(campaign, slot);
     Running running = {campaign, slot};
     slice.data = &running;
-    fm_schedule_charge(&slot->standing, slice.engine, slice.seconds);
+    fm_schedule_charge(&slot->stats, slice.engine, slice.seconds);
     slot->running[slice.engine]++;
     FmDeadline start = fm_deadline_in(0), deadline = fm_campaign_last_moment(campaign);
 
     g_mutex_unlock(&campaign->lock);
     g_autoptr(GError) error = NULL;
     FmSliceResult result;
-    bool ran = fm_lane_fuzz(slot->lane, &slice, &result, deadline, &error);
-    FmCorpusFigures figures = fm_lane_figures(slot->lane);
+    bool ran = fm_fuzz_target_fuzz(slot->fuzz_target, &slice, &result, deadline, &error);
+    FmCorpusFigures figures = fm_fuzz_target_figures(slot->fuzz_target);
     g_mutex_lock(&campaign->lock);
 
     slot->running[slice.engine]--;
     if (!ran)
         give_up_on(campaign, slot, slice.engine, &result, error);
-    fm_schedule_credit(&slot->standing, slice.engine,
+    fm_schedule_credit(&slot->stats, slice.engine,
                        result.gain.edges + result.gain.features / FEATURES_PER_EDGE +
                            result.executions / EXECUTIONS_PER_EDGE);
     slot->stalled = result.gain.edges == 0;

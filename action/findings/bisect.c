@@ -1,6 +1,6 @@
 #include "findings/bisect.h"
 
-#include "findings/past.h"
+#include "findings/base_build.h"
 
 /* Indexes of commits. -1 is the base, and one past the last is the working tree. */
 typedef struct {
@@ -31,14 +31,15 @@ static int next_commit(const Range *range, const bool *tried)
 static void try_commit(const FmCompareOptions *options, const char *commit, int index,
                        GArray *ranges, FmDeadline deadline)
 {
-    g_autoptr(FmPast) past = fm_past_open(options, commit, "bisect", deadline, NULL);
-    for (guint i = 0; past && i < ranges->len; i++) {
+    g_autoptr(FmBaseBuild) earlier_build =
+        fm_base_build_open(options, commit, "bisect", deadline, NULL);
+    for (guint i = 0; earlier_build && i < ranges->len; i++) {
         Range *range = &g_array_index(ranges, Range, i);
         if (index <= range->absent || index >= range->present)
             continue;
-        FmPastAnswer answer = fm_past_ask(past, range->finding, deadline);
-        if (answer != FM_PAST_UNKNOWN)
-            *(answer == FM_PAST_PRESENT ? &range->present : &range->absent) = index;
+        FmBaseAnswer answer = fm_base_build_ask(earlier_build, range->finding, deadline);
+        if (answer != FM_BASE_UNKNOWN)
+            *(answer == FM_BASE_PRESENT ? &range->present : &range->absent) = index;
     }
 }
 

@@ -5,7 +5,7 @@
 #include "base/log.h"
 #include "findings/bisect.h"
 #include "findings/dedup.h"
-#include "findings/filing.h"
+#include "findings/match.h"
 #include "findings/slow.h"
 #include "oracle/assess.h"
 #include "oracle/verdict.h"
@@ -19,76 +19,77 @@
 #define SLOW_SECONDS 0.3
 
 typedef struct {
-    FmBook *book;
+    FmFindings *tracked;
     GPtrArray *settled;
-    FmPast *base;        /* NULL where it could not be had */
+    FmBaseBuild *base;   /* NULL where it could not be had */
     FmDeadline deadline; /* for what may be left undone */
     FmDeadline last;     /* for what decides the run */
 } Compare;
 
 /* The default branch's finding that was seen by this route before the run, or NULL. */
-static const FmFinding *recall(const FmBook *book, const FmFinding *finding, const char *route)
+static const FmFinding *recall(const FmFindings *tracked, const FmFinding *finding,
+                               const char *route)
 {
-    const FmFinding *old = fm_finding_find(book->remembered, finding->id);
+    const FmFinding *old = fm_finding_find(tracked->remembered, finding->id);
     /* Of one that came back from GitHub, no route is known. */
-    return old && (old->recalled || fm_dedup_has_route(old, route)) ? old : NULL;
+    return old && (old->recalled || fm_match_has_route(old, route)) ? old : NULL;
 }
 
-static const FmFinding *recall_own(const FmBook *book, const FmFinding *finding)
+static const FmFinding *recall_own(const FmFindings *tracked, const FmFinding *finding)
 {
     g_autofree char *route = fm_crash_route(&finding->crash);
     bool has_routes = !finding->crash.sampled && !fm_kind_has(&finding->crash, "identity", "cycle");
-    return has_routes ? recall(book, finding, route)
-                      : fm_finding_find(book->remembered, finding->id);
+    return has_routes ? recall(tracked, finding, route)
+                      : fm_finding_find(tracked->remembered, finding->id);
 }
 
-static void take_answer(const Compare *compare, FmFinding *finding, FmPastAnswer answer)
+static void take_answer(const Compare *compare, FmFinding *finding, FmBaseAnswer answer)
 {
-    finding->introduced = answer == FM_PAST_UNKNOWN   ? FM_INTRODUCED_UNKNOWN
-                          : answer == FM_PAST_PRESENT ? FM_INTRODUCED_NO
+    finding->introduced = answer == FM_BASE_UNKNOWN   ? FM_INTRODUCED_UNKNOWN
+                          : answer == FM_BASE_PRESENT ? FM_INTRODUCED_NO
                                                       : FM_INTRODUCED_YES;
     finding->evidence.is_own_code =
-        answer >= FM_PAST_ABSENT && fm_past_lacks_code(compare->base, &finding->crash);
-    if (answer == FM_PAST_CLEAN && finding->evidence.repeat == FM_REPEAT_ALWAYS &&
+        answer >= FM_BASE_ABSENT && fm_base_build_lacks_code(compare->base, &finding->crash);
+    if (answer == FM_BASE_CLEAN && finding->evidence.repeat == FM_REPEAT_ALWAYS &&
         !finding->evidence.was_clean) {
         bool was_doubtful = fm_finding_is_doubtful(finding);
         finding->evidence.was_clean = true;
-        fm_assess_finding(finding, fm_build_project(compare->book->build));
+        fm_assess_finding(finding, fm_build_project(compare->tracked->build));
         if (was_doubtful && !fm_finding_is_doubtful(finding) && finding->status == FM_STATUS_KNOWN)
-            fm_book_mark(compare->book, finding, FM_STATUS_NEW, "upgraded");
+            fm_findings_mark(compare->tracked, finding, FM_STATUS_NEW, "upgraded");
     }
 }
 
 /* On the finding as it is stored now, since a model or the minimiser may have changed it. */
-static bool save_answer(const Compare *compare, const char *id, FmPastAnswer answer, GError **error)
+static bool save_answer(const Compare *compare, const char *id, FmBaseAnswer answer, GError **error)
 {
-    FM_LOCK_RECURSIVE(fm_store_mutex(compare->book->store));
-    g_autoptr(FmFinding) latest = fm_store_finding(compare->book->store, id, error);
+    FM_LOCK_RECURSIVE(fm_store_mutex(compare->tracked->store));
+    g_autoptr(FmFinding) latest = fm_store_finding(compare->tracked->store, id, error);
     if (latest)
         take_answer(compare, latest, answer);
-    return latest && fm_store_save_finding(compare->book->store, latest, error);
+    return latest && fm_store_save_finding(compare->tracked->store, latest, error);
 }
 
-static FmPastAnswer ask(const Compare *compare, const FmFinding *finding, FmDeadline deadline)
+static FmBaseAnswer ask(const Compare *compare, const FmFinding *finding, FmDeadline deadline)
 {
-    const FmFinding *old = recall_own(compare->book, finding);
-    FmPastAnswer answer = compare->base && finding->input && !fm_deadline_passed(deadline)
-                              ? fm_past_ask(compare->base, finding, deadline)
-                              : FM_PAST_UNKNOWN;
+    const FmFinding *old = recall_own(compare->tracked, finding);
+    FmBaseAnswer answer = compare->base && finding->input && !fm_deadline_passed(deadline)
+                              ? fm_base_build_ask(compare->base, finding, deadline)
+                              : FM_BASE_UNKNOWN;
     if (!old)
         return answer;
     /* The change may only have altered which input gets there, as a new magic number does. */
-    if (answer >= FM_PAST_ABSENT && old->input && !g_bytes_equal(old->input, finding->input) &&
-        fm_past_ask(compare->base, old, compare->last) == FM_PAST_PRESENT)
-        return FM_PAST_PRESENT;
-    return answer == FM_PAST_UNKNOWN ? FM_PAST_PRESENT : answer;
+    if (answer >= FM_BASE_ABSENT && old->input && !g_bytes_equal(old->input, finding->input) &&
+        fm_base_build_ask(compare->base, old, compare->last) == FM_BASE_PRESENT)
+        return FM_BASE_PRESENT;
+    return answer == FM_BASE_UNKNOWN ? FM_BASE_PRESENT : answer;
 }
 
 /* Whether the base, too, crashes on an input: 1 if so, 0 if not, -1 where it was not run. */
 static int crashes_on_base(const Compare *compare, const FmHarness *harness, GBytes *input,
                            GError **error)
 {
-    FmExaminer *examiner = fm_past_examiner(compare->base, harness, compare->last, error);
+    FmExaminer *examiner = fm_base_build_examiner(compare->base, harness, compare->last, error);
     g_autoptr(GPtrArray) inputs = g_ptr_array_new();
     g_ptr_array_add(inputs, input);
     g_autoptr(GPtrArray) results =
@@ -108,10 +109,10 @@ static int crashes_on_base(const Compare *compare, const FmHarness *harness, GBy
 static FmFinding *single_out(const Compare *compare, const FmFinding *finding,
                              const FmOccurrence *occurrence, bool *is_gone)
 {
-    FmBook *book = compare->book;
+    FmFindings *tracked = compare->tracked;
     const FmHarness *harness = occurrence->harness ? occurrence->harness : &finding->harness;
     g_autoptr(GError) error = NULL;
-    FmExaminer *examiner = fm_examiners_get(book->examiners, harness, compare->last, &error);
+    FmExaminer *examiner = fm_examiners_get(tracked->examiners, harness, compare->last, &error);
     g_autoptr(GPtrArray) inputs = g_ptr_array_new();
     g_ptr_array_add(inputs, occurrence->input);
     g_autoptr(GPtrArray) results =
@@ -119,13 +120,13 @@ static FmFinding *single_out(const Compare *compare, const FmFinding *finding,
     const FmExamined *examined = results ? results->pdata[0] : NULL;
     *is_gone = g_error_matches(error, FM_ERROR, FM_ERROR_BUILD) ||
                (examined && examined->end != FM_REPLAY_NOT_RUN);
-    g_autoptr(FmFiling) filing =
-        examined ? fm_filing_open(book, harness, examiner, compare->last, NULL) : NULL;
-    for (guint i = 0; filing && i < examined->crashes->len; i++) {
+    g_autoptr(FmDedup) dedup =
+        examined ? fm_dedup_open(tracked, harness, examiner, compare->last, NULL) : NULL;
+    for (guint i = 0; dedup && i < examined->crashes->len; i++) {
         const FmCrash *crash = examined->crashes->pdata[i];
         g_autofree char *id = fm_fingerprint_id(occurrence->route);
         if (g_strcmp0(crash->id, occurrence->crash_id) == 0)
-            return fm_filing_investigate(filing, id, crash, occurrence->input);
+            return fm_dedup_investigate(dedup, id, crash, occurrence->input);
     }
     return NULL;
 }
@@ -133,13 +134,13 @@ static FmFinding *single_out(const Compare *compare, const FmFinding *finding,
 static bool split_off(const Compare *compare, const char *id, const char *route, FmFinding *own,
                       GError **error)
 {
-    FmStore *store = compare->book->store;
+    FmStore *store = compare->tracked->store;
     FM_LOCK_RECURSIVE(fm_store_mutex(store));
     g_autoptr(FmFinding) latest = fm_store_finding(store, id, error);
     if (!latest)
         return false;
-    fm_dedup_remove_occurrence(latest, route);
-    fm_book_mark(compare->book, own, FM_STATUS_NEW, "found");
+    fm_match_remove_occurrence(latest, route);
+    fm_findings_mark(compare->tracked, own, FM_STATUS_NEW, "found");
     fm_log_add_alias(own->id, own->alias);
     fm_log_info("New finding %s", own->id);
     return fm_store_save_finding(store, own, error) && fm_store_save_finding(store, latest, error);
@@ -150,10 +151,10 @@ static bool split_off(const Compare *compare, const char *id, const char *route,
 static bool compare_occurrences(const Compare *compare, const FmFinding *finding, bool *is_open,
                                 GError **error)
 {
-    FM_LOCK(&compare->book->lock);
+    FM_LOCK(&compare->tracked->lock);
     FM_EACH(const FmOccurrence, occurrence, finding->occurrences) {
         if (!occurrence->input || !occurrence->route ||
-            recall(compare->book, finding, occurrence->route) ||
+            recall(compare->tracked, finding, occurrence->route) ||
             fm_strings_contain(compare->settled, occurrence->route))
             continue;
         g_autoptr(GError) refusal = NULL;
@@ -167,7 +168,7 @@ static bool compare_occurrences(const Compare *compare, const FmFinding *finding
         g_autoptr(FmFinding) own =
             crashes == 0 ? single_out(compare, finding, occurrence, &is_settled) : NULL;
         if (own)
-            take_answer(compare, own, fm_past_ask(compare->base, own, compare->last));
+            take_answer(compare, own, fm_base_build_ask(compare->base, own, compare->last));
         if (own && own->introduced == FM_INTRODUCED_YES && !fm_finding_is_doubtful(own) &&
             !split_off(compare, finding->id, occurrence->route, own, error))
             return false;
@@ -187,13 +188,14 @@ static bool is_compared(const FmFinding *finding)
 /* Those that no earlier run knows decide the run, and so come first. */
 static bool compare_new(const Compare *compare, GError **error)
 {
-    g_autoptr(GPtrArray) findings = fm_store_findings(compare->book->store, error);
+    g_autoptr(GPtrArray) findings = fm_store_findings(compare->tracked->store, error);
     if (!findings)
         return false;
     g_ptr_array_sort(findings, fm_finding_by_severity);
     FM_EACH(const FmFinding, finding, findings) {
         if (is_compared(finding) && fm_finding_is_open(finding) &&
-            finding->introduced == FM_INTRODUCED_UNKNOWN && !recall_own(compare->book, finding) &&
+            finding->introduced == FM_INTRODUCED_UNKNOWN &&
+            !recall_own(compare->tracked, finding) &&
             !save_answer(compare, finding->id, ask(compare, finding, compare->last), error))
             return false;
     }
@@ -203,7 +205,7 @@ static bool compare_new(const Compare *compare, GError **error)
 /* A known finding is the base's, unless there is the time to see that the base has lost it. */
 static bool compare_known(const Compare *compare, GError **error)
 {
-    FmStore *store = compare->book->store;
+    FmStore *store = compare->tracked->store;
     g_autoptr(GPtrArray) findings = fm_store_findings(store, error);
     g_autoptr(GHashTable) answers = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; findings && i < findings->len; i++) {
@@ -213,14 +215,14 @@ static bool compare_known(const Compare *compare, GError **error)
             !compare_occurrences(compare, finding, &is_open, error))
             return false;
         if (is_open)
-            g_hash_table_insert(answers, finding->id, GINT_TO_POINTER(FM_PAST_UNKNOWN));
+            g_hash_table_insert(answers, finding->id, GINT_TO_POINTER(FM_BASE_UNKNOWN));
     }
     for (guint i = 0; findings && i < findings->len; i++) {
         const FmFinding *finding = findings->pdata[i];
         bool takes_long =
             finding->crash.sampled && fm_deadline_left(compare->deadline) < FM_LIMIT_INPUT_SECONDS;
         if (is_compared(finding) && fm_finding_is_open(finding) &&
-            finding->introduced == FM_INTRODUCED_UNKNOWN && recall_own(compare->book, finding) &&
+            finding->introduced == FM_INTRODUCED_UNKNOWN && recall_own(compare->tracked, finding) &&
             !g_hash_table_contains(answers, finding->id))
             g_hash_table_insert(
                 answers, finding->id,
@@ -255,10 +257,10 @@ static const FmExamined *run_one(FmExaminer *examiner, GBytes *input, double tim
  */
 static bool compare_slow(const Compare *compare, const FmHarness *harness, GBytes *input)
 {
-    FmBook *book = compare->book;
+    FmFindings *tracked = compare->tracked;
     g_autoptr(GError) refusal = NULL;
-    FmExaminer *then = fm_past_examiner(compare->base, harness, compare->last, &refusal);
-    FmExaminer *now = fm_examiners_get(book->examiners, harness, compare->last, NULL);
+    FmExaminer *then = fm_base_build_examiner(compare->base, harness, compare->last, &refusal);
+    FmExaminer *now = fm_examiners_get(tracked->examiners, harness, compare->last, NULL);
     if (g_error_matches(refusal, FM_ERROR, FM_ERROR_BUILD) && fm_harness_is_written(harness))
         return true;
     g_autoptr(GPtrArray) results = NULL;
@@ -269,23 +271,23 @@ static bool compare_slow(const Compare *compare, const FmHarness *harness, GByte
     if (!(examined = run_one(now, input, limit, compare->last, &results)) ||
         examined->end != FM_REPLAY_TIMEOUT)
         return examined != NULL;
-    FM_LOCK(&book->lock);
-    g_autoptr(FmFiling) filing = fm_filing_open(book, harness, now, compare->last, NULL);
+    FM_LOCK(&tracked->lock);
+    g_autoptr(FmDedup) dedup = fm_dedup_open(tracked, harness, now, compare->last, NULL);
     const FmFinding *known =
-        filing ? fm_dedup_match(filing->findings, examined->crash, filing->code) : NULL;
+        dedup ? fm_match_finding(dedup->findings, examined->crash, dedup->code) : NULL;
     if (known && known->status != FM_STATUS_FIXED)
         return true;
-    examined = filing && fm_deadline_left(compare->last) > FM_LIMIT_INPUT_SECONDS + 1
+    examined = dedup && fm_deadline_left(compare->last) > FM_LIMIT_INPUT_SECONDS + 1
                    ? run_one(now, input, 0, compare->last, &results)
                    : NULL;
-    return examined && fm_filing_add(filing, input, examined, NULL);
+    return examined && fm_dedup_add(dedup, input, examined, NULL);
 }
 
 static int count_slow(const Compare *compare, const GPtrArray *waiting)
 {
     int count = 0;
     FM_EACH(const FmHarness, harness, waiting) {
-        g_autoptr(GPtrArray) inputs = fm_slow_inputs(compare->book->store, harness, NULL);
+        g_autoptr(GPtrArray) inputs = fm_slow_inputs(compare->tracked->store, harness, NULL);
         for (guint i = 0; inputs && i < inputs->len; i++) {
             g_autofree char *key =
                 g_strdup_printf("slow %s %x", harness->name, g_bytes_hash(inputs->pdata[i]));
@@ -311,14 +313,14 @@ static GPtrArray *list_harnesses(const Compare *compare, const GPtrArray *findin
             g_ptr_array_add(harnesses, &finding->harness);
         FM_EACH(const FmOccurrence, occurrence, finding->occurrences) {
             if (is_compared(finding) && occurrence->route &&
-                !recall(compare->book, finding, occurrence->route) &&
+                !recall(compare->tracked, finding, occurrence->route) &&
                 !fm_strings_contain(compare->settled, occurrence->route))
                 g_ptr_array_add(harnesses,
                                 occurrence->harness ? occurrence->harness : &finding->harness);
         }
     }
     FM_EACH(FmHarness, harness, waiting) {
-        if (fm_slow_count(compare->book->store, harness) > 0)
+        if (fm_slow_count(compare->tracked->store, harness) > 0)
             g_ptr_array_add(harnesses, harness);
     }
     return harnesses;
@@ -329,7 +331,7 @@ static gboolean is_same_harness(const void *one, const void *other)
     return fm_harness_is_same(one, other);
 }
 
-static FmPast *build_base(FmComparison *comparison, const GPtrArray *harnesses)
+static FmBaseBuild *build_base(FmComparison *comparison, const GPtrArray *harnesses)
 {
     const FmCompareOptions *options = &comparison->options;
     if (comparison->base_problem)
@@ -337,7 +339,7 @@ static FmPast *build_base(FmComparison *comparison, const GPtrArray *harnesses)
     fm_log_info("Building the base, %.12s", options->base);
     FmDeadline deadline = fm_deadline_in(options->build_timeout);
     g_autoptr(GError) error = NULL;
-    FmPast *base = fm_past_open(options, options->base, "base", deadline, &error);
+    FmBaseBuild *base = fm_base_build_open(options, options->base, "base", deadline, &error);
     if (!base) {
         comparison->base_problem = g_strdup_printf("The base, %.12s, could not be built: %s",
                                                    options->base, error->message);
@@ -348,15 +350,15 @@ static FmPast *build_base(FmComparison *comparison, const GPtrArray *harnesses)
     FM_EACH(FmHarness, harness, harnesses) {
         if (!g_ptr_array_find_with_equal_func(built, harness, is_same_harness, NULL)) {
             g_ptr_array_add(built, harness);
-            fm_past_examiner(base, harness, deadline, NULL);
+            fm_base_build_examiner(base, harness, deadline, NULL);
         }
     }
     for (guint i = comparison->unbuilt->len; i-- > 0;) {
-        if (fm_past_builds_harness(base, comparison->unbuilt->pdata[i], deadline))
+        if (fm_base_build_builds_harness(base, comparison->unbuilt->pdata[i], deadline))
             g_ptr_array_remove_index(comparison->unbuilt, i);
     }
     for (guint i = comparison->uncompiled->len; i-- > 0;) {
-        if (!fm_past_compiles(base, comparison->uncompiled->pdata[i]))
+        if (!fm_base_build_compiles(base, comparison->uncompiled->pdata[i]))
             g_ptr_array_remove_index(comparison->uncompiled, i);
     }
     return base;
@@ -364,7 +366,7 @@ static FmPast *build_base(FmComparison *comparison, const GPtrArray *harnesses)
 
 static bool bisect(const Compare *compare, const FmCompareOptions *options, GError **error)
 {
-    FmStore *store = compare->book->store;
+    FmStore *store = compare->tracked->store;
     g_autoptr(GPtrArray) findings = fm_store_findings(store, error);
     g_autoptr(GPtrArray) introduced = g_ptr_array_new();
     for (guint i = 0; findings && i < findings->len; i++) {
@@ -388,13 +390,13 @@ static bool bisect(const Compare *compare, const FmCompareOptions *options, GErr
     return findings != NULL;
 }
 
-bool fm_compare_with_base(FmBook *book, const GPtrArray *waiting, FmComparison *comparison,
+bool fm_compare_with_base(FmFindings *tracked, const GPtrArray *waiting, FmComparison *comparison,
                           FmDeadline deadline, GError **error)
 {
-    g_autoptr(GPtrArray) findings = fm_store_findings(book->store, error);
+    g_autoptr(GPtrArray) findings = fm_store_findings(tracked->store, error);
     if (!findings)
         return false;
-    Compare compare = {book, comparison->settled};
+    Compare compare = {tracked, comparison->settled};
     g_autoptr(GPtrArray) harnesses = list_harnesses(&compare, findings, waiting);
     comparison->slow = 0;
     if (harnesses->len + comparison->unbuilt->len + comparison->uncompiled->len == 0) {
@@ -404,7 +406,7 @@ bool fm_compare_with_base(FmBook *book, const GPtrArray *waiting, FmComparison *
 
     FmDeadline start = fm_deadline_in(0);
     double left = fm_deadline_left(deadline);
-    g_autoptr(FmPast) base = compare.base = build_base(comparison, harnesses);
+    g_autoptr(FmBaseBuild) base = compare.base = build_base(comparison, harnesses);
     comparison->build_seconds = fm_seconds_since(start);
     compare.deadline = fm_deadline_in(left / 2);
     compare.last = fm_deadline_in(left + GRACE_SECONDS);

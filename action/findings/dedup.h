@@ -1,21 +1,35 @@
-/* Tells which finding a crash belongs to, and keeps the other ways in which a finding was seen. */
+/* Files crashes: as a new finding, or under the finding that they belong to. */
 #pragma once
 
-#include "record/finding.h"
+#include "findings/findings.h"
 #include "triage/code.h"
 
-/* The one of `findings` that a crash in the sources of `code` belongs to, or NULL. */
-FmFinding *fm_dedup_match(const GPtrArray *findings, const FmCrash *crash, FmCode *code);
+/* The caller holds the findings's lock for as long as this lives. */
+typedef struct {
+    FmFindings *tracked;
+    const FmHarness *harness;
+    FmExaminer *examiner; /* of that harness */
+    FmDeadline deadline;
+    GPtrArray *findings; /* all of the store's */
+    GPtrArray *changed;  /* those among them that have new variants or occurrences, not yet saved */
+    FmCode *code;
+} FmDedup;
 
-/* Whether a crash is at one of the finding's places, or shares its cause. */
-bool fm_dedup_belongs(const FmFinding *finding, const FmCrash *crash);
+FmDedup *fm_dedup_open(FmFindings *tracked, const FmHarness *harness, FmExaminer *examiner,
+                       FmDeadline deadline, GError **error);
+void fm_dedup_free(FmDedup *dedup);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FmDedup, fm_dedup_free)
 
-/* Whether the finding was seen by this route (see fm_crash_route). */
-bool fm_dedup_has_route(const FmFinding *finding, const char *route);
+/* Files what one input showed. A new or changed finding is confirmed, reviewed and saved at once.
+ */
+bool fm_dedup_add(FmDedup *dedup, GBytes *input, const FmExamined *examined, GError **error);
 
-/* Records a crash by a new route as an occurrence. Returns whether it did. */
-bool fm_dedup_add_occurrence(FmFinding *finding, const FmCrash *crash, const FmHarness *harness,
-                             GBytes *input);
+/* Files a crash that an engine saw on `input`, and that no replay shows. */
+bool fm_dedup_add_unrepeated(FmDedup *dedup, GBytes *input, GError **error);
 
-/* Forgets the occurrence with this route, if there is one. */
-void fm_dedup_remove_occurrence(FmFinding *finding, const char *route);
+/* A finding of this one crash, confirmed and reviewed, but not saved and with no status yet. */
+FmFinding *fm_dedup_investigate(const FmDedup *dedup, const char *id, const FmCrash *crash,
+                                GBytes *input);
+
+/* Saves the variants and occurrences that were added. */
+bool fm_dedup_save(FmDedup *dedup, GError **error);

@@ -1,8 +1,8 @@
 /* The examiners of one build: one for each harness that is asked for, made once. */
 #pragma once
 
-#include "builder/build.h"
-#include "store/store.h"
+#include "build/build.h"
+#include "state/store/store.h"
 #include "triage/triage.h"
 
 typedef struct FmExaminers FmExaminers;

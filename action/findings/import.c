@@ -2,7 +2,7 @@
 
 #include "base/log.h"
 #include "base/parallel.h"
-#include "findings/intake.h"
+#include "findings/queue.h"
 
 /* The first slices are small, so that a hang is known before many inputs have waited for it. */
 enum {
@@ -12,12 +12,12 @@ enum {
 
 typedef struct {
     GPtrArray *inputs;
-    FmIntake *fates;
+    FmQueued *fates;
     GError *error;
 } Slice;
 
 typedef struct {
-    FmBook *book;
+    FmFindings *tracked;
     const GPtrArray *inputs;
     FmDeadline deadline;
     const FmHarness *harness; /* under way */
@@ -39,8 +39,8 @@ static void run_slice(void *item, void *data)
     Slice *slice = item;
     const Import *import = data;
     if (!fm_deadline_passed(import->deadline))
-        fm_intake_batch(import->book, import->harness, slice->inputs, slice->fates,
-                        import->deadline, &slice->error);
+        fm_queue_batch(import->tracked, import->harness, slice->inputs, slice->fates,
+                       import->deadline, &slice->error);
 }
 
 /* Triages the inputs from `start` to `end`, in a slice for each core. */
@@ -48,12 +48,12 @@ static bool run_round(Import *import, guint start, guint end, guint length, GErr
 {
     g_autoptr(GPtrArray) slices = g_ptr_array_new_with_free_func(slice_free);
     for (guint at = start; at < end; at += length) {
-        Slice slice = {g_ptr_array_new(), g_new0(FmIntake, length)};
+        Slice slice = {g_ptr_array_new(), g_new0(FmQueued, length)};
         for (guint i = at; i < MIN(at + length, end); i++)
             g_ptr_array_add(slice.inputs, import->inputs->pdata[i]);
         g_ptr_array_add(slices, g_memdup2(&slice, sizeof slice));
     }
-    fm_parallel_each(slices, import->book->options.jobs, run_slice, import);
+    fm_parallel_each(slices, import->tracked->options.jobs, run_slice, import);
 
     g_autoptr(GPtrArray) waiting = g_ptr_array_new();
     guint at = start;
@@ -63,24 +63,24 @@ static bool run_round(Import *import, guint start, guint end, guint length, GErr
             return false;
         }
         for (guint i = 0; i < slice->inputs->len; i++, at++) {
-            import->filed[at] |= slice->fates[i] == FM_INTAKE_FILED;
-            if (slice->fates[i] == FM_INTAKE_NOT_RUN || slice->fates[i] == FM_INTAKE_SLOW) {
+            import->filed[at] |= slice->fates[i] == FM_QUEUE_FILED;
+            if (slice->fates[i] == FM_QUEUE_NOT_RUN || slice->fates[i] == FM_QUEUE_SLOW) {
                 import->waiting[at] = true;
                 g_ptr_array_add(waiting, slice->inputs->pdata[i]);
             }
         }
     }
-    return fm_store_add_pending(import->book->store, import->harness->name, waiting, error);
+    return fm_store_add_pending(import->tracked->store, import->harness->name, waiting, error);
 }
 
 /* Those that build. It is an error where there were some, and none does. */
-static GPtrArray *usable_harnesses(FmBook *book, const GPtrArray *harnesses, FmDeadline deadline,
-                                   GError **error)
+static GPtrArray *usable_harnesses(FmFindings *tracked, const GPtrArray *harnesses,
+                                   FmDeadline deadline, GError **error)
 {
     g_autoptr(GPtrArray) usable = g_ptr_array_new();
     FM_EACH(FmHarness, harness, harnesses) {
         g_autoptr(GError) failure = NULL;
-        if (fm_examiners_get(book->examiners, harness, deadline, &failure) ||
+        if (fm_examiners_get(tracked->examiners, harness, deadline, &failure) ||
             g_error_matches(failure, FM_ERROR, FM_ERROR_TIMEOUT)) {
             g_ptr_array_add(usable, harness);
         } else if (usable->len == 0 && harness == harnesses->pdata[harnesses->len - 1]) {
@@ -104,19 +104,19 @@ static void tell_result(const Import *import)
                 import->inputs->len - waiting - filed);
 }
 
-bool fm_import_inputs(FmBook *book, const GPtrArray *harnesses, const GPtrArray *inputs,
+bool fm_import_inputs(FmFindings *tracked, const GPtrArray *harnesses, const GPtrArray *inputs,
                       FmDeadline deadline, GError **error)
 {
     if (inputs->len == 0)
         return true;
-    g_autoptr(GPtrArray) usable = usable_harnesses(book, harnesses, deadline, error);
+    g_autoptr(GPtrArray) usable = usable_harnesses(tracked, harnesses, deadline, error);
     if (!usable)
         return false;
     g_autofree bool *filed = g_new0(bool, inputs->len), *waiting = g_new0(bool, inputs->len);
-    Import import = {book, inputs, deadline, NULL, filed, waiting};
+    Import import = {tracked, inputs, deadline, NULL, filed, waiting};
     guint length = FIRST_SLICE;
     for (guint start = 0, end; start < inputs->len; start = end) {
-        end = MIN(start + length * book->options.jobs, inputs->len);
+        end = MIN(start + length * tracked->options.jobs, inputs->len);
         FM_EACH(const FmHarness, harness, usable) {
             import.harness = harness;
             if (!run_round(&import, start, end, length, error))

@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "base/parallel.h"
 #include "findings/dedup.h"
-#include "findings/filing.h"
+#include "findings/match.h"
 #include "oracle/verdict.h"
 #include "triage/fingerprint.h"
 #include "triage/kind.h"
@@ -35,7 +35,7 @@ typedef struct {
 } Check;
 
 typedef struct {
-    FmBook *book;
+    FmFindings *tracked;
     const GPtrArray *findings;
     FmDeadline deadline;
 } Recheck;
@@ -54,7 +54,7 @@ const FmCrash *fm_recheck_recognise(const FmFinding *finding, const FmExamined *
                                     FmCode *code)
 {
     FM_EACH(const FmCrash, crash, examined->crashes) {
-        if (fm_dedup_belongs(finding, crash))
+        if (fm_match_belongs(finding, crash))
             return crash;
     }
     FM_EACH(const FmCrash, crash, examined->crashes) {
@@ -68,10 +68,10 @@ const FmCrash *fm_recheck_recognise(const FmFinding *finding, const FmExamined *
 static bool belongs_elsewhere(const Recheck *recheck, const Check *check, const FmCrash *crash,
                               FmCode *code)
 {
-    const FmFinding *owner = fm_dedup_match(recheck->findings, crash, code);
+    const FmFinding *owner = fm_match_finding(recheck->findings, crash, code);
     return owner && owner != check->finding && fm_finding_is_open(owner) &&
            g_strcmp0(crash->statement, check->finding->crash.statement) != 0 &&
-           !fm_dedup_belongs(check->finding, crash);
+           !fm_match_belongs(check->finding, crash);
 }
 
 /* Takes `inputs`, replays them and sets `presence`. */
@@ -85,7 +85,7 @@ static void look(const Recheck *recheck, Check *check, GPtrArray *inputs, double
     check->results =
         fm_examiner_run(check->examiner, inputs, timeout, recheck->deadline, &check->error);
     check->presence = check->results && inputs->len > 0 ? GONE : UNREPLAYED;
-    g_autoptr(FmCode) code = fm_code_new(fm_build_project(recheck->book->build)->root);
+    g_autoptr(FmCode) code = fm_code_new(fm_build_project(recheck->tracked->build)->root);
     bool is_leak = g_strcmp0(check->finding->crash.type, "memory-leak") == 0;
     for (guint i = 0; check->results && i < inputs->len && check->presence != PRESENT; i++) {
         const FmExamined *examined = check->results->pdata[i];
@@ -107,22 +107,23 @@ static void run_check(void *item, void *data)
     const FmFinding *finding = check->finding;
     if (fm_deadline_passed(recheck->deadline))
         return;
-    check->examiner = fm_examiners_get(recheck->book->examiners, check->harness, recheck->deadline,
-                                       &check->error);
+    check->examiner = fm_examiners_get(recheck->tracked->examiners, check->harness,
+                                       recheck->deadline, &check->error);
     if (!check->examiner)
         return;
     if (finding->status == FM_STATUS_FIXED) {
-        look(recheck, check, fm_finding_inputs(finding, 1, false), 0);
+        look(recheck, check, fm_findings_inputs(finding, 1, false), 0);
         return;
     }
     /* The same sources hang for the same ten seconds, so a glance shows that it is still there. */
-    bool glance = g_strcmp0(finding->crash.type, "timeout") == 0 &&
-                  g_strcmp0(finding->digest, fm_build_project(recheck->book->build)->digest) == 0;
-    GPtrArray *reproducer = fm_finding_inputs(finding, 1, false);
+    bool glance =
+        g_strcmp0(finding->crash.type, "timeout") == 0 &&
+        g_strcmp0(finding->digest, fm_build_project(recheck->tracked->build)->digest) == 0;
+    GPtrArray *reproducer = fm_findings_inputs(finding, 1, false);
     g_ptr_array_set_size(reproducer, MIN(reproducer->len, 1));
     look(recheck, check, reproducer, glance ? HANG_GLANCE_SECONDS : 0);
     if (check->presence != PRESENT && !check->error)
-        look(recheck, check, fm_finding_inputs(finding, CLEAN_REPLAYS, true), 0);
+        look(recheck, check, fm_findings_inputs(finding, CLEAN_REPLAYS, true), 0);
 }
 
 static FmStatus status_if_open(const FmFinding *finding)
@@ -142,7 +143,7 @@ static bool needs_review(const Check *check)
            fm_kind_is_graver(check->crash, &finding->crash);
 }
 
-static void note_present(FmBook *book, Check *check)
+static void note_present(FmFindings *tracked, Check *check)
 {
     FmFinding *finding = check->finding;
     if (check->input != finding->input) {
@@ -151,8 +152,8 @@ static void note_present(FmBook *book, Check *check)
         finding->input = g_bytes_ref(check->input);
         finding->minimised = false;
         if (g_ptr_array_remove(finding->variants, check->input))
-            fm_finding_add_variant(finding, old);
-        fm_dedup_remove_occurrence(finding, route);
+            fm_findings_add_variant(finding, old);
+        fm_match_remove_occurrence(finding, route);
     }
     check->is_refiled = needs_review(check);
     /* One that came back from an issue has no stack yet, and has had its red run. */
@@ -160,34 +161,34 @@ static void note_present(FmBook *book, Check *check)
     if (check->is_refiled)
         fm_text_set(&finding->crash.id, check->crash->id);
     else
-        fm_finding_take_crash(finding, check->crash, fm_build_project(book->build));
+        fm_findings_take_crash(finding, check->crash, fm_build_project(tracked->build));
     if (finding->status == FM_STATUS_FIXED) {
         g_clear_pointer(&finding->introduced_by, g_free);
         g_clear_pointer(&finding->patch, fm_patch_free);
-        fm_book_mark(book, finding, FM_STATUS_REGRESSED, "regressed");
+        fm_findings_mark(tracked, finding, FM_STATUS_REGRESSED, "regressed");
     } else if (!was_sure && fm_verdict_accuses(finding->rule_verdict)) {
-        fm_book_mark(book, finding, FM_STATUS_NEW, "upgraded");
+        fm_findings_mark(tracked, finding, FM_STATUS_NEW, "upgraded");
     }
 }
 
 /* Its occurrences under other harnesses were not replayed, so triage gets them. */
-static bool note_gone(FmBook *book, FmFinding *finding, GError **error)
+static bool note_gone(FmFindings *tracked, FmFinding *finding, GError **error)
 {
-    fm_book_mark(book, finding, FM_STATUS_FIXED, "fixed");
+    fm_findings_mark(tracked, finding, FM_STATUS_FIXED, "fixed");
     FM_EACH(const FmOccurrence, occurrence, finding->occurrences) {
         g_autoptr(GPtrArray) inputs = g_ptr_array_new();
         g_ptr_array_add(inputs, occurrence->input);
         if (occurrence->harness && occurrence->harness->name && occurrence->input &&
-            !fm_store_add_pending(book->store, occurrence->harness->name, inputs, error))
+            !fm_store_add_pending(tracked->store, occurrence->harness->name, inputs, error))
             return false;
     }
     return true;
 }
 
-static void note_unreplayed(FmBook *book, const Check *check)
+static void note_unreplayed(FmFindings *tracked, const Check *check)
 {
     const char *id = check->finding->id;
-    fm_strings_add(book->unreplayed, id, NULL);
+    fm_strings_add(tracked->unreplayed, id, NULL);
     if (check->presence == MASKED)
         fm_log_warn("Finding %s stays open: its input now fails in another way.", id);
     else if (g_error_matches(check->error, FM_ERROR, FM_ERROR_BUILD))
@@ -200,42 +201,44 @@ static void note_unreplayed(FmBook *book, const Check *check)
         fm_log_warn("Some findings stay open without a replay, for which there was no time.");
 }
 
-static bool conclude(FmBook *book, Check *check, GError **error)
+static bool conclude(FmFindings *tracked, Check *check, GError **error)
 {
     FmFinding *finding = check->finding;
     if (check->presence == PRESENT)
-        note_present(book, check);
+        note_present(tracked, check);
     else if (finding->status == FM_STATUS_FIXED)
         return true;
     else if (check->presence == GONE)
-        return note_gone(book, finding, error);
+        return note_gone(tracked, finding, error);
     else if (finding->status != FM_STATUS_DISMISSED)
-        note_unreplayed(book, check);
+        note_unreplayed(tracked, check);
     return true;
 }
 
 /* Files what else the inputs of a finding have run into. */
-static bool file_others(FmBook *book, const Check *check, FmDeadline deadline, GError **error)
+static bool file_others(FmFindings *tracked, const Check *check, FmDeadline deadline,
+                        GError **error)
 {
     if (!check->results || (check->presence == PRESENT && !check->is_refiled))
         return true;
-    g_autoptr(FmFiling) filing =
-        fm_filing_open(book, check->harness, check->examiner, deadline, error);
-    for (guint i = 0; filing && i < check->inputs->len; i++) {
-        if (!fm_filing_add(filing, check->inputs->pdata[i], check->results->pdata[i], error))
+    g_autoptr(FmDedup) dedup =
+        fm_dedup_open(tracked, check->harness, check->examiner, deadline, error);
+    for (guint i = 0; dedup && i < check->inputs->len; i++) {
+        if (!fm_dedup_add(dedup, check->inputs->pdata[i], check->results->pdata[i], error))
             return false;
     }
-    return filing && fm_filing_save(filing, error);
+    return dedup && fm_dedup_save(dedup, error);
 }
 
 /* Carries each finding's status over into this run, and lists those to replay, open ones first. */
-static bool plan_checks(FmBook *book, const GPtrArray *findings, GPtrArray *checks, GError **error)
+static bool plan_checks(FmFindings *tracked, const GPtrArray *findings, GPtrArray *checks,
+                        GError **error)
 {
     g_autoptr(GPtrArray) carried = g_ptr_array_new();
     FM_EACH(FmFinding, finding, findings) {
         bool fixed = finding->status == FM_STATUS_FIXED;
         if (!fixed)
-            fm_book_mark(book, finding, status_if_open(finding), NULL);
+            fm_findings_mark(tracked, finding, status_if_open(finding), NULL);
         if (!fixed || finding->introduced != FM_INTRODUCED_UNKNOWN)
             g_ptr_array_add(carried, finding);
         finding->introduced = FM_INTRODUCED_UNKNOWN;
@@ -245,39 +248,40 @@ static bool plan_checks(FmBook *book, const GPtrArray *findings, GPtrArray *chec
         if (fixed ? fm_finding_is_doubtful(finding)
                   : finding->status == FM_STATUS_DISMISSED && finding->crash.sampled)
             continue;
-        Check check = {finding, fm_harness_for_replay(finding, book->build, book->store)};
+        Check check = {finding, fm_harness_for_replay(finding, tracked->build, tracked->store)};
         check.presence = check.harness ? UNREPLAYED : GONE;
         g_ptr_array_insert(checks, fm_finding_is_open(finding) ? 0 : -1,
                            g_memdup2(&check, sizeof check));
     }
-    return fm_store_save_findings(book->store, carried, error);
+    return fm_store_save_findings(tracked->store, carried, error);
 }
 
-bool fm_recheck_findings(FmBook *book, FmDeadline deadline, GError **error)
+bool fm_recheck_findings(FmFindings *tracked, FmDeadline deadline, GError **error)
 {
-    FM_LOCK(&book->lock);
-    g_autoptr(GPtrArray) findings = fm_store_findings(book->store, error);
+    FM_LOCK(&tracked->lock);
+    g_autoptr(GPtrArray) findings = fm_store_findings(tracked->store, error);
     g_autoptr(GPtrArray) checks = g_ptr_array_new_with_free_func(check_free);
-    if (!findings || !plan_checks(book, findings, checks, error))
+    if (!findings || !plan_checks(tracked, findings, checks, error))
         return false;
     g_autoptr(GPtrArray) runnable = g_ptr_array_new();
     FM_EACH(Check, check, checks) {
         if (check->harness)
             g_ptr_array_add(runnable, check);
     }
-    fm_parallel_each(runnable, book->options.jobs, run_check, &(Recheck){book, findings, deadline});
+    fm_parallel_each(runnable, tracked->options.jobs, run_check,
+                     &(Recheck){tracked, findings, deadline});
     g_autoptr(GPtrArray) replayed = g_ptr_array_new();
     FM_EACH(Check, check, checks) {
         if (check->presence == PRESENT ||
             (check->presence == GONE && check->finding->status != FM_STATUS_FIXED))
             g_ptr_array_add(replayed, check->finding);
-        if (!conclude(book, check, error))
+        if (!conclude(tracked, check, error))
             return false;
     }
-    if (!fm_store_save_findings(book->store, replayed, error))
+    if (!fm_store_save_findings(tracked->store, replayed, error))
         return false;
     FM_EACH(const Check, check, checks) {
-        if (!file_others(book, check, deadline, error))
+        if (!file_others(tracked, check, deadline, error))
             return false;
     }
     return true;
@@ -296,20 +300,20 @@ static bool has_function(const FmProject *project, FmCode *code, const FmFinding
     return false;
 }
 
-bool fm_recheck_unseen(FmBook *book, GError **error)
+bool fm_recheck_unseen(FmFindings *tracked, GError **error)
 {
-    FM_LOCK(&book->lock);
-    const FmProject *project = fm_build_project(book->build);
+    FM_LOCK(&tracked->lock);
+    const FmProject *project = fm_build_project(tracked->build);
     g_autoptr(FmCode) code = fm_code_new(project->root);
-    g_autoptr(GPtrArray) findings = fm_store_findings(book->store, error);
+    g_autoptr(GPtrArray) findings = fm_store_findings(tracked->store, error);
     g_autoptr(GPtrArray) closed = g_ptr_array_new();
     for (guint i = 0; findings && i < findings->len; i++) {
         FmFinding *finding = findings->pdata[i];
         if (!finding->input && fm_finding_is_open(finding) &&
             !has_function(project, code, finding)) {
-            fm_book_mark(book, finding, FM_STATUS_FIXED, "fixed");
+            fm_findings_mark(tracked, finding, FM_STATUS_FIXED, "fixed");
             g_ptr_array_add(closed, finding);
         }
     }
-    return findings && fm_store_save_findings(book->store, closed, error);
+    return findings && fm_store_save_findings(tracked->store, closed, error);
 }

@@ -7,7 +7,7 @@
 #define MOST_SECONDS 10.0
 
 typedef struct {
-    FmBook *book;
+    FmFindings *tracked;
     FmDeadline deadline;
     double seconds; /* for each finding */
 } Shrinking;
@@ -23,22 +23,22 @@ static const FmCrash *find_crash(const FmExamined *examined, const FmCrash *want
 }
 
 /* `crash` is that of `input`, or NULL where the reproducer stays. */
-static void save_result(FmBook *book, const FmFinding *old, GBytes *input, const FmCrash *crash,
-                        bool finished)
+static void save_result(FmFindings *tracked, const FmFinding *old, GBytes *input,
+                        const FmCrash *crash, bool finished)
 {
-    FM_LOCK(&book->lock);
-    FM_LOCK_RECURSIVE(fm_store_mutex(book->store));
+    FM_LOCK(&tracked->lock);
+    FM_LOCK_RECURSIVE(fm_store_mutex(tracked->store));
     g_autoptr(GError) error = NULL;
-    g_autoptr(FmFinding) finding = fm_store_finding(book->store, old->id, &error);
+    g_autoptr(FmFinding) finding = fm_store_finding(tracked->store, old->id, &error);
     if (finding && g_bytes_equal(finding->input, old->input)) {
         finding->minimised = finished;
         if (crash) {
             /* A fix that is too weak often stops the smallest input alone. */
             g_ptr_array_insert(finding->variants, 0, finding->input);
             finding->input = g_bytes_ref(input);
-            fm_finding_take_crash(finding, crash, fm_build_project(book->build));
+            fm_findings_take_crash(finding, crash, fm_build_project(tracked->build));
         }
-        fm_store_save_finding(book->store, finding, &error);
+        fm_store_save_finding(tracked->store, finding, &error);
     }
     if (error)
         fm_log_warn("The smaller reproducer of %s was not saved: %s", old->id, error->message);
@@ -52,7 +52,7 @@ static void shrink(void *item, void *data)
     FmExaminer *examiner =
         fm_deadline_passed(deadline)
             ? NULL
-            : fm_examiners_get(shrinking->book->examiners, &finding->harness, deadline, NULL);
+            : fm_examiners_get(shrinking->tracked->examiners, &finding->harness, deadline, NULL);
     if (!examiner)
         return;
     g_autoptr(GPtrArray) inputs = fm_inputs_new();
@@ -66,28 +66,30 @@ static void shrink(void *item, void *data)
             ? NULL
             : fm_examiner_run(examiner, inputs, 0, shrinking->deadline, NULL);
     const FmCrash *crash = results ? find_crash(results->pdata[0], &finding->crash) : NULL;
-    save_result(shrinking->book, finding, input, crash, finished && (crash || !results));
+    save_result(shrinking->tracked, finding, input, crash, finished && (crash || !results));
 }
 
-bool fm_shrink_findings(FmBook *book, int jobs, guint *count, FmDeadline deadline, GError **error)
+bool fm_shrink_findings(FmFindings *tracked, int jobs, guint *count, FmDeadline deadline,
+                        GError **error)
 {
-    g_autoptr(GPtrArray) findings = fm_store_findings(book->store, error);
+    g_autoptr(GPtrArray) findings = fm_store_findings(tracked->store, error);
     if (!findings)
         return false;
     g_ptr_array_sort(findings, fm_finding_by_severity);
     g_autoptr(GPtrArray) chosen = g_ptr_array_new();
     {
-        FM_LOCK(&book->lock);
+        FM_LOCK(&tracked->lock);
         FM_EACH(FmFinding, finding, findings) {
             if (chosen->len < *count && fm_finding_is_open(finding) && !finding->minimised &&
-                finding->input && !fm_strings_contain(book->unreplayed, finding->id) &&
-                fm_book_attempt(book, 1, "shrink %s %x", finding->id, g_bytes_hash(finding->input)))
+                finding->input && !fm_strings_contain(tracked->unreplayed, finding->id) &&
+                fm_findings_attempt(tracked, 1, "shrink %s %x", finding->id,
+                                    g_bytes_hash(finding->input)))
                 g_ptr_array_add(chosen, finding);
         }
     }
     *count = chosen->len;
     double share = fm_deadline_left(deadline) * jobs / (chosen->len + jobs);
-    Shrinking shrinking = {book, deadline, CLAMP(share, 1, MOST_SECONDS)};
+    Shrinking shrinking = {tracked, deadline, CLAMP(share, 1, MOST_SECONDS)};
     fm_parallel_each(chosen, jobs, shrink, &shrinking);
     return true;
 }

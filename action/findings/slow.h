@@ -1,7 +1,7 @@
 /* The inputs of a harness that were slow, and that no run has yet had the time to wait for. */
 #pragma once
 
-#include "store/store.h"
+#include "state/store/store.h"
 
 /* They wait under a name of their own, so that one run does not keep coming back to them. */
 bool fm_slow_put_off(FmStore *store, const FmHarness *harness, const GPtrArray *inputs,

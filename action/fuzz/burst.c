@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "fuzz/engine.h"
-#include "fuzz/sieve.h"
+#include "fuzz/merger.h"
 
 enum {
     LEAST_MAX_LENGTH = 4096,
@@ -29,23 +29,24 @@ static void add_crashes(FmBurst *burst, const GPtrArray *failures)
     }
 }
 
-/* Adds to the corpus the `inputs` that the sieve lets through, and all where there is no sieve. */
-static bool keep_useful(FmBurst *burst, FmSieve *sieve, GPtrArray *inputs, FmSiftVerdict unsifted,
-                        FmDeadline deadline, GError **error)
+/* Adds to the corpus the `inputs` that the merger lets through, and all where there is no merger.
+ */
+static bool keep_useful(FmBurst *burst, FmMerger *merger, GPtrArray *inputs,
+                        FmMergeVerdict unmerged, FmDeadline deadline, GError **error)
 {
     g_autoptr(GPtrArray) failures = fm_failure_list_new();
     g_autoptr(GArray) results = NULL;
-    if (sieve &&
-        !(results = fm_sieve_run(sieve, inputs, fm_allowance_usual(), failures, deadline, error)))
+    if (merger &&
+        !(results = fm_merger_run(merger, inputs, fm_allowance_usual(), failures, deadline, error)))
         return false;
     add_crashes(burst, failures);
     for (guint i = 0; i < inputs->len; i++) {
-        FmSiftVerdict verdict =
-            results ? g_array_index(results, FmSifted, i).verdict : FM_SIFT_USEFUL;
-        burst->executions += results && verdict != FM_SIFT_NOT_RUN;
-        if (verdict == FM_SIFT_NOT_RUN)
-            verdict = unsifted;
-        if (verdict == FM_SIFT_USEFUL && g_bytes_get_size(inputs->pdata[i]) > 0)
+        FmMergeVerdict verdict =
+            results ? g_array_index(results, FmMerged, i).verdict : FM_MERGE_USEFUL;
+        burst->executions += results && verdict != FM_MERGE_NOT_RUN;
+        if (verdict == FM_MERGE_NOT_RUN)
+            verdict = unmerged;
+        if (verdict == FM_MERGE_USEFUL && g_bytes_get_size(inputs->pdata[i]) > 0)
             g_ptr_array_add(burst->corpus, g_bytes_ref(inputs->pdata[i]));
     }
     return true;
@@ -97,24 +98,24 @@ FmBurst *fm_burst_run(const FmTarget *target, const FmBurstOptions *options, FmD
     g_autoptr(FmBurst) burst = g_new0(FmBurst, 1);
     burst->corpus = fm_inputs_new();
     burst->crashes = fm_inputs_new();
-    g_autoptr(FmSieve) sieve = NULL;
-    if (!target->isolated && !(sieve = fm_sieve_new(target, error)))
+    g_autoptr(FmMerger) merger = NULL;
+    if (!target->isolated && !(merger = fm_merger_new(target, error)))
         return NULL;
 
     g_autoptr(GPtrArray) seeds = fm_inputs_new();
     for (guint i = 0; options->seeds && i < options->seeds->len; i++)
         g_ptr_array_add(seeds, g_bytes_ref(options->seeds->pdata[i]));
-    fm_sieve_add_starters(seeds);
+    fm_merger_add_starters(seeds);
     FmDeadline seeds_end = fm_deadline_share(deadline, SEEDS_SHARE);
-    if (!keep_useful(burst, sieve, seeds, FM_SIFT_REDUNDANT, seeds_end, error))
+    if (!keep_useful(burst, merger, seeds, FM_MERGE_REDUNDANT, seeds_end, error))
         return NULL;
 
     g_autoptr(GPtrArray) finds =
         run_engine(burst, target, options, fm_deadline_share(deadline, ENGINE_SHARE), error);
     if (!finds)
         return NULL;
-    fm_sieve_sort(finds);
-    if (!keep_useful(burst, sieve, finds, FM_SIFT_USEFUL, deadline, error))
+    fm_merger_sort(finds);
+    if (!keep_useful(burst, merger, finds, FM_MERGE_USEFUL, deadline, error))
         return NULL;
     return g_steal_pointer(&burst);
 }

@@ -30,7 +30,7 @@ struct FmCorpus {
     const FmTarget *target;
     char *folder;
     FmScratch *copies;
-    FmSieve *sieve;
+    FmMerger *merger;
     GHashTable *saved;    /* the names in `folder` */
     GHashTable *unwanted; /* those of them that fm_corpus_prune is to remove */
     GHashTable *copied;   /* the names in `copies` */
@@ -53,12 +53,12 @@ static GArray *entries_new(void)
     return entries;
 }
 
-static void note_trigger(FmCorpus *corpus, const char *name, const FmSifted *result)
+static void note_trigger(FmCorpus *corpus, const char *name, const FmMerged *result)
 {
-    if (result->verdict != FM_SIFT_NOT_RUN)
+    if (result->verdict != FM_MERGE_NOT_RUN)
         g_hash_table_insert(
             corpus->triggers, g_strdup(name),
-            GINT_TO_POINTER(result->verdict == FM_SIFT_FAILED || result->bad_index));
+            GINT_TO_POINTER(result->verdict == FM_MERGE_FAILED || result->bad_index));
 }
 
 FmCorpus *fm_corpus_new(const FmTarget *target, const char *folder, GError **error)
@@ -74,7 +74,7 @@ FmCorpus *fm_corpus_new(const FmTarget *target, const char *folder, GError **err
     corpus->history = fm_strings_new();
     corpus->useful = entries_new();
     if (!(corpus->copies = fm_folder_make_unique(target->scratch, "corpus", error)) ||
-        !(corpus->sieve = fm_sieve_new(target, error)))
+        !(corpus->merger = fm_merger_new(target, error)))
         return NULL;
     return g_steal_pointer(&corpus);
 }
@@ -89,7 +89,7 @@ void fm_corpus_free(FmCorpus *corpus)
     g_hash_table_unref(corpus->triggers);
     g_hash_table_unref(corpus->unwanted);
     g_hash_table_unref(corpus->saved);
-    fm_sieve_free(corpus->sieve);
+    fm_merger_free(corpus->merger);
     g_clear_pointer(&corpus->copies, fm_scratch_free);
     g_free(corpus->folder);
     g_mutex_clear(&corpus->lock);
@@ -97,7 +97,7 @@ void fm_corpus_free(FmCorpus *corpus)
 }
 
 /* Appends an Entry for `input` to `useful`, and makes the copy that engines get. */
-static bool use(FmCorpus *corpus, GArray *useful, GBytes *input, const FmSifted *result,
+static bool use(FmCorpus *corpus, GArray *useful, GBytes *input, const FmMerged *result,
                 GError **error)
 {
     Entry entry = {fm_file_content_name(input), g_bytes_get_size(input), result->microseconds};
@@ -179,8 +179,8 @@ bool fm_corpus_minimise(FmCorpus *corpus, FmAllowance allowance, GPtrArray *fail
                         FmDeadline deadline, GError **error)
 {
     FM_LOCK(&corpus->lock);
-    g_autoptr(FmSieve) sieve = fm_sieve_new(corpus->target, error);
-    if (!sieve)
+    g_autoptr(FmMerger) merger = fm_merger_new(corpus->target, error);
+    if (!merger)
         return false;
     g_autoptr(GArray) entries = list_saved(corpus);
     g_autoptr(GArray) useful = entries_new();
@@ -189,18 +189,18 @@ bool fm_corpus_minimise(FmCorpus *corpus, FmAllowance allowance, GPtrArray *fail
     for (guint first = 0; first < entries->len && !fm_deadline_passed(deadline);) {
         g_autoptr(GPtrArray) batch = read_batch(corpus, entries, first);
         g_autoptr(GArray) results =
-            fm_sieve_run(sieve, batch, allowance, failures, deadline, error);
+            fm_merger_run(merger, batch, allowance, failures, deadline, error);
         if (!results)
             return false;
         for (guint i = 0; i < batch->len; i++, first++) {
-            const FmSifted *result = &g_array_index(results, FmSifted, i);
-            run += result->verdict != FM_SIFT_NOT_RUN;
+            const FmMerged *result = &g_array_index(results, FmMerged, i);
+            run += result->verdict != FM_MERGE_NOT_RUN;
             note_trigger(corpus, g_array_index(entries, Entry, first).name, result);
             if (g_bytes_get_size(batch->pdata[i]) == 0)
                 continue;
-            if (result->verdict == FM_SIFT_REDUNDANT)
+            if (result->verdict == FM_MERGE_REDUNDANT)
                 g_ptr_array_add(redundant, g_array_index(entries, Entry, first).name);
-            if (result->verdict == FM_SIFT_USEFUL &&
+            if (result->verdict == FM_MERGE_USEFUL &&
                 !use(corpus, useful, batch->pdata[i], result, error))
                 return false;
         }
@@ -208,11 +208,11 @@ bool fm_corpus_minimise(FmCorpus *corpus, FmAllowance allowance, GPtrArray *fail
     give_up(corpus, redundant, entries->len);
     if (run < entries->len && corpus->useful->len > 0)
         return true;
-    FmSieve *old_sieve = corpus->sieve;
+    FmMerger *old_merger = corpus->merger;
     GArray *old_useful = corpus->useful;
-    corpus->sieve = g_steal_pointer(&sieve);
+    corpus->merger = g_steal_pointer(&merger);
     corpus->useful = g_steal_pointer(&useful);
-    fm_sieve_free(old_sieve);
+    fm_merger_free(old_merger);
     g_array_unref(old_useful);
     corpus->count = corpus->useful->len;
     corpus->bytes = 0;
@@ -221,7 +221,7 @@ bool fm_corpus_minimise(FmCorpus *corpus, FmAllowance allowance, GPtrArray *fail
     return true;
 }
 
-static bool has_room(const FmCorpus *corpus, GBytes *input, const FmSifted *result)
+static bool has_room(const FmCorpus *corpus, GBytes *input, const FmMerged *result)
 {
     guint times = result->new_edges ? 2 : 1;
     gsize size = g_bytes_get_size(input);
@@ -247,16 +247,16 @@ typedef struct {
     bool save_unrun;
     GPtrArray *tried; /* or NULL */
     FmGain gain;
-} Intake;
+} Queue;
 
-static bool take_in(FmCorpus *corpus, GBytes *input, const FmSifted *result, Intake *intake,
+static bool take_in(FmCorpus *corpus, GBytes *input, const FmMerged *result, Queue *queue,
                     GError **error)
 {
-    bool useful = result->verdict == FM_SIFT_USEFUL;
-    bool unrun = result->verdict == FM_SIFT_NOT_RUN;
-    if (intake->tried && (useful || result->verdict == FM_SIFT_REDUNDANT))
-        g_ptr_array_add(intake->tried, g_bytes_ref(input));
-    if (!(useful || (unrun && intake->save_unrun)) || !has_room(corpus, input, result))
+    bool useful = result->verdict == FM_MERGE_USEFUL;
+    bool unrun = result->verdict == FM_MERGE_NOT_RUN;
+    if (queue->tried && (useful || result->verdict == FM_MERGE_REDUNDANT))
+        g_ptr_array_add(queue->tried, g_bytes_ref(input));
+    if (!(useful || (unrun && queue->save_unrun)) || !has_room(corpus, input, result))
         return true;
     if (!save(corpus, input, error))
         return false;
@@ -264,25 +264,25 @@ static bool take_in(FmCorpus *corpus, GBytes *input, const FmSifted *result, Int
         return true;
     g_autofree char *name = fm_file_content_name(input);
     note_trigger(corpus, name, result);
-    intake->gain.kept++;
-    intake->gain.edges += (int)MIN(result->new_edges, G_MAXUINT16);
-    intake->gain.features += (int)MIN(result->new_features, G_MAXUINT16);
+    queue->gain.kept++;
+    queue->gain.edges += (int)MIN(result->new_edges, G_MAXUINT16);
+    queue->gain.features += (int)MIN(result->new_features, G_MAXUINT16);
     return use(corpus, corpus->useful, input, result, error);
 }
 
-static bool add(FmCorpus *corpus, const GPtrArray *inputs, Intake *intake, GPtrArray *failures,
+static bool add(FmCorpus *corpus, const GPtrArray *inputs, Queue *queue, GPtrArray *failures,
                 FmDeadline deadline, GError **error)
 {
     g_autoptr(GPtrArray) sorted = fm_inputs_new();
     fm_inputs_add_all(sorted, inputs);
-    fm_sieve_sort(sorted);
+    fm_merger_sort(sorted);
     FM_LOCK(&corpus->lock);
     g_autoptr(GArray) results =
-        fm_sieve_run(corpus->sieve, sorted, fm_allowance_usual(), failures, deadline, error);
+        fm_merger_run(corpus->merger, sorted, fm_allowance_usual(), failures, deadline, error);
     bool ran = results != NULL;
     for (guint i = 0; i < sorted->len; i++) {
-        const FmSifted *result = ran ? &g_array_index(results, FmSifted, i) : &(FmSifted){0};
-        if (!take_in(corpus, sorted->pdata[i], result, intake, ran ? error : NULL))
+        const FmMerged *result = ran ? &g_array_index(results, FmMerged, i) : &(FmMerged){0};
+        if (!take_in(corpus, sorted->pdata[i], result, queue, ran ? error : NULL))
             return false;
     }
     return ran;
@@ -291,15 +291,15 @@ static bool add(FmCorpus *corpus, const GPtrArray *inputs, Intake *intake, GPtrA
 bool fm_corpus_add_seeds(FmCorpus *corpus, const GPtrArray *seeds, GPtrArray *tried,
                          GPtrArray *failures, FmDeadline deadline, GError **error)
 {
-    return add(corpus, seeds, &(Intake){.tried = tried}, failures, deadline, error);
+    return add(corpus, seeds, &(Queue){.tried = tried}, failures, deadline, error);
 }
 
 bool fm_corpus_add_finds(FmCorpus *corpus, const GPtrArray *finds, FmGain *gain,
                          GPtrArray *failures, FmDeadline deadline, GError **error)
 {
-    Intake intake = {.save_unrun = true};
-    bool added = add(corpus, finds, &intake, failures, deadline, error);
-    *gain = intake.gain;
+    Queue queue = {.save_unrun = true};
+    bool added = add(corpus, finds, &queue, failures, deadline, error);
+    *gain = queue.gain;
     return added;
 }
 

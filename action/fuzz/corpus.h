@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "fuzz/sieve.h"
+#include "fuzz/merger.h"
 
 typedef struct FmCorpus FmCorpus;
 

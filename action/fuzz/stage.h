@@ -1,4 +1,4 @@
-/* The scratch folder that a target shares with us while it is fuzzed or sifts inputs. */
+/* The scratch folder that a target shares with us while it is fuzzed or merges inputs. */
 #pragma once
 
 #include "base/file.h"

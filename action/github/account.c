@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/tool.h"
-#include "crypto/seal.h"
+#include "crypto/encrypt.h"
 
 #define PUBLIC_HOST "github.com"
 
@@ -71,7 +71,7 @@ bool fm_account_add_secret(FmGitHub *github, const char *name, const char *value
     if (!*was_set)
         return present != NULL;
     g_clear_error(error);
-    g_autofree char *box = fm_seal_box(value, fm_json_string(key, "key") ?: "", error);
+    g_autofree char *box = fm_encrypt_box(value, fm_json_string(key, "key") ?: "", error);
     g_autoptr(cJSON) request = cJSON_CreateObject();
     fm_json_add_string(request, "encrypted_value", box);
     fm_json_add_string(request, "key_id", fm_json_string(key, "key_id"));

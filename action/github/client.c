@@ -10,7 +10,6 @@
 
 #define CLOCK_SECONDS 120
 #define REQUEST_SECONDS 30
-#define ATTEMPTS 4
 #define RATE_LIMIT_SECONDS 60
 #define PAGE_LIMIT 100
 #define REPLY_LIMIT (32 * FM_MIB)
@@ -114,9 +113,16 @@ static void explain(const FmHttpReply *reply, FmError code, GError **error)
 }
 
 /* Returns a successful reply. Otherwise `*wait` is the seconds until another try, or negative. */
-static FmHttpReply *try_once(FmGitHub *github, const Request *request, int attempt, double *wait,
-                             GError **error)
+typedef struct {
+    FmGitHub *github;
+    const Request *request;
+    const char *listing; /* where to look for what an earlier try may have made */
+} Sending;
+
+static void *try_once(void *data, int attempt, double *wait, GError **error)
 {
+    FmGitHub *github = ((Sending *)data)->github;
+    const Request *request = ((Sending *)data)->request;
     const FmHttpHeader headers[] = {{"Authorization", github->authorization},
                                     {"Accept", "application/vnd.github+json"},
                                     {"X-GitHub-Api-Version", "2022-11-28"},
@@ -146,32 +152,12 @@ static FmHttpReply *try_once(FmGitHub *github, const Request *request, int attem
     return NULL;
 }
 
-static bool wait_for_retry(FmGitHub *github, int attempt, double seconds)
-{
-    return attempt < ATTEMPTS && seconds >= 0 && seconds < fm_deadline_left(github->deadline) &&
-           fm_deadline_sleep(github->deadline, seconds);
-}
-
-static FmHttpReply *try_repeatedly(FmGitHub *github, const Request *request, GError **error)
-{
-    for (int attempt = 1;; attempt++) {
-        g_autoptr(GError) fault = NULL;
-        double wait = -1;
-        FmHttpReply *reply = try_once(github, request, attempt, &wait, &fault);
-        if (reply)
-            return reply;
-        if (!wait_for_retry(github, attempt, wait)) {
-            g_propagate_error(error, g_steal_pointer(&fault));
-            return NULL;
-        }
-    }
-}
-
 /* Sets `*next_page`, if that is asked for. */
 static cJSON *send_request(FmGitHub *github, const Request *request, char **next_page,
                            GError **error)
 {
-    g_autoptr(FmHttpReply) reply = try_repeatedly(github, request, error);
+    g_autoptr(FmHttpReply) reply =
+        fm_http_retry(try_once, &(Sending){github, request}, github->deadline, error);
     if (!reply)
         return NULL;
     if (next_page)
@@ -188,7 +174,8 @@ GBytes *fm_github_download(FmGitHub *github, const char *path, gsize limit, GErr
 {
     g_autofree char *url = g_strconcat(github->repository_url, path, NULL);
     g_autoptr(FmHttpReply) redirect =
-        try_repeatedly(github, &(Request){"GET", url, .redirects = true}, error);
+        fm_http_retry(try_once, &(Sending){github, &(Request){"GET", url, .redirects = true}},
+                      github->deadline, error);
     if (!redirect)
         return NULL;
     /* The address is signed, and its host must not see the token. */
@@ -321,25 +308,26 @@ static bool holds_text_of_ours(FmGitHub *github, const cJSON *items, const char 
     return false;
 }
 
+static void *create_once(void *data, int attempt, double *wait, GError **error)
+{
+    const Sending *sending = data;
+    FmGitHub *github = sending->github;
+    g_autoptr(cJSON) items = attempt > 1 ? fm_github_list(github, sending->listing, error) : NULL;
+    if (attempt > 1 && !items)
+        return NULL;
+    if (items && holds_text_of_ours(github, items, fm_json_string(sending->request->body, "body")))
+        return data;
+    g_autoptr(cJSON) created = send_request(github, sending->request, NULL, error);
+    *wait = github->status == 0 || github->status >= 500 ? attempt : -1;
+    return created ? data : NULL;
+}
+
 bool fm_github_create(FmGitHub *github, const char *path, const cJSON *body, const char *listing,
                       GError **error)
 {
     g_autofree char *url = g_strconcat(github->repository_url, path, NULL);
-    for (int attempt = 1;; attempt++) {
-        g_autoptr(GError) fault = NULL;
-        g_autoptr(cJSON) created =
-            send_request(github, &(Request){"POST", url, body, .once = true}, NULL, &fault);
-        if (created)
-            return true;
-        bool in_doubt = github->status == 0 || github->status >= 500;
-        if (!in_doubt || !wait_for_retry(github, attempt, attempt)) {
-            g_propagate_error(error, g_steal_pointer(&fault));
-            return false;
-        }
-        g_autoptr(cJSON) items = fm_github_list(github, listing, error);
-        if (!items || holds_text_of_ours(github, items, fm_json_string(body, "body")))
-            return items != NULL;
-    }
+    Sending sending = {github, &(Request){"POST", url, body, .once = true}, listing};
+    return fm_http_retry(create_once, &sending, github->deadline, error) != NULL;
 }
 
 bool fm_github_comment(FmGitHub *github, gint64 number, const char *text, GError **error)

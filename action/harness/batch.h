@@ -1,7 +1,7 @@
 /* Candidates compiled into one program, so that they are linked once and their edges compare. */
 #pragma once
 
-#include "builder/build.h"
+#include "build/build.h"
 #include "harness/plan.h"
 
 /* A plan on trial, and what became of it. */

@@ -1,9 +1,9 @@
 /* Seeds that exist only while the project's own tests and examples run. */
 #pragma once
 
-#include "builder/build.h"
+#include "build/build.h"
 #include "record/api.h"
-#include "store/store.h"
+#include "state/store/store.h"
 
 /*
  * Builds and briefly runs the tests and examples that fit before the deadline, and mixes in among

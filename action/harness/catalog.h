@@ -1,8 +1,8 @@
 /* The API indexed for planning: what can be called, and what makes, takes and frees each type. */
 #pragma once
 
+#include "api/graph.h"
 #include "harness/roles.h"
-#include "source/graph.h"
 
 typedef struct {
     const FmApiFunction *function;

@@ -1,7 +1,7 @@
 /* Replays a crash with one thing changed: its input, its options or a call of its harness. */
 #pragma once
 
-#include "builder/build.h"
+#include "build/build.h"
 #include "harness/plan.h"
 #include "record/crash.h"
 

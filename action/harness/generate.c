@@ -2,13 +2,13 @@
 
 #include <string.h>
 
+#include "api/read.h"
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/lock.h"
 #include "base/log.h"
 #include "harness/planner.h"
 #include "harness/write.h"
-#include "source/api.h"
 
 #define NOTE_API "harness/api"
 #define NOTE_API_KEY "harness/api-key"

@@ -1,9 +1,9 @@
 /* Writes harnesses for a project's public API, tries them, and judges whose fault a crash is. */
 #pragma once
 
-#include "builder/build.h"
+#include "build/build.h"
 #include "record/finding.h"
-#include "store/store.h"
+#include "state/store/store.h"
 
 typedef struct FmGenerator FmGenerator;
 

@@ -1,7 +1,7 @@
 /* What replays with one thing changed say against the harness. */
 #include <string.h>
 
-#include "fuzz/sieve.h"
+#include "fuzz/merger.h"
 #include "harness/suspect.h"
 #include "harness/words.h"
 #include "triage/kind.h"
@@ -36,7 +36,7 @@ static bool has_options(const FmSuspect *suspect)
 static GPtrArray *other_inputs(const FmSuspect *suspect)
 {
     g_autoptr(GPtrArray) plain = fm_inputs_new();
-    fm_sieve_add_starters(plain);
+    fm_merger_add_starters(plain);
     guint count = MIN(suspect->samples->len, MOST_SAMPLES);
     for (guint i = 0; i < count; i++) {
         GBytes *sample = suspect->samples->pdata[i * suspect->samples->len / count];

@@ -3,7 +3,7 @@
 #include "base/log.h"
 #include "base/parallel.h"
 #include "fuzz/burst.h"
-#include "fuzz/sieve.h"
+#include "fuzz/merger.h"
 
 enum {
     MOST_SEEDS = 600,
@@ -52,21 +52,21 @@ static FmTarget *target_for(const Trial *trial, const FmCandidate *candidate, GE
 }
 
 /* `useful` and `crashes` may be NULL. */
-static Tally sift(FmSieve *sieve, const GPtrArray *inputs, GPtrArray *useful, GPtrArray *crashes,
-                  FmDeadline deadline)
+static Tally merge(FmMerger *merger, const GPtrArray *inputs, GPtrArray *useful, GPtrArray *crashes,
+                   FmDeadline deadline)
 {
     g_autoptr(GPtrArray) failures = fm_failure_list_new();
     FmAllowance allowance = {INPUT_MS, ALLOCATION_MB};
-    g_autoptr(GArray) results = fm_sieve_run(sieve, inputs, allowance, failures, deadline, NULL);
+    g_autoptr(GArray) results = fm_merger_run(merger, inputs, allowance, failures, deadline, NULL);
     Tally tally = {0};
     for (guint i = 0; results && i < results->len; i++) {
-        const FmSifted *result = &g_array_index(results, FmSifted, i);
+        const FmMerged *result = &g_array_index(results, FmMerged, i);
         tally.edges += (int)MIN(result->new_edges, G_MAXUINT16);
         if (tally.clean == 0)
             tally.first_edges = tally.edges;
-        tally.failed += result->verdict == FM_SIFT_FAILED;
-        tally.clean += result->verdict > FM_SIFT_FAILED;
-        if (useful && result->verdict == FM_SIFT_USEFUL)
+        tally.failed += result->verdict == FM_MERGE_FAILED;
+        tally.clean += result->verdict > FM_MERGE_FAILED;
+        if (useful && result->verdict == FM_MERGE_USEFUL)
             g_ptr_array_add(useful, g_bytes_ref(inputs->pdata[i]));
     }
     FM_EACH(const FmFailure, failure, failures) {
@@ -139,11 +139,11 @@ static void measure(void *item, void *data)
     FmCandidate *candidate = item;
     const Trial *trial = data;
     g_autoptr(FmTarget) target = target_for(trial, candidate, NULL);
-    g_autoptr(FmSieve) sieve = target ? fm_sieve_new(target, NULL) : NULL;
-    if (!sieve)
+    g_autoptr(FmMerger) merger = target ? fm_merger_new(target, NULL) : NULL;
+    if (!merger)
         return;
     g_autoptr(GPtrArray) inputs = fm_inputs_new();
-    fm_sieve_add_starters(inputs);
+    fm_merger_add_starters(inputs);
     fm_inputs_add_all(inputs, candidate->corpus);
     /* Of the burst's failures, this keeps the crashes and forgets the slow inputs. */
     fm_inputs_add_all(inputs, candidate->crashes);
@@ -151,7 +151,7 @@ static void measure(void *item, void *data)
     fm_inputs_add_all(inputs, trial->pool);
     FmDeadline deadline = MIN(trial->deadline, fm_deadline_in(trial->turn_seconds * 0.7));
     g_autoptr(GPtrArray) useful = fm_inputs_new();
-    Tally tally = sift(sieve, inputs, useful, candidate->crashes, deadline);
+    Tally tally = merge(merger, inputs, useful, candidate->crashes, deadline);
     if (tally.clean + tally.failed == 0)
         return;
     /* On a busy machine a turn may end before it has shown anything. */
@@ -164,7 +164,7 @@ static void measure(void *item, void *data)
     add_alternatives(inputs, useful, candidate->plan);
     deadline = MIN(trial->deadline, fm_deadline_in(trial->turn_seconds * 0.3));
     candidate->edges =
-        tally.edges + sift(sieve, inputs, useful, candidate->crashes, deadline).edges;
+        tally.edges + merge(merger, inputs, useful, candidate->crashes, deadline).edges;
     g_ptr_array_set_size(candidate->corpus, 0);
     fm_inputs_add_all(candidate->corpus, useful);
     if (candidate->is_tried && candidate->edges - tally.first_edges < FEWEST_EDGES &&
@@ -193,12 +193,12 @@ static GPtrArray *unique_inputs(const GPtrArray *candidates)
 }
 
 /* Whether some winner fails on the inputs that a loser does, so that dropping it hides no bug. */
-static bool crashes_elsewhere(FmTarget *target, FmSieve *sieve, const GPtrArray *winners,
+static bool crashes_elsewhere(FmTarget *target, FmMerger *merger, const GPtrArray *winners,
                               const FmCandidate *loser, FmDeadline deadline)
 {
     FM_EACH(const FmCandidate, winner, winners) {
         fm_batch_select(target, winner);
-        if (sift(sieve, loser->crashes, NULL, NULL, deadline).clean < loser->crashes->len)
+        if (merge(merger, loser->crashes, NULL, NULL, deadline).clean < loser->crashes->len)
             return true;
     }
     return false;
@@ -230,16 +230,17 @@ static void pick_winners(const Trial *trial, const GPtrArray *candidates, GPtrAr
 {
     g_autoptr(FmTarget) target = fm_build_target(trial->options->build, trial->harness,
                                                  FM_VARIANT_LIBFUZZER, trial->deadline, NULL);
-    g_autoptr(FmSieve) sieve = target ? fm_sieve_new(target, NULL) : NULL;
+    g_autoptr(FmMerger) merger = target ? fm_merger_new(target, NULL) : NULL;
     g_autoptr(GPtrArray) winners = g_ptr_array_new();
     int known = 0, won = 0;
     FM_EACH(FmCandidate, incumbent, candidates) {
-        if (!sieve || incumbent->key || incumbent->problem)
+        if (!merger || incumbent->key || incumbent->problem)
             continue;
         fm_inputs_add_all(incumbent->corpus, trial->pool);
         fm_batch_select(target, incumbent);
-        known += sift(sieve, incumbent->corpus, NULL, NULL, fm_deadline_share(trial->deadline, 0.3))
-                     .edges;
+        known +=
+            merge(merger, incumbent->corpus, NULL, NULL, fm_deadline_share(trial->deadline, 0.3))
+                .edges;
         g_ptr_array_add(winners, incumbent);
     }
     g_ptr_array_sort(entrants, by_merit);
@@ -247,9 +248,9 @@ static void pick_winners(const Trial *trial, const GPtrArray *candidates, GPtrAr
         if (candidate->problem || candidate->edges == 0)
             continue;
         Tally gain = {0};
-        if (sieve) {
+        if (merger) {
             fm_batch_select(target, candidate);
-            gain = sift(sieve, candidate->corpus, NULL, NULL, trial->deadline);
+            gain = merge(merger, candidate->corpus, NULL, NULL, trial->deadline);
         }
         bool is_needed = candidate->is_pinned || winners->len == 0;
         bool is_measured = candidate->is_tried;
@@ -259,7 +260,7 @@ static void pick_winners(const Trial *trial, const GPtrArray *candidates, GPtrAr
             (candidate->is_tried &&
              (adds_enough(candidate, gain, known) || is_more_exact(candidate, winners) ||
               (candidate->crashes->len > 0 &&
-               !crashes_elsewhere(target, sieve, winners, candidate, trial->deadline))));
+               !crashes_elsewhere(target, merger, winners, candidate, trial->deadline))));
         fm_log_debug("trial of %s: %d edges, %d new, %u crashes%s", candidate->plan->name,
                      candidate->edges, gain.edges, candidate->crashes->len,
                      candidate->has_won ? ", kept" : "");
@@ -292,7 +293,7 @@ static void run_entrants(Trial *trial, const GPtrArray *entrants)
         if (seeds->len < MOST_SEEDS && g_bytes_get_size(seed) <= LARGEST_SEED)
             g_ptr_array_add(seeds, g_bytes_ref(seed));
     }
-    fm_sieve_sort(seeds);
+    fm_merger_sort(seeds);
     run_phase(trial, entrants, explore, EXPLORE_SHARE);
     trial->pool = unique_inputs(entrants);
     run_phase(trial, entrants, measure, MEASURE_SHARE);

@@ -172,6 +172,25 @@ const char *fm_http_header(const FmHttpReply *reply, const char *name)
     return g_hash_table_lookup(reply->headers, name);
 }
 
+void *fm_http_retry(FmHttpTry *try, void *data, FmDeadline deadline, GError **error)
+{
+    enum {
+        MOST_TRIES = 4
+    };
+    for (int number = 1;; number++) {
+        g_autoptr(GError) fault = NULL;
+        double wait = -1;
+        void *result = try(data, number, &wait, &fault);
+        if (result)
+            return result;
+        if (number == MOST_TRIES || wait < 0 || wait >= fm_deadline_left(deadline) ||
+            !fm_deadline_sleep(deadline, wait)) {
+            g_propagate_error(error, g_steal_pointer(&fault));
+            return NULL;
+        }
+    }
+}
+
 double fm_http_retry_after(const FmHttpReply *reply)
 {
     const char *value = fm_http_header(reply, "retry-after");

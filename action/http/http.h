@@ -32,6 +32,12 @@ FmHttpReply *fm_http_send(const FmHttpRequest *request, FmDeadline deadline, GEr
 void fm_http_reply_free(FmHttpReply *reply);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FmHttpReply, fm_http_reply_free)
 
+/* One try, counted from 1. Where it fails and another may help, it sets `*wait` in seconds. */
+typedef void *FmHttpTry(void *data, int number, double *wait, GError **error);
+
+/* The result of the first of a few tries that gives one, or the error of the last. */
+void *fm_http_retry(FmHttpTry *try, void *data, FmDeadline deadline, GError **error);
+
 /* The header whose `name` is given in lower case, or NULL. */
 const char *fm_http_header(const FmHttpReply *reply, const char *name);
 

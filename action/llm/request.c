@@ -4,7 +4,6 @@
 #include "base/log.h"
 #include "base/text.h"
 
-#define MOST_TRIES 4
 #define REPLY_LIMIT (8 * FM_MIB)
 #define REQUEST_SECONDS 600
 #define LONGEST_WAIT 120
@@ -46,27 +45,34 @@ static void explain(const FmHttpReply *reply, const cJSON *body, GError **error)
             remedy);
 }
 
+typedef struct {
+    FmHttpRequest request;
+    FmDeadline deadline;
+    int status;
+} Sending;
+
+static void *send_once(void *data, int number, double *wait, GError **error)
+{
+    Sending *sending = data;
+    g_autoptr(FmHttpReply) reply = fm_http_send(
+        &sending->request, MIN(sending->deadline, fm_deadline_in(REQUEST_SECONDS)), error);
+    g_autofree char *text = reply ? fm_log_redact(reply->body->str) : NULL;
+    g_autoptr(cJSON) json = text ? fm_json_parse(text, -1, NULL) : NULL;
+    sending->status = reply ? reply->status : 0;
+    if (json && sending->status == 200)
+        return g_steal_pointer(&json);
+    if (reply)
+        explain(reply, json, error);
+    double asked = (*error)->code == FM_ERROR_FAILED ? wait_for(reply, json, number) : -1;
+    *wait = asked > LONGEST_WAIT ? -1 : asked;
+    return NULL;
+}
+
 cJSON *fm_request_send(const char *url, const FmHttpHeader *headers, const char *body,
                        FmDeadline deadline, int *status, GError **error)
 {
-    FmHttpRequest request = {"POST", url, headers, body, REPLY_LIMIT};
-    for (int tries = 1;; tries++) {
-        g_autoptr(GError) cause = NULL;
-        g_autoptr(FmHttpReply) reply =
-            fm_http_send(&request, MIN(deadline, fm_deadline_in(REQUEST_SECONDS)), &cause);
-        g_autofree char *text = reply ? fm_log_redact(reply->body->str) : NULL;
-        g_autoptr(cJSON) json = text ? fm_json_parse(text, -1, NULL) : NULL;
-        *status = reply ? reply->status : 0;
-        if (json && *status == 200)
-            return g_steal_pointer(&json);
-        if (reply)
-            explain(reply, json, &cause);
-        double wait = cause->code == FM_ERROR_FAILED ? wait_for(reply, json, tries) : -1;
-        if (tries == MOST_TRIES || wait < 0 ||
-            wait > MIN(LONGEST_WAIT, fm_deadline_left(deadline)) ||
-            !fm_deadline_sleep(deadline, wait)) {
-            g_propagate_error(error, g_steal_pointer(&cause));
-            return NULL;
-        }
-    }
+    Sending sending = {{"POST", url, headers, body, REPLY_LIMIT}, deadline};
+    cJSON *json = fm_http_retry(send_once, &sending, deadline, error);
+    *status = sending.status;
+    return json;
 }

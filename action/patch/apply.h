@@ -2,7 +2,7 @@
 #pragma once
 
 #include "patch/change.h"
-#include "patch/hunks.h"
+#include "repo/hunks.h"
 
 /*
  * What `text` would change in the folder `root`, which is only read. `usual_path` is the file of a

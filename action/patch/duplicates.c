@@ -54,7 +54,7 @@ bool fm_duplicate_is_cured(FmTrial *trial, const FmFinding *finding, FmDeadline 
     g_autoptr(FmTrial) second =
         fm_trial_new(baseline, change, fm_trial_patch_new(change, trial->patch->author, NULL));
     return fm_trial_run(second, FM_STEP_VARIANTS, deadline) &&
-           fm_step_passed(second->patch, FM_STEP_VARIANTS);
+           fm_trial_passed(second->patch, FM_STEP_VARIANTS);
 }
 
 void fm_duplicate_set(FmFinding *finding, const char *original)

@@ -1,7 +1,7 @@
 /* Marks the findings that another one's patch cures, and brings back those that outlive it. */
 #pragma once
 
-#include "patch/trial.h"
+#include "patch/check/trial.h"
 
 /* Whether the patch of `original` is worth trying on `finding`. `findings` holds both. */
 bool fm_duplicate_is_possible(const FmFinding *finding, const FmFinding *original,

@@ -1,22 +1,24 @@
 #include "patch/search.h"
 
 #include "base/log.h"
-#include "patch/rules.h"
+#include "patch/check/trial.h"
+#include "patch/propose/rules.h"
 
 enum {
     FINALISTS = 3,
 };
 
-static bool survives(FmTrial *trial, FmStep last, FmMendProgress *progress, FmDeadline deadline)
+static bool survives(FmTrial *trial, FmTrialStep last, FmPatcherProgress *progress,
+                     FmDeadline deadline)
 {
     if (!fm_trial_run(trial, last, deadline))
-        fm_mend_progress_reject(progress, trial->patch->diff);
-    return fm_patch_is_attachable(trial->patch);
+        fm_patcher_progress_reject(progress, trial->patch->diff);
+    return fm_trial_is_attachable(trial->patch);
 }
 
 static int differences_of(const FmTrial *trial)
 {
-    return fm_step_passed(trial->patch, FM_STEP_BEHAVIOUR) ? trial->patch->differences : G_MAXINT;
+    return fm_trial_passed(trial->patch, FM_STEP_BEHAVIOUR) ? trial->patch->differences : G_MAXINT;
 }
 
 static int compare_differences(const void *one, const void *other)
@@ -28,7 +30,7 @@ static int compare_differences(const void *one, const void *other)
 
 /* Takes candidates through the cheap checks, until a few have passed or one changes no result. */
 static GPtrArray *find_finalists(FmBaseline *baseline, GPtrArray *candidates,
-                                 FmMendProgress *progress, FmDeadline deadline)
+                                 FmPatcherProgress *progress, FmDeadline deadline)
 {
     GPtrArray *finalists = g_ptr_array_new_with_free_func((GDestroyNotify)fm_trial_free);
     FmDeadline enough = deadline;
@@ -38,7 +40,7 @@ static GPtrArray *find_finalists(FmBaseline *baseline, GPtrArray *candidates,
         g_autoptr(FmTrial) trial =
             fm_trial_new(baseline, g_steal_pointer(&candidate->change), patch);
         g_ptr_array_remove_index(candidates, 0);
-        if (fm_mend_progress_has_rejected(progress, patch->diff) ||
+        if (fm_patcher_progress_has_rejected(progress, patch->diff) ||
             !survives(trial, FM_STEP_BEHAVIOUR, progress, enough))
             continue;
         g_ptr_array_add(finalists, g_steal_pointer(&trial));
@@ -51,7 +53,7 @@ static GPtrArray *find_finalists(FmBaseline *baseline, GPtrArray *candidates,
     return finalists;
 }
 
-FmTrial *fm_search_rules(FmBaseline *baseline, FmMendProgress *progress, FmDeadline deadline)
+FmTrial *fm_search_rules(FmBaseline *baseline, FmPatcherProgress *progress, FmDeadline deadline)
 {
     g_autoptr(GPtrArray) candidates =
         fm_baseline_reproduce(baseline, deadline, NULL) && baseline->crash

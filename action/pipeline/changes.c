@@ -1,9 +1,9 @@
 #include "pipeline/changes.h"
 
 #include "base/log.h"
-#include "builder/paths.h"
 #include "config/file.h"
 #include "coverage/coverage.h"
+#include "record/paths.h"
 
 static void add_line(GPtrArray *files, const char *path, guint32 line)
 {

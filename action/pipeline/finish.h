@@ -1,9 +1,9 @@
 /* The last steps of a run, a merge and an MCP session. */
 #pragma once
 
-#include "builder/build.h"
+#include "build/build.h"
 #include "config/options.h"
-#include "store/store.h"
+#include "state/store/store.h"
 
 /* Adds what each finding's bundle needs to build without us. */
 void fm_finish_add_recipes(FmReport *report, FmBuild *built);

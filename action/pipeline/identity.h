@@ -3,7 +3,7 @@
 
 #include "record/project.h"
 #include "repo/repo.h"
-#include "store/store.h"
+#include "state/store/store.h"
 
 /* Refuses a state that plainly belongs to another project, or else records this one. */
 bool fm_identity_claim(FmStore *store, const FmProject *project, const char *name, FmRepo *repo,

@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/log.h"
-#include "builder/health.h"
+#include "build/health.h"
 #include "dashboard/dashboard.h"
 #include "oracle/gate.h"
 #include "pipeline/changes.h"
@@ -208,7 +208,7 @@ static bool compare(Run *run, GError **error)
             workspace->repo, workspace->lacks_base ? NULL : workspace->base,
             fm_build_project(workspace->build));
     comparison->build_seconds = 0;
-    bool ok = fm_ledger_compare(run->session->ledger, comparison, run->end, error);
+    bool ok = fm_tracker_compare(run->session->tracker, comparison, run->end, error);
     workspace->build_seconds += comparison->build_seconds;
     run->end += (gint64)(comparison->build_seconds * G_USEC_PER_SEC);
     run->session->deadline = with_grace(run);
@@ -219,7 +219,7 @@ static bool compare(Run *run, GError **error)
 /* Finishes triage, compares with the base, minimises and patches. */
 static bool follow_up(Run *run, GError **error)
 {
-    if (!fm_ledger_drain(run->session->ledger, with_grace(run), error))
+    if (!fm_tracker_drain(run->session->tracker, with_grace(run), error))
         return false;
     end_stage(run, "triage");
     g_autoptr(GPtrArray) progress = all_progress(run);
@@ -229,14 +229,14 @@ static bool follow_up(Run *run, GError **error)
         return false;
     FmDeadline shrunk = fm_deadline_share(run->end, run->options->no_patch ? 1 : SHRINK_SHARE);
     FmDeadline latest = run->end + (gint64)(SHORTEST_SHRINKING * G_USEC_PER_SEC);
-    if (!fm_ledger_shrink(run->session->ledger,
-                          MIN(MAX(shrunk, fm_deadline_in(SHORTEST_SHRINKING)), latest), error))
+    if (!fm_tracker_shrink(run->session->tracker,
+                           MIN(MAX(shrunk, fm_deadline_in(SHORTEST_SHRINKING)), latest), error))
         return false;
     end_stage(run, "triage");
     g_autoptr(GError) cause = NULL;
-    /* With no time, the mender still writes regression tests and drops patches that went stale. */
+    /* With no time, the patcher still writes regression tests and drops patches that went stale. */
     FmDeadline end = run->options->no_patch ? fm_deadline_in(0) : run->end;
-    if (!fm_mender_mend(run->session->mender, end, &cause) && !fm_deadline_passed(end))
+    if (!fm_patcher_propose(run->session->patcher, end, &cause) && !fm_deadline_passed(end))
         fm_log_warn("patches could not be tried: %s", cause->message);
     end_stage(run, "patches");
     return true;
@@ -248,8 +248,8 @@ static bool prepare(Run *run, GError **error)
     const FmOptions *options = run->options;
     FmSession *session = run->session;
     bool only_recheck = options->no_fuzz && options->crashes->len == 0;
-    if (!fm_ledger_recheck(session->ledger,
-                           fm_deadline_share(run->end, only_recheck ? 0.8 : RECHECK_SHARE), error))
+    if (!fm_tracker_recheck(session->tracker,
+                            fm_deadline_share(run->end, only_recheck ? 0.8 : RECHECK_SHARE), error))
         return false;
     end_stage(run, "known findings");
     if (only_recheck)
@@ -283,9 +283,9 @@ static bool prepare(Run *run, GError **error)
         note_refusals(run, harnesses);
     g_autoptr(GPtrArray) crashes = read_crashes(options->crashes);
     bool ok = crashes->len == 0 ||
-              fm_ledger_import(session->ledger, harnesses, crashes,
-                               fm_deadline_share(run->end, options->no_fuzz ? 0.95 : IMPORT_SHARE),
-                               error);
+              fm_tracker_import(session->tracker, harnesses, crashes,
+                                fm_deadline_share(run->end, options->no_fuzz ? 0.95 : IMPORT_SHARE),
+                                error);
     end_stage(run, "triage");
     return ok;
 }
@@ -293,9 +293,9 @@ static bool prepare(Run *run, GError **error)
 static double follow_up_seconds(void *data)
 {
     const Run *run = data;
-    FmBacklog backlog = fm_ledger_backlog(run->session->ledger);
+    FmBacklog backlog = fm_tracker_backlog(run->session->tracker);
     double seconds =
-        backlog.seconds + (run->options->no_patch ? 0 : fm_mender_estimate(run->session->mender));
+        backlog.seconds + (run->options->no_patch ? 0 : fm_patcher_estimate(run->session->patcher));
     /* On a second pass, the slow inputs of the first have been seen to. */
     bool may_hang = backlog.slow > 0 && run->comparison.settled->len == 0;
     if (run->workspace->base && (backlog.slow + backlog.untriaged > 0 || has_own_findings(run)))
@@ -383,7 +383,7 @@ static void write_transcript(const Run *run)
 static void add_shortfall(const Run *run, const GError *cause, FmRun *record)
 {
     FmShortfall *shortfall = &record->shortfall;
-    FmBacklog backlog = fm_ledger_backlog(run->session->ledger);
+    FmBacklog backlog = fm_tracker_backlog(run->session->tracker);
     g_autoptr(GPtrArray) progress = all_progress(run);
     record->was_to_fuzz = !run->options->no_fuzz;
     shortfall->fault =
@@ -409,7 +409,7 @@ static bool conclude(Run *run, const GError *cause, bool *failed, GError **error
     g_autofree char *change = fm_store_change(workspace->store);
     bool has_looked = !cause && !fm_stop_requested() && !run->options->no_fuzz &&
                       fm_fuzzing_executions(run->session) > 0;
-    if (has_looked && !change && !fm_ledger_close_unseen(run->session->ledger, error))
+    if (has_looked && !change && !fm_tracker_close_unseen(run->session->tracker, error))
         return false;
     fm_conclude_count_corpus(workspace->store, false);
     g_autoptr(GPtrArray) findings = fm_store_findings(workspace->store, NULL);

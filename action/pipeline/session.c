@@ -83,7 +83,7 @@ static void on_trial_crash(const FmHarness *harness, GBytes *input, void *data)
 {
     FmSession *session = data;
     g_autoptr(GError) error = NULL;
-    if (!fm_ledger_triage(session->ledger, harness, input, session->deadline, &error))
+    if (!fm_tracker_triage(session->tracker, harness, input, session->deadline, &error))
         fm_log_warn("a crash of %s was not triaged: %s", harness->name, error->message);
 }
 
@@ -134,14 +134,14 @@ static void review(FmFinding *finding, FmDeadline deadline, void *data)
     g_ptr_array_add(inputs, finding->input);
     FM_EACH(const FmHarness, program, session->programs) {
         if (finding->evidence.calls == FM_CALLS_GUESSED)
-            fm_ledger_submit(session->ledger, program, inputs, session->deadline);
+            fm_tracker_submit(session->tracker, program, inputs, session->deadline);
     }
 }
 
 static void on_failures(const FmHarness *harness, const GPtrArray *inputs, void *data)
 {
     FmSession *session = data;
-    fm_ledger_submit(session->ledger, harness, inputs, session->deadline);
+    fm_tracker_submit(session->tracker, harness, inputs, session->deadline);
 }
 
 static void on_round(const FmRound *round G_GNUC_UNUSED, void *data)
@@ -153,7 +153,7 @@ static void wire(FmSession *session)
 {
     const FmOptions *options = session->options;
     FmWorkspace *workspace = session->workspace;
-    session->ledger_options = (FmLedgerOptions){
+    session->tracker_options = (FmTrackerOptions){
         .commit = workspace->commit,
         .dismissed = session->dismissed,
         .review = review,
@@ -178,17 +178,19 @@ static void wire(FmSession *session)
         .on_round = on_round,
         .data = session,
     };
-    session->mend_options = (FmMendOptions){
+    session->patcher_options = (FmPatcherOptions){
         .work = g_build_filename(workspace->scratch, "patch", NULL),
         .test_command = options->test_command,
         .samples = session->seeds,
         .dictionary = session->dictionary_text,
         .jobs = options->jobs,
     };
-    session->ledger = fm_ledger_new(workspace->build, workspace->store, &session->ledger_options);
+    session->tracker =
+        fm_tracker_new(workspace->build, workspace->store, &session->tracker_options);
     session->campaign =
         fm_campaign_new(workspace->build, workspace->store, &session->campaign_options);
-    session->mender = fm_mender_new(workspace->build, workspace->store, &session->mend_options);
+    session->patcher =
+        fm_patcher_new(workspace->build, workspace->store, &session->patcher_options);
 }
 
 FmSession *fm_session_open(FmWorkspace *workspace, const FmOptions *options, FmDeadline deadline,
@@ -218,10 +220,10 @@ void fm_session_free(FmSession *session)
 {
     if (!session)
         return;
-    /* The ledger's thread calls on the campaign and the generator, so it ends first. */
-    g_clear_pointer(&session->ledger, fm_ledger_free);
+    /* The tracker's thread calls on the campaign and the generator, so it ends first. */
+    g_clear_pointer(&session->tracker, fm_tracker_free);
     g_clear_pointer(&session->campaign, fm_campaign_free);
-    g_clear_pointer(&session->mender, fm_mender_free);
+    g_clear_pointer(&session->patcher, fm_patcher_free);
     g_clear_pointer(&session->functions, g_ptr_array_unref);
     g_clear_pointer(&session->generator, fm_generator_free);
     g_ptr_array_unref(session->seeds);
@@ -229,7 +231,7 @@ void fm_session_free(FmSession *session)
     g_ptr_array_unref(session->programs);
     g_hash_table_unref(session->dismissed);
     fm_dictionary_free(session->dictionary);
-    g_free((char *)session->mend_options.work);
+    g_free((char *)session->patcher_options.work);
     g_free(session->dictionary_text);
     g_free(session->started);
     g_free(session);

@@ -1,10 +1,10 @@
-/* The parts of a run, wired together: seeds, generator, ledger, campaign and mender. */
+/* The parts of a run, wired together: seeds, generator, tracker, campaign and patcher. */
 #pragma once
 
 #include "campaign/campaign.h"
-#include "findings/ledger.h"
+#include "findings/tracker.h"
 #include "harness/generate.h"
-#include "patch/mend.h"
+#include "patch/patcher.h"
 #include "pipeline/workspace.h"
 
 typedef struct {
@@ -20,16 +20,16 @@ typedef struct {
     GPtrArray *programs;    /* FmHarness of the project's programs, once they are added */
     GPtrArray *functions;   /* FmFunction */
     FmGenerator *generator; /* NULL where the API could not be read */
-    FmLedger *ledger;
-    FmCampaign *campaign; /* its failures go to the ledger */
-    FmMender *mender;
+    FmTracker *tracker;
+    FmCampaign *campaign; /* its failures go to the tracker */
+    FmPatcher *patcher;
     int rounds; /* finished so far; atomic */
 
     /* The parts borrow these. */
     FmGenerateOptions generate_options;
-    FmLedgerOptions ledger_options;
+    FmTrackerOptions tracker_options;
     FmCampaignOptions campaign_options;
-    FmMendOptions mend_options;
+    FmPatcherOptions patcher_options;
 } FmSession;
 
 /* Checks the files that the options name, so that a mistake in them costs no build. */

@@ -30,9 +30,9 @@ void fm_tooling_connect(FmToolbox *toolbox, const FmSession *session)
     const FmSession *parts = session ? session : &none;
     toolbox->build = session ? session->workspace->build : NULL;
     toolbox->generator = parts->generator;
-    toolbox->ledger = parts->ledger;
+    toolbox->tracker = parts->tracker;
     toolbox->campaign = parts->campaign;
-    toolbox->mender = parts->mender;
+    toolbox->patcher = parts->patcher;
     toolbox->functions = parts->functions;
 }
 
@@ -70,7 +70,7 @@ static bool open_session(Server *server, GError **error)
     if (!workspace->build && !fm_workspace_build(workspace, server->options, error))
         return false;
     g_autoptr(FmSession) session = fm_session_open(workspace, server->options, FM_NEVER, error);
-    if (!session || !fm_ledger_recheck(session->ledger, fm_deadline_in(RECHECK_SECONDS), error))
+    if (!session || !fm_tracker_recheck(session->tracker, fm_deadline_in(RECHECK_SECONDS), error))
         return false;
     g_autoptr(GPtrArray) harnesses =
         fm_session_add_harnesses(session, fm_deadline_in(TRIALS_SECONDS), error);

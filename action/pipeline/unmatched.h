@@ -3,7 +3,7 @@
 
 #include "config/options.h"
 #include "record/project.h"
-#include "store/store.h"
+#include "state/store/store.h"
 
 /* The globs for paths, and those for functions where `entry_points` (FmEntryPoint) is not NULL. */
 void fm_unmatched_warn_of_globs(const FmOptions *options, const FmProject *project,

@@ -9,7 +9,7 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/log.h"
-#include "builder/packages.h"
+#include "build/project/packages.h"
 #include "config/file.h"
 #include "pipeline/identity.h"
 

@@ -1,10 +1,10 @@
 /* The first steps of every command that builds: source, configuration, sandbox, build and state. */
 #pragma once
 
-#include "builder/build.h"
+#include "build/build.h"
 #include "config/options.h"
 #include "repo/repo.h"
-#include "store/store.h"
+#include "state/store/store.h"
 
 /* The note with a build command that a model or an MCP client got to work. */
 #define FM_NOTE_BUILD_RECIPE "pipeline/build-recipe"

@@ -5,10 +5,10 @@
 #include "base/limits.h"
 #include "base/log.h"
 #include "crypto/age.h"
-#include "crypto/seal.h"
+#include "crypto/encrypt.h"
 #include "report/bundle.h"
 #include "report/outpath.h"
-#include "store/store.h"
+#include "state/store/store.h"
 
 typedef struct {
     const FmPublication *publication;
@@ -96,7 +96,7 @@ static void find_recipients(Writer *writer)
 
     g_autofree char *secret = fm_environment_pasted_secret("FUZZMEND_STATE_KEY");
     g_autoptr(FmStore) store = secret ? NULL : fm_store_open(options->state, FM_STORE_READ, NULL);
-    writer->public_key = secret  ? fm_seal_public_key(secret)
+    writer->public_key = secret  ? fm_encrypt_public_key(secret)
                          : store ? fm_store_note(store, FM_NOTE_PUBLIC_KEY)
                                  : NULL;
 }
@@ -113,7 +113,7 @@ static bool put(const Writer *writer, const char *id, const char *ending, GBytes
 /* For a finding whose input is not here. A merge's folder holds what its shards left. */
 static bool carry_over(Writer *writer, const FmFinding *finding, bool *is_kept, GError **error)
 {
-    static const char *const endings[] = {FM_BUNDLES_SEALED, FM_BUNDLES_AGE, FM_BUNDLES_PLAIN};
+    static const char *const endings[] = {FM_BUNDLES_ENCRYPTED, FM_BUNDLES_AGE, FM_BUNDLES_PLAIN};
     const FmPublication *publication = writer->publication;
     if (!writer->has_earlier)
         writer->earlier =
@@ -147,9 +147,9 @@ static bool write_one(Writer *writer, const FmFinding *finding, bool *is_kept, G
     if (!writer->keys)
         find_recipients(writer);
     *is_kept = writer->public_key || writer->keys->len > 0;
-    g_autoptr(GBytes) sealed =
-        writer->public_key ? fm_seal_to(bundle, writer->public_key, error) : NULL;
-    if (writer->public_key && !put(writer, finding->id, FM_BUNDLES_SEALED, sealed, error))
+    g_autoptr(GBytes) encrypted =
+        writer->public_key ? fm_encrypt_to(bundle, writer->public_key, error) : NULL;
+    if (writer->public_key && !put(writer, finding->id, FM_BUNDLES_ENCRYPTED, encrypted, error))
         return false;
     g_autoptr(GBytes) aged =
         writer->keys->len > 0 ? fm_age_encrypt(bundle, writer->keys, error) : NULL;

@@ -2,7 +2,7 @@
  * The artifact in which a run leaves the bundles of its open findings. For each there is one of:
  *
  *   ID.tar.gz                    where it is not withheld
- *   ALIAS.sealed and ALIAS.age   encrypted with the state-key, and to the recipients; or either
+ *   ALIAS.encrypted and ALIAS.age   encrypted with the state-key, and to the recipients; or either
  *   ALIAS.none                   empty: there was nobody to encrypt it to
  *
  * A change's run leaves only what it found and did not introduce, for the default branch.
@@ -14,7 +14,7 @@
 #include "publish/channel.h"
 
 #define FM_BUNDLES_PLAIN ".tar.gz"
-#define FM_BUNDLES_SEALED ".sealed"
+#define FM_BUNDLES_ENCRYPTED ".sealed"
 #define FM_BUNDLES_AGE ".age"
 #define FM_BUNDLES_NONE ".none"
 

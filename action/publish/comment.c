@@ -1,6 +1,6 @@
 #include "base/log.h"
 #include "publish/channel.h"
-#include "publish/tracker.h"
+#include "publish/issue_list.h"
 #include "report/output.h"
 #include "report/phrase.h"
 
@@ -48,7 +48,7 @@ static char *compose(const FmPublication *publication, const GPtrArray *news)
     options.limit = UNREACHED_LIMIT;
     append_block(text, fm_markdown_unreached(report, &options));
     append_block(text, fm_channel_footer(publication));
-    return fm_github_mark("comment", fm_tracker_category(publication->category), text->str);
+    return fm_github_mark("comment", fm_issue_list_category(publication->category), text->str);
 }
 
 static const cJSON *find_ours(const FmPublication *publication, const cJSON *comments)
@@ -56,7 +56,7 @@ static const cJSON *find_ours(const FmPublication *publication, const cJSON *com
     const cJSON *comment;
     cJSON_ArrayForEach(comment, comments) {
         g_autofree char *category = fm_github_marker(publication->github, comment, "comment");
-        if (g_strcmp0(category, fm_tracker_category(publication->category)) == 0)
+        if (g_strcmp0(category, fm_issue_list_category(publication->category)) == 0)
             return comment;
     }
     return NULL;

@@ -4,7 +4,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
-#include "crypto/seal.h"
+#include "crypto/encrypt.h"
 #include "github/account.h"
 #include "publish/bundles.h"
 #include "report/bundle.h"
@@ -83,7 +83,7 @@ static bool unpack(const char *out, const char *id, GBytes *bundle, GError **err
 
 static bool open_one(const FmOptions *options, GHashTable *files, const char *id, GError **error)
 {
-    static const char *const endings[] = {FM_BUNDLES_PLAIN, FM_BUNDLES_SEALED, FM_BUNDLES_AGE};
+    static const char *const endings[] = {FM_BUNDLES_PLAIN, FM_BUNDLES_ENCRYPTED, FM_BUNDLES_AGE};
     g_autoptr(GString) causes = g_string_new(NULL);
     for (gsize i = 0; i < G_N_ELEMENTS(endings); i++) {
         g_autofree char *name = g_strconcat(id, endings[i], NULL);

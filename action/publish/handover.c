@@ -3,22 +3,23 @@
 
 #include "base/log.h"
 #include "publish/bundles.h"
-#include "publish/tracker.h"
+#include "publish/issue_list.h"
 
 #define MOST_RUNS 10
 #define NAME "handover"
 #define TITLE "fuzzmend: a pull request's run found a crash that may be on the default branch"
 
-/* A later run takes in by itself what is plain or sealed. Names are a stranger's, and never shown.
+/* A later run takes in by itself what is plain or encrypted. Names are a stranger's, and never
+ * shown.
  */
 static bool needs_person(GHashTable *files)
 {
     g_autoptr(GList) names = files ? g_hash_table_get_keys(files) : NULL;
     for (const GList *name = names; name; name = name->next) {
         g_autofree char *alias = g_strndup(name->data, strcspn(name->data, "."));
-        g_autofree char *sealed = g_strconcat(alias, FM_BUNDLES_SEALED, NULL);
+        g_autofree char *encrypted = g_strconcat(alias, FM_BUNDLES_ENCRYPTED, NULL);
         if (!g_str_has_suffix(name->data, FM_BUNDLES_PLAIN) &&
-            !g_hash_table_contains(files, sealed))
+            !g_hash_table_contains(files, encrypted))
             return true;
     }
     return false;
@@ -53,12 +54,12 @@ bool fm_channel_handover(const FmPublication *publication, GError **error)
     bool has_any = false;
     for (guint i = 0; artifacts && i < artifacts->len; i++)
         has_any |= fm_bundles_are_from_change(artifacts->pdata[i], publication->workflow);
-    g_autoptr(GPtrArray) issues = has_any ? fm_tracker_issues(publication->github, error) : NULL;
+    g_autoptr(GPtrArray) issues = has_any ? fm_issue_list_issues(publication->github, error) : NULL;
     if (!issues)
         return !has_any;
-    const char *category = fm_tracker_category(publication->category);
+    const char *category = fm_issue_list_category(publication->category);
     g_autofree char *name = g_strconcat(NAME "-", category, NULL);
-    const FmIssue *old = fm_tracker_find(issues, name);
+    const FmIssue *old = fm_issue_list_find(issues, name);
     g_autoptr(GString) text = list_runs(publication, artifacts, old);
     if (text->len == 0)
         return true;
@@ -71,17 +72,17 @@ bool fm_channel_handover(const FmPublication *publication, GError **error)
                                  "`recipients` in the workflow and run it again. With a "
                                  "`state-key`, fuzzmend takes such crashes in by itself.\n\n"
                                  "Close this issue once you have looked.\n");
-    g_autofree char *body = fm_tracker_body(&(FmIssue){.text = text->str,
-                                                       .finding = name,
-                                                       .verdict = (char *)NAME,
-                                                       .patch = (char *)"none",
-                                                       .category = (char *)category});
+    g_autofree char *body = fm_issue_list_body(&(FmIssue){.text = text->str,
+                                                          .finding = name,
+                                                          .verdict = (char *)NAME,
+                                                          .patch = (char *)"none",
+                                                          .category = (char *)category});
     g_autoptr(cJSON) request = cJSON_CreateObject();
     fm_json_add_string(request, "body", body);
     fm_json_add_string(request, old ? "state" : "title", old ? "open" : TITLE);
     fm_log_info("a pull request's run has left a bundle for the maintainers");
     g_autofree char *path = old ? g_strdup_printf("/issues/%" G_GINT64_FORMAT, old->number)
-                                : fm_tracker_listing(publication->github);
+                                : fm_issue_list_listing(publication->github);
     g_autoptr(cJSON) edited =
         old ? fm_github_call(publication->github, "PATCH", path, request, error) : NULL;
     return old ? edited != NULL

@@ -1,7 +1,7 @@
 #include "base/log.h"
 #include "publish/alerts.h"
 #include "publish/channel.h"
-#include "publish/tracker.h"
+#include "publish/issue_list.h"
 #include "report/output.h"
 #include "report/phrase.h"
 
@@ -29,14 +29,14 @@ static FmIssue *describe(const FmPublication *publication, const FmFinding *find
     issue->patch = shows_patch
                        ? g_compute_checksum_for_string(G_CHECKSUM_SHA1, finding->patch->diff, -1)
                        : g_strdup(NO_PATCH);
-    issue->category = g_strdup(fm_tracker_category(publication->category));
+    issue->category = g_strdup(fm_issue_list_category(publication->category));
     return issue;
 }
 
 static cJSON *request_with_body(const FmIssue *issue)
 {
     cJSON *request = cJSON_CreateObject();
-    g_autofree char *body = fm_tracker_body(issue);
+    g_autofree char *body = fm_issue_list_body(issue);
     fm_json_add_string(request, "body", body);
     return request;
 }
@@ -54,7 +54,7 @@ static bool open_issue(const FmPublication *publication, const FmFinding *findin
     add_title(request, finding);
     cJSON_AddItemToArray(cJSON_AddArrayToObject(request, "labels"),
                          cJSON_CreateString(FM_TRACKER_LABEL));
-    g_autofree char *listing = fm_tracker_listing(publication->github);
+    g_autofree char *listing = fm_issue_list_listing(publication->github);
     if (!fm_github_create(publication->github, "/issues", request, listing, error))
         return false;
     fm_log_info("opened an issue for finding %s", finding->id);
@@ -103,7 +103,7 @@ static bool close_issue(const FmPublication *publication, FmIssue *issue, const 
                         const char *reason, GError **error)
 {
     /* In each of these cases a person has reopened the issue, and has the last word. */
-    g_autofree char *by_this_issue = fm_tracker_dismissal(issue);
+    g_autofree char *by_this_issue = fm_issue_list_dismissal(issue);
     if (issue->stance != FM_STANCE_OPEN || g_strcmp0(finding->dismissal, by_this_issue) == 0)
         return true;
     bool fixed = finding->status == FM_STATUS_FIXED;
@@ -174,7 +174,7 @@ static bool follow_finding(const FmPublication *publication, FmIssue *issue,
                            const FmFinding *finding, GError **error)
 {
     if (issue->declined ||
-        !g_str_equal(issue->category, fm_tracker_category(publication->category)))
+        !g_str_equal(issue->category, fm_issue_list_category(publication->category)))
         return true;
     g_autofree char *reason = reason_to_close(finding);
     if (!reason)
@@ -185,12 +185,12 @@ static bool follow_finding(const FmPublication *publication, FmIssue *issue,
 static void dismiss_declined(FmReport *report, const GPtrArray *issues)
 {
     FM_EACH(FmFinding, finding, report->findings) {
-        const FmIssue *issue = fm_tracker_find_for(issues, finding);
+        const FmIssue *issue = fm_issue_list_find_for(issues, finding);
         if (!issue || !issue->declined || !fm_finding_is_open(finding))
             continue;
         finding->status = FM_STATUS_DISMISSED;
         g_free(finding->dismissal);
-        finding->dismissal = fm_tracker_dismissal(issue);
+        finding->dismissal = fm_issue_list_dismissal(issue);
     }
 }
 
@@ -211,7 +211,7 @@ static bool may_have_issue(const FmPublication *publication, const GPtrArray *is
     FM_EACH(const FmIssue, issue, issues) {
         if (finding->withheld && !publication->alerts && !issue->closed_at &&
             g_str_equal(issue->verdict, FM_TRACKER_WITHHELD) &&
-            g_str_equal(issue->category, fm_tracker_category(publication->category)) &&
+            g_str_equal(issue->category, fm_issue_list_category(publication->category)) &&
             !fm_finding_find(publication->report->findings, issue->finding))
             return true;
     }
@@ -223,14 +223,14 @@ bool fm_channel_issues(const FmPublication *publication, GError **error)
     FmReport *report = publication->report;
     if (report->findings->len == 0)
         return true;
-    g_autoptr(GPtrArray) issues = fm_tracker_issues(publication->github, error);
+    g_autoptr(GPtrArray) issues = fm_issue_list_issues(publication->github, error);
     if (!issues)
         return false;
     dismiss_declined(report, issues);
 
     int wanted = 0;
     FM_EACH(const FmFinding, finding, report->findings) {
-        FmIssue *issue = fm_tracker_find_for(issues, finding);
+        FmIssue *issue = fm_issue_list_find_for(issues, finding);
         if (issue && !follow_finding(publication, issue, finding, error))
             return false;
         bool deserves_one =

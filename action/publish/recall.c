@@ -5,7 +5,7 @@
 #include "oracle/verdict.h"
 #include "publish/alerts.h"
 #include "publish/bundles.h"
-#include "publish/tracker.h"
+#include "publish/issue_list.h"
 #include "report/bundle.h"
 
 #define NOTE_COLLECTED "publish/collected"
@@ -34,8 +34,8 @@ static void note_dismissal(FmStore *store, const char *id, const char *reason, c
 static void note_dismissals(const Recall *recall)
 {
     FM_EACH(const FmIssue, issue, recall->issues) {
-        g_autofree char *reason = issue->declined ? fm_tracker_dismissal(issue) : NULL;
-        if (fm_tracker_is_about_finding(issue, recall->category))
+        g_autofree char *reason = issue->declined ? fm_issue_list_dismissal(issue) : NULL;
+        if (fm_issue_list_is_about_finding(issue, recall->category))
             note_dismissal(recall->store, issue->finding, reason, "issue ");
     }
     FM_EACH(const FmAlert, alert, recall->alerts)
@@ -100,7 +100,7 @@ static void find_lost(Recall *recall)
     }
     bool lacks_input = recall->known->len == 0;
     FM_EACH(const FmIssue, issue, recall->issues) {
-        if (issue->closed_at || !fm_tracker_is_about_finding(issue, recall->category) ||
+        if (issue->closed_at || !fm_issue_list_is_about_finding(issue, recall->category) ||
             find(recall->known, issue->finding))
             continue;
         take_command(recall, issue->text);
@@ -117,7 +117,7 @@ static void find_lost(Recall *recall)
     g_autoptr(GList) names = files ? g_hash_table_get_keys(files) : NULL;
     for (const GList *name = names; name; name = name->next) {
         g_autofree char *id = g_strndup(name->data, strcspn(name->data, "."));
-        const FmIssue *issue = fm_tracker_find(recall->issues, id);
+        const FmIssue *issue = fm_issue_list_find(recall->issues, id);
         if (!issue || !issue->closed_at)
             take_bundle(recall, g_hash_table_lookup(files, name->data));
     }
@@ -198,7 +198,7 @@ bool fm_recall(FmStore *store, const char *category, GError **error)
         return false;
     g_autoptr(GError) no_issues = NULL;
     g_autoptr(GError) no_alerts = NULL;
-    g_autoptr(GPtrArray) issues = fm_tracker_issues(github, &no_issues) ?: fm_issue_list_new();
+    g_autoptr(GPtrArray) issues = fm_issue_list_issues(github, &no_issues) ?: fm_issue_list_new();
     if (!is_excused("issues", no_issues, error))
         return false;
     g_autoptr(GPtrArray) alerts =

@@ -1,7 +1,7 @@
 /* Brings what GitHub knows of findings into a state, before a run. */
 #pragma once
 
-#include "store/store.h"
+#include "state/store/store.h"
 
 /*
  * Notes the findings that a maintainer dismissed in an issue or an alert, so that the run dismisses

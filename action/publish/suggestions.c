@@ -2,7 +2,7 @@
 
 #include "base/log.h"
 #include "publish/channel.h"
-#include "publish/hunk.h"
+#include "publish/edits.h"
 
 #define REVIEWS_LIMIT 5
 #define EDITS_LIMIT 10
@@ -11,7 +11,7 @@
 
 /* Lines `first` to `last` of a patch's hunk, counted from 0 in its `before`. */
 typedef struct {
-    const FmHunk *hunk;
+    const FmEdits *hunk;
     int first;
     int last;
 } Span;
@@ -34,7 +34,7 @@ static int place_by_number(const FmReport *report, const Span *span)
  * Whether the span stands at `index` of `shown`, and its context too as far as both have it. A
  * brace at the edge of a hunk would match by chance, so a few lines must agree.
  */
-static bool stands_at(const Span *span, const FmHunk *shown, int index)
+static bool stands_at(const Span *span, const FmEdits *shown, int index)
 {
     const GPtrArray *wanted = span->hunk->before;
     guint agreeing = 0;
@@ -58,9 +58,9 @@ static int place_by_text(const cJSON *files, const Span *span)
         const char *diff = fm_json_string(file, "patch");
         if (!diff || g_strcmp0(fm_json_string(file, "filename"), span->hunk->path) != 0)
             continue;
-        g_autoptr(GPtrArray) hunks = fm_hunk_read_all(diff);
+        g_autoptr(GPtrArray) hunks = fm_edits_read(diff);
         for (guint i = 0; hunks && i < hunks->len; i++) {
-            const FmHunk *shown = hunks->pdata[i];
+            const FmEdits *shown = hunks->pdata[i];
             for (int index = 0; index < (int)shown->after->len; index++) {
                 if (stands_at(span, shown, index)) {
                     line = shown->new_start + index;
@@ -83,7 +83,7 @@ static int place(const Pull *pull, const Span *span)
     return place_by_text(pull->files, span);
 }
 
-static char *replacement(const Span *span, const FmHunkEdit *edit)
+static char *replacement(const Span *span, const FmLineEdit *edit)
 {
     GString *text = g_string_new(NULL);
     char **before = (char **)span->hunk->before->pdata;
@@ -97,7 +97,7 @@ static char *replacement(const Span *span, const FmHunkEdit *edit)
 }
 
 /* A review's comment that makes the edit, or NULL where none can. */
-static cJSON *suggest_edit(const Pull *pull, const FmHunk *hunk, const FmHunkEdit *edit,
+static cJSON *suggest_edit(const Pull *pull, const FmEdits *hunk, const FmLineEdit *edit,
                            const char *digest)
 {
     /* A suggestion replaces at least one line, so an insertion takes the line after or before. */
@@ -113,7 +113,7 @@ static cJSON *suggest_edit(const Pull *pull, const FmHunk *hunk, const FmHunkEdi
     g_autofree char *block =
         *text ? fm_markdown_block("suggestion", text) : g_strdup("```suggestion\n```\n");
     /* A comment cannot carry every byte, and a suggestion must be exact. */
-    if (!strstr(block, text) || strchr(text, '\r') || strlen(block) > SUGGESTION_LIMIT)
+    if (!strstr(block, text) || strlen(block) > SUGGESTION_LIMIT)
         return NULL;
 
     g_autofree char *words = g_strconcat("**Review required.**\n\n", block, NULL);
@@ -134,8 +134,8 @@ static cJSON *suggest_edit(const Pull *pull, const FmHunk *hunk, const FmHunkEdi
 static cJSON *suggest_patch(const Pull *pull, const GPtrArray *hunks, const char *digest)
 {
     g_autoptr(cJSON) comments = cJSON_CreateArray();
-    FM_EACH(const FmHunk, hunk, hunks) {
-        FM_EACH(const FmHunkEdit, edit, hunk->edits) {
+    FM_EACH(const FmEdits, hunk, hunks) {
+        FM_EACH(const FmLineEdit, edit, hunk->edits) {
             cJSON *comment = suggest_edit(pull, hunk, edit, digest);
             if (!cJSON_AddItemToArray(comments, comment) ||
                 cJSON_GetArraySize(comments) > EDITS_LIMIT)
@@ -149,7 +149,7 @@ static cJSON *suggest_patch(const Pull *pull, const GPtrArray *hunks, const char
 static char *digest_of(const GPtrArray *hunks)
 {
     g_autoptr(GString) edits = g_string_new(NULL);
-    FM_EACH(const FmHunk, hunk, hunks) {
+    FM_EACH(const FmEdits, hunk, hunks) {
         g_autofree char *after = fm_strings_join(hunk->after, "\n");
         g_string_append_printf(edits, "%s\n%s\n", hunk->path ? hunk->path : "", after);
     }
@@ -217,7 +217,9 @@ bool fm_channel_suggestions(const FmPublication *publication, GError **error)
 
     Pull pull = {publication, files};
     FM_EACH(const FmFinding, finding, patched) {
-        g_autoptr(GPtrArray) hunks = fm_hunk_read_all(finding->patch->diff);
+        /* A suggestion cannot keep a file's carriage returns. */
+        const char *diff = finding->patch->diff;
+        g_autoptr(GPtrArray) hunks = strchr(diff, '\r') ? NULL : fm_edits_read(diff);
         g_autofree char *digest = hunks ? digest_of(hunks) : NULL;
         if (!digest || !fm_strings_add_once(offered, digest))
             continue;

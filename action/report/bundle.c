@@ -9,7 +9,7 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "crypto/age.h"
-#include "crypto/seal.h"
+#include "crypto/encrypt.h"
 #include "report/outpath.h"
 
 #define FORMAT 1
@@ -198,10 +198,10 @@ GBytes *fm_bundle_decrypt(GBytes *content, const char *identity, GError **error)
 {
     if (fm_age_is_encrypted(content))
         return fm_age_decrypt(content, identity, error);
-    if (!fm_is_sealed(content))
+    if (!fm_encrypt_is_applied(content))
         return g_bytes_ref(content);
     g_autofree char *secret = fm_environment_pasted_secret("FUZZMEND_STATE_KEY");
-    GBytes *plain = secret ? fm_unseal(content, secret) : NULL;
+    GBytes *plain = secret ? fm_encrypt_open(content, secret) : NULL;
     if (!plain)
         fm_fail(error, FM_ERROR_USAGE,
                 "it is encrypted with the workflow's state-key, and FUZZMEND_STATE_KEY is %s",

@@ -1,6 +1,6 @@
 /*
  * The main of a harness under libFuzzer, linked with --wrap=main. It either fuzzes, going on past
- * crashes, or sifts a batch of inputs for those that add coverage.
+ * crashes, or merges a batch of inputs for those that add coverage.
  */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
@@ -127,7 +127,7 @@ static void hold_checkpoint(void)
 }
 
 /*
- * A file that passed the sifting can still fail here: cut to the longest length, near the timeout,
+ * A file that passed the merging can still fail here: cut to the longest length, near the timeout,
  * or after other inputs. Its mark then stays, or it would end every start before any fuzzing.
  */
 static void load_one(const uint8_t *data, size_t size)
@@ -203,19 +203,19 @@ static int fuzz(int argc, char **argv)
 static struct {
     size_t edges;
     uint32_t *smallest; /* for each feature: 1 + the size of the input that has it, or 0 */
-    FmSifted *result;
+    FmMerged *result;
     size_t size;
     uintptr_t stack;
     uint64_t started;
-} sifting;
+} merging;
 
 static bool note_feature(size_t feature)
 {
-    uint32_t *smallest = &sifting.smallest[feature];
-    uint32_t size = (uint32_t)sifting.size + 1;
+    uint32_t *smallest = &merging.smallest[feature];
+    uint32_t size = (uint32_t)merging.size + 1;
     if (*smallest && size >= *smallest / 2)
         return false;
-    sifting.result->new_features += *smallest == 0;
+    merging.result->new_features += *smallest == 0;
     *smallest = size;
     return true;
 }
@@ -226,21 +226,21 @@ static bool note_edge(size_t edge, uint8_t count)
     uint32_t known = 0;
     size_t bucket = 0;
     for (size_t i = 0; i < COUNT_BUCKETS; i++) {
-        known |= sifting.smallest[edge * COUNT_BUCKETS + i];
+        known |= merging.smallest[edge * COUNT_BUCKETS + i];
         bucket += count > bucket_ends[i];
     }
-    sifting.result->new_edges += !known;
+    merging.result->new_edges += !known;
     return note_feature(edge * COUNT_BUCKETS + bucket);
 }
 
 static bool note_features(void)
 {
     /* The depth of the stack is a feature too, so that ever deeper recursion is kept. */
-    uint64_t depth = (sifting.stack - __sancov_lowest_stack) | 1;
-    bool useful = note_feature(sifting.edges * COUNT_BUCKETS + (size_t)__builtin_clzll(depth));
-    for (size_t edge = 0; edge < sifting.edges; edge++) {
+    uint64_t depth = (merging.stack - __sancov_lowest_stack) | 1;
+    bool useful = note_feature(merging.edges * COUNT_BUCKETS + (size_t)__builtin_clzll(depth));
+    for (size_t edge = 0; edge < merging.edges; edge++) {
         uint64_t word = 1;
-        if (edge % sizeof word == 0 && edge + sizeof word <= sifting.edges)
+        if (edge % sizeof word == 0 && edge + sizeof word <= merging.edges)
             __builtin_memcpy(&word, __start___sancov_cntrs + edge, sizeof word);
         if (word == 0)
             edge += sizeof word - 1;
@@ -253,26 +253,26 @@ static bool note_features(void)
 /* Also runs at exit, which is how a program ends well. */
 static void judge_input(void)
 {
-    if (!sifting.result)
+    if (!merging.result)
         return;
     watch.input = NULL;
-    sifting.result->microseconds =
-        (uint32_t)(microseconds(CLOCK_THREAD_CPUTIME_ID) - sifting.started);
+    merging.result->microseconds =
+        (uint32_t)(microseconds(CLOCK_THREAD_CPUTIME_ID) - merging.started);
     /* No corpus keeps the empty input, so it must leave its features to another. */
-    bool useful = sifting.size > 0 && note_features();
-    sifting.result->verdict = useful ? FM_SIFT_USEFUL : FM_SIFT_REDUNDANT;
-    sifting.result->bad_index = watch.saw_bad_index;
-    sifting.result = NULL;
+    bool useful = merging.size > 0 && note_features();
+    merging.result->verdict = useful ? FM_MERGE_USEFUL : FM_MERGE_REDUNDANT;
+    merging.result->bad_index = watch.saw_bad_index;
+    merging.result = NULL;
 }
 
-static void sift_one(const uint8_t *data, size_t size, FmSifted *result)
+static void merge_one(const uint8_t *data, size_t size, FmMerged *result)
 {
-    memset(__start___sancov_cntrs, 0, sifting.edges);
-    result->verdict = FM_SIFT_FAILED;
-    sifting.result = result;
-    sifting.size = size;
-    sifting.stack = __sancov_lowest_stack = (uintptr_t)__builtin_frame_address(0);
-    sifting.started = microseconds(CLOCK_THREAD_CPUTIME_ID);
+    memset(__start___sancov_cntrs, 0, merging.edges);
+    result->verdict = FM_MERGE_FAILED;
+    merging.result = result;
+    merging.size = size;
+    merging.stack = __sancov_lowest_stack = (uintptr_t)__builtin_frame_address(0);
+    merging.started = microseconds(CLOCK_THREAD_CPUTIME_ID);
     watch_run(data, size);
     judge_input();
 }
@@ -289,20 +289,20 @@ static const uint8_t *next_entry(const uint8_t *entry)
     return entry + sizeof(uint32_t) + size_at(entry);
 }
 
-static int sift(int argc, char **argv)
+static int merge(int argc, char **argv)
 {
     struct stat file;
-    if (fstatat(watch.folder, FM_SIFT_INPUTS, &file, 0) != 0)
+    if (fstatat(watch.folder, FM_MERGE_INPUTS, &file, 0) != 0)
         return EXIT_FAILURE;
-    const uint8_t *entry = map_file(FM_SIFT_INPUTS, (size_t)file.st_size);
+    const uint8_t *entry = map_file(FM_MERGE_INPUTS, (size_t)file.st_size);
     const uint8_t *end = entry + file.st_size;
     size_t count = 0;
     for (const uint8_t *each = entry; each < end; each = next_entry(each))
         count++;
-    FmSifted *result = map_file(FM_SIFT_RESULTS, count * sizeof *result);
-    sifting.edges = (size_t)(__stop___sancov_cntrs - __start___sancov_cntrs);
-    sifting.smallest = map_file(FM_SIFT_SEEN, (sifting.edges * COUNT_BUCKETS + DEPTH_FEATURES) *
-                                                  sizeof *sifting.smallest);
+    FmMerged *result = map_file(FM_MERGE_RESULTS, count * sizeof *result);
+    merging.edges = (size_t)(__stop___sancov_cntrs - __start___sancov_cntrs);
+    merging.smallest = map_file(FM_MERGE_SEEN, (merging.edges * COUNT_BUCKETS + DEPTH_FEATURES) *
+                                                   sizeof *merging.smallest);
     bool is_late = initialising_starts_threads(argc, argv);
     if (LLVMFuzzerInitialize && !is_late)
         LLVMFuzzerInitialize(&argc, &argv);
@@ -314,15 +314,15 @@ static int sift(int argc, char **argv)
                 LLVMFuzzerInitialize(&argc, &argv);
             watch_start_timers();
             do {
-                sift_one(entry + sizeof(uint32_t), size_at(entry), result++);
+                merge_one(entry + sizeof(uint32_t), size_at(entry), result++);
                 entry = next_entry(entry);
                 /* A process reports each bad index once, and the next input may have the same. */
             } while (entry < end && !watch.isolated && !watch.saw_bad_index);
             _exit(EXIT_SUCCESS);
         }
-        if (result->verdict == FM_SIFT_NOT_RUN)
+        if (result->verdict == FM_MERGE_NOT_RUN)
             return EXIT_FAILURE;
-        for (; entry < end && result->verdict != FM_SIFT_NOT_RUN; result++)
+        for (; entry < end && result->verdict != FM_MERGE_NOT_RUN; result++)
             entry = next_entry(entry);
     }
     return EXIT_SUCCESS;
@@ -331,6 +331,6 @@ static int sift(int argc, char **argv)
 int __wrap_main(int argc, char **argv)
 {
     watch_open();
-    bool sifts = argc == 2 && strcmp(argv[1], FM_SIFT_ARGUMENT) == 0;
-    _exit(sifts ? sift(1, argv) : fuzz(argc, argv));
+    bool sifts = argc == 2 && strcmp(argv[1], FM_MERGE_ARGUMENT) == 0;
+    _exit(sifts ? merge(1, argv) : fuzz(argc, argv));
 }

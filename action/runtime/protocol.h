@@ -44,20 +44,20 @@ typedef struct {
 #define FM_LOADING_FILE "loading"
 
 /*
- * Given this argument, a libFuzzer target runs the inputs of FM_SIFT_INPUTS, each behind its size
- * as a uint32_t, and writes an FmSifted for each. It keeps what it has seen in FM_SIFT_SEEN.
+ * Given this argument, a libFuzzer target runs the inputs of FM_MERGE_INPUTS, each behind its size
+ * as a uint32_t, and writes an FmMerged for each. It keeps what it has seen in FM_MERGE_SEEN.
  */
-#define FM_SIFT_ARGUMENT "--sift"
-#define FM_SIFT_INPUTS "inputs"
-#define FM_SIFT_RESULTS "results"
-#define FM_SIFT_SEEN "seen"
+#define FM_MERGE_ARGUMENT "--sift"
+#define FM_MERGE_INPUTS "inputs"
+#define FM_MERGE_RESULTS "results"
+#define FM_MERGE_SEEN "seen"
 
 typedef enum {
-    FM_SIFT_NOT_RUN,
-    FM_SIFT_FAILED,
-    FM_SIFT_REDUNDANT,
-    FM_SIFT_USEFUL, /* the first to show a feature, or by far the smallest */
-} FmSiftVerdict;
+    FM_MERGE_NOT_RUN,
+    FM_MERGE_FAILED,
+    FM_MERGE_REDUNDANT,
+    FM_MERGE_USEFUL, /* the first to show a feature, or by far the smallest */
+} FmMergeVerdict;
 
 typedef struct {
     uint32_t verdict;
@@ -65,7 +65,7 @@ typedef struct {
     uint32_t new_features; /* an edge has one for each order of magnitude of its count */
     uint32_t microseconds;
     uint32_t bad_index; /* it ran on past an index outside its array */
-} FmSifted;
+} FmMerged;
 
 /*
  * Given this argument, an AFL++ target lends out the harness's own mutator on its standard input,

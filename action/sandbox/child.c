@@ -280,3 +280,24 @@ FmOutcome *fm_child_finish(FmChild *child, FmDeadline deadline, GError **error)
     }
     return g_steal_pointer(&child->outcome);
 }
+
+FmOutcome *fm_command_run(const FmCommand *command, FmDeadline deadline, GError **error)
+{
+    FmChild *child = fm_command_start(command, error);
+    return child ? fm_child_finish(child, deadline, error) : NULL;
+}
+
+FmSandbox *fm_sandbox_open(bool confined, GError **error)
+{
+    g_autoptr(FmSandbox) sandbox = fm_sandbox_new(confined);
+
+    g_autofree char *init = fm_asset_libexec("fuzzmend-init");
+    if (!g_file_test(init, G_FILE_TEST_IS_EXECUTABLE)) {
+        fm_fail(error, FM_ERROR_FAILED,
+                "%s is missing. Keep libexec beside the binary, or use \"make install\".", init);
+        return NULL;
+    }
+    g_autoptr(FmCommand) probe = fm_command_new(sandbox, "true", NULL);
+    g_autoptr(FmOutcome) outcome = fm_command_run(probe, fm_deadline_in(60), error);
+    return outcome ? g_steal_pointer(&sandbox) : NULL;
+}

@@ -59,12 +59,6 @@ void fm_command_free(FmCommand *command)
     g_free(command);
 }
 
-FmOutcome *fm_command_run(const FmCommand *command, FmDeadline deadline, GError **error)
-{
-    FmChild *child = fm_command_start(command, error);
-    return child ? fm_child_finish(child, deadline, error) : NULL;
-}
-
 bool fm_outcome_ok(const FmOutcome *outcome)
 {
     return outcome->end == FM_END_EXITED && outcome->status == 0;

@@ -3,7 +3,6 @@
 #include "base/asset.h"
 #include "base/environment.h"
 #include "base/text.h"
-#include "sandbox/command.h"
 
 #define TMP_BYTES "1073741824"
 
@@ -65,24 +64,15 @@ static FmSandbox *sandbox_new(bool confined)
     return sandbox;
 }
 
-FmSandbox *fm_sandbox_open(bool confined, GError **error)
+FmSandbox *fm_sandbox_new(bool confined)
 {
-    g_autoptr(FmSandbox) sandbox = sandbox_new(confined);
+    FmSandbox *sandbox = sandbox_new(confined);
     fm_sandbox_setenv(sandbox, "PATH",
                       FM_LLVM_HOME "/bin:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin");
     fm_sandbox_setenv(sandbox, "LC_ALL", "C");
     g_autofree char *libexec = fm_asset_libexec(NULL);
     fm_sandbox_show(sandbox, libexec, FM_MOUNT_READ);
-
-    g_autofree char *init = fm_asset_libexec("fuzzmend-init");
-    if (!g_file_test(init, G_FILE_TEST_IS_EXECUTABLE)) {
-        fm_fail(error, FM_ERROR_FAILED,
-                "%s is missing. Keep libexec beside the binary, or use \"make install\".", init);
-        return NULL;
-    }
-    g_autoptr(FmCommand) probe = fm_command_new(sandbox, "true", NULL);
-    g_autoptr(FmOutcome) outcome = fm_command_run(probe, fm_deadline_in(60), error);
-    return outcome ? g_steal_pointer(&sandbox) : NULL;
+    return sandbox;
 }
 
 FmSandbox *fm_sandbox_copy(const FmSandbox *sandbox)

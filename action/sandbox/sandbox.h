@@ -31,6 +31,9 @@ const char *fm_sandbox_getenv(const FmSandbox *sandbox, const char *name);
 void fm_sandbox_allow_network(FmSandbox *sandbox);
 bool fm_sandbox_is_confined(const FmSandbox *sandbox);
 
+/* For the runner: one that is not proved yet. */
+FmSandbox *fm_sandbox_new(bool confined);
+
 /* For the runner: appends the words that start a program inside, and gives its environment. */
 void fm_sandbox_add_prefix(const FmSandbox *sandbox, GPtrArray *argv);
 GStrv fm_sandbox_environment(const FmSandbox *sandbox);

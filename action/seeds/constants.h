@@ -1,7 +1,7 @@
 /* The values of constant expressions in C and C++ source, and of the names that stand for them. */
 #pragma once
 
-#include "seeds/lexer.h"
+#include "base/lexer.h"
 
 typedef struct FmConstants FmConstants;
 

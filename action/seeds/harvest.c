@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "record/paths.h"
 #include "seeds/literals.h"
 #include "seeds/seeds.h"
 #include "seeds/sources.h"
@@ -141,7 +142,7 @@ static void gather(Harvest *harvest, const FmProject *project)
         else if (kind == FM_SOURCES_SAMPLE)
             gather_file(harvest, TIER_DATA, path);
         else if (kind == FM_SOURCES_TEST_SOURCE) /* headers first, for their macros */
-            g_ptr_array_insert(tests, fm_sources_is_header(path) ? 0 : -1, path);
+            g_ptr_array_insert(tests, fm_path_is_header(path) ? 0 : -1, path);
     }
     FM_EACH(const FmUnit, unit, project->units) {
         if (unit->path && (unit->role == FM_ROLE_TEST || unit->role == FM_ROLE_EXAMPLE) &&
@@ -215,18 +216,4 @@ GPtrArray *fm_seeds_harvest(const FmProject *project, FmDeadline deadline)
         g_hash_table_unref(harvest.tiers[name].by_name);
     }
     return seeds;
-}
-
-void fm_seeds_mix(GPtrArray *seeds, const GPtrArray *more)
-{
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_bytes_hash, g_bytes_equal);
-    FM_EACH(GBytes, seed, seeds)
-        g_hash_table_add(seen, seed);
-    guint place = 1;
-    FM_EACH(GBytes, seed, more) {
-        if (g_hash_table_add(seen, seed)) {
-            g_ptr_array_insert(seeds, MIN(place, seeds->len), g_bytes_ref(seed));
-            place += 2;
-        }
-    }
 }

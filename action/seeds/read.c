@@ -3,7 +3,9 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "record/paths.h"
 #include "seeds/seeds.h"
+#include "seeds/sources.h"
 #include "seeds/zip.h"
 
 static bool read_folder(GPtrArray *seeds, const char *folder, GError **error)
@@ -49,4 +51,44 @@ bool fm_seeds_read(GPtrArray *seeds, const char *path, GError **error)
     if (!read)
         g_ptr_array_set_size(seeds, before);
     return read;
+}
+
+void fm_seeds_mix(GPtrArray *seeds, const GPtrArray *more)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_bytes_hash, g_bytes_equal);
+    FM_EACH(GBytes, seed, seeds)
+        g_hash_table_add(seen, seed);
+    guint place = 1;
+    FM_EACH(GBytes, seed, more) {
+        if (g_hash_table_add(seen, seed)) {
+            g_ptr_array_insert(seeds, MIN(place, seeds->len), g_bytes_ref(seed));
+            place += 2;
+        }
+    }
+}
+
+static void read_source(GPtrArray *sources, const char *root, const char *path, gsize *room)
+{
+    GBytes *source = fm_file_read_beneath(root, path, *room, NULL);
+    if (source) {
+        *room -= g_bytes_get_size(source);
+        g_ptr_array_add(sources, source);
+    }
+}
+
+GPtrArray *fm_sources_read(const FmProject *project, gsize total_limit)
+{
+    GPtrArray *sources = fm_inputs_new();
+    g_autoptr(GPtrArray) paths = fm_folder_list(project->root, true);
+    gsize room = total_limit / 2;
+    FM_EACH(const char, path, paths) {
+        if (fm_path_is_header(path) && fm_role_is_linked(fm_path_role(path)))
+            read_source(sources, project->root, path, &room);
+    }
+    room += total_limit / 2;
+    FM_EACH(const FmUnit, unit, project->units) {
+        if (unit->path && (unit->role == FM_ROLE_LIBRARY || unit->role == FM_ROLE_PROGRAM))
+            read_source(sources, project->root, unit->path, &room);
+    }
+    return sources;
 }

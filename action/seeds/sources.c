@@ -3,22 +3,20 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "record/paths.h"
 #include "seeds/format.h"
 
 /* Lists of words, each between blanks. */
 static const char corpus_words[] = " seed seeds corpus corpora ";
 static const char input_words[] = " in input inputs case cases testcase testcases regressions ";
 static const char fuzz_words[] = " fuzz fuzzer fuzzers fuzzing ossfuzz afl ";
-static const char test_words[] =
-    " t test tests testing testsuite testdata testfiles testcases unittest unittests check checks"
-    " regress regression spec example examples sample samples demo demos fixture fixtures bench"
-    " benchmark benchmarks fuzz fuzzer fuzzers fuzzing ossfuzz harness harnesses ";
+static const char fixture_words[] =
+    " t test tests testdata testfiles testcases check checks spec fixture fixtures ";
 static const char data_words[] = " data files inputs ";
 static const char manual_words[] = " doc docs documentation website www html man assets logo ";
-static const char header_endings[] = " h hh hpp hxx h++ inc inl ipp ";
-static const char source_endings[] = " c cc cpp cxx c++ ";
 static const char tool_endings[] =
-    " a ac am bat bazel bzl cmake cmd cs d dict dll dsp dsw exe filters gcda gcno go gold in java"
+    " a ac am bat bazel bzl cmake cmd cs d dict dll dsp dsw exe filters gcda gcno go gold in inc "
+    "inl ipp java"
     " la lo log m4 make mk ninja o obj options pc pl plo po ps1 py pyc rb rc rs s sh sln so supp"
     " trs vcproj vcxproj ";
 static const char tool_names[] =
@@ -63,27 +61,20 @@ static bool has_ending(const char *path, const char *list)
     return is_listed(list, ending, strlen(ending));
 }
 
-bool fm_sources_is_header(const char *path)
-{
-    return has_ending(path, header_endings);
-}
-
-static bool is_test_name(const char *name)
-{
-    return strcasestr(name, "test") || has_word(name, strcspn(name, "."), test_words);
-}
-
 FmSourcesKind fm_sources_kind(const char *path)
 {
     const char *name = name_of(path);
     gsize folder = name - path;
     if (path[0] == '.' || strstr(path, "/.") || strstr(path, "CMakeFiles/"))
         return FM_SOURCES_OTHER;
-    bool in_tests = has_word(path, folder, test_words);
-    if (has_ending(path, source_endings) || fm_sources_is_header(path)) {
-        if (in_tests || is_test_name(name))
+    bool in_tests =
+        has_word(path, folder, fixture_words) ||
+        (!fm_role_is_linked(fm_path_folder_role(path)) && !has_word(path, folder, manual_words));
+    if (fm_path_is_source(path) || fm_path_is_header(path)) {
+        if (in_tests || !fm_role_is_linked(fm_path_role(path)) ||
+            fm_path_program_role(path) == FM_ROLE_TEST)
             return FM_SOURCES_TEST_SOURCE;
-        return fm_sources_is_header(path) ? FM_SOURCES_HEADER : FM_SOURCES_OTHER;
+        return fm_path_is_header(path) ? FM_SOURCES_HEADER : FM_SOURCES_OTHER;
     }
     if (has_ending(path, tool_endings) || is_listed(tool_names, name, strcspn(name, ".")))
         return FM_SOURCES_OTHER;
@@ -95,30 +86,4 @@ FmSourcesKind fm_sources_kind(const char *path)
     bool is_data = has_word(path, folder, data_words) || fm_format_of_ending(ending_of(path));
     return in_tests || (is_data && !has_word(path, folder, manual_words)) ? FM_SOURCES_SAMPLE
                                                                           : FM_SOURCES_OTHER;
-}
-
-static void read_source(GPtrArray *sources, const char *root, const char *path, gsize *room)
-{
-    GBytes *source = fm_file_read_beneath(root, path, *room, NULL);
-    if (source) {
-        *room -= g_bytes_get_size(source);
-        g_ptr_array_add(sources, source);
-    }
-}
-
-GPtrArray *fm_sources_read(const FmProject *project, gsize total_limit)
-{
-    GPtrArray *sources = fm_inputs_new();
-    g_autoptr(GPtrArray) paths = fm_folder_list(project->root, true);
-    gsize room = total_limit / 2;
-    FM_EACH(const char, path, paths) {
-        if (fm_sources_kind(path) == FM_SOURCES_HEADER)
-            read_source(sources, project->root, path, &room);
-    }
-    room += total_limit / 2;
-    FM_EACH(const FmUnit, unit, project->units) {
-        if (unit->path && (unit->role == FM_ROLE_LIBRARY || unit->role == FM_ROLE_PROGRAM))
-            read_source(sources, project->root, unit->path, &room);
-    }
-    return sources;
 }

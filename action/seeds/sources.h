@@ -1,4 +1,4 @@
-/* Tells a project's files apart by their paths. */
+/* Tells which of a project's files may give seeds and tokens. */
 #pragma once
 
 #include "record/project.h"
@@ -14,8 +14,6 @@ typedef enum {
 
 /* `path` is relative to the repository. Letter case does not matter. */
 FmSourcesKind fm_sources_kind(const char *path);
-
-bool fm_sources_is_header(const char *path);
 
 /*
  * The content (GBytes) of the project's headers and then of its library's and programs' sources,

@@ -1,6 +1,7 @@
 #include "triage/code.h"
 
 #include "base/file.h"
+#include "base/lexer.h"
 #include "base/limits.h"
 #include "triage/name.h"
 
@@ -13,6 +14,7 @@ struct FmCode {
 
 typedef struct {
     const char *at;
+    const char *end;
     const char *line_start;
     int line;
     GString *text; /* of the statement under way */
@@ -84,19 +86,15 @@ static void append(Splitter *splitter, char letter)
 /* Passes over space, a comment or a preprocessor's line, and says whether there was one. */
 static bool skip_layout(Splitter *splitter)
 {
-    const char *at = splitter->at, *end;
-    if (g_str_has_prefix(at, "/*")) {
-        end = strstr(at + 2, "*/");
-        end = end ? end + 2 : at + strlen(at);
-    } else if (*at == '#' || g_str_has_prefix(at, "//")) {
-        bool directive = *at == '#';
-        for (end = at; *end && *end != '\n' && !(directive && g_str_has_prefix(end, "/*")); end++) {
+    const char *at = splitter->at, *end = fm_lexeme_skip_comment(at, splitter->end);
+    if (*at == '#') {
+        for (; *end && *end != '\n' && !g_str_has_prefix(end, "/*"); end++) {
             if (*end == '\\')
                 end += g_str_has_prefix(end + 1, "\r\n") ? 2 : end[1] == '\n';
         }
     } else if (g_ascii_isspace(*at) || *at == '\\' || (guchar)*at >= 0x80) {
         end = at + 1;
-    } else {
+    } else if (end == at) {
         return false;
     }
     while (splitter->at < end)
@@ -108,12 +106,12 @@ static bool skip_layout(Splitter *splitter)
 static void read_literal(Splitter *splitter)
 {
     char quote = *splitter->at;
+    const char *end = fm_lexeme_skip_quoted(splitter->at, splitter->end);
     append(splitter, quote);
-    for (advance(splitter); *splitter->at && *splitter->at != quote && *splitter->at != '\n';) {
+    for (advance(splitter); splitter->at < end && *splitter->at != quote; advance(splitter)) {
         if (*splitter->at == '\\' && splitter->at[1])
             advance(splitter);
         append(splitter, g_ascii_isalnum(*splitter->at) ? g_ascii_toupper(*splitter->at) : '_');
-        advance(splitter);
     }
     append(splitter, quote);
     if (*splitter->at)
@@ -154,7 +152,8 @@ static void statement_clear(void *statement)
 GArray *fm_code_split(const char *text)
 {
     g_autoptr(GString) buffer = g_string_new(NULL);
-    Splitter splitter = {.at = text, .line_start = text, .line = 1, .text = buffer};
+    Splitter splitter = {
+        .at = text, .end = text + strlen(text), .line_start = text, .line = 1, .text = buffer};
     splitter.statements = g_array_new(false, false, sizeof(FmStatement));
     g_array_set_clear_func(splitter.statements, statement_clear);
     while (*splitter.at) {

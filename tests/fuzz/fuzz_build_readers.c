@@ -1,11 +1,11 @@
 /* Gives any text to what reads a build's trace, its log, its Dockerfile and its sources. */
 #include <stdint.h>
 
-#include "builder/diagnose.h"
-#include "builder/dockerfile.h"
-#include "builder/programs.h"
-#include "builder/scan.h"
-#include "builder/trace.h"
+#include "base/scan.h"
+#include "build/project/diagnose.h"
+#include "build/project/dockerfile.h"
+#include "build/project/trace.h"
+#include "build/target/programs.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

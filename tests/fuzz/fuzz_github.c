@@ -5,17 +5,17 @@
 #include "base/address.h"
 #include "github/runner.h"
 #include "http/http.h"
-#include "publish/hunk.h"
+#include "publish/edits.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     g_autofree char *text = g_strndup(size ? (const char *)data : "", size);
-    g_autoptr(GPtrArray) hunks = fm_hunk_read_all(text);
+    g_autoptr(GPtrArray) hunks = fm_edits_read(text);
     for (guint i = 0; hunks && i < hunks->len; i++) {
-        const FmHunk *hunk = hunks->pdata[i];
-        FM_EACH(const FmHunkEdit, edit, hunk->edits)
+        const FmEdits *hunk = hunks->pdata[i];
+        FM_EACH(const FmLineEdit, edit, hunk->edits)
             g_assert(edit->offset + edit->removed <= (int)hunk->before->len);
     }
 

@@ -1,8 +1,9 @@
-/* Gives any bytes to the reader of a packed state, and as the database and sealed file in one. */
+/* Gives any bytes to the reader of a packed state, and as the database and encrypted file in one.
+ */
 #include <stdint.h>
 
 #include "base/file.h"
-#include "storage/pack.h"
+#include "state/pack.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -17,10 +18,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!store || !fm_file_write(archive, (const char *)data, (gssize)size, NULL))
         return 0;
 
-    FmParcel parcel = {.store = store, .secret = "key"};
-    fm_unpack(&parcel, archive, NULL);
+    FmStateBundle bundle = {.store = store, .secret = "key"};
+    fm_pack_read(&bundle, archive, NULL);
     g_autoptr(GBytes) content = g_bytes_new_static(data, size);
-    fm_parcel_receive(&parcel, FM_STORE_DATABASE, content, NULL);
-    fm_parcel_receive(&parcel, "sealed/0000000000000000000000000000000000000000", content, NULL);
+    fm_state_bundle_receive(&bundle, FM_STORE_DATABASE, content, NULL);
+    fm_state_bundle_receive(&bundle, "sealed/0000000000000000000000000000000000000000", content,
+                            NULL);
     return 0;
 }

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "builder/build.h"
+#include "build/build.h"
 
 #define SECONDS 240
 

@@ -1,12 +1,12 @@
 /* The builder's readers: paths, command lines, traces, logs, Dockerfiles and programs. */
 #include <string.h>
 
-#include "builder/diagnose.h"
-#include "builder/dockerfile.h"
-#include "builder/paths.h"
-#include "builder/programs.h"
-#include "builder/scan.h"
-#include "builder/trace.h"
+#include "base/scan.h"
+#include "build/project/diagnose.h"
+#include "build/project/dockerfile.h"
+#include "build/project/trace.h"
+#include "build/target/programs.h"
+#include "record/paths.h"
 
 static void assert_words(const GPtrArray *words, const char *expected)
 {
@@ -197,14 +197,14 @@ static void test_programs(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/builder/roles", test_roles);
-    g_test_add_func("/builder/definitions", test_definitions);
-    g_test_add_func("/builder/harmless-flags", test_only_harmless_flags_are_kept);
-    g_test_add_func("/builder/probes", test_probes_make_nothing);
-    g_test_add_func("/builder/trace", test_trace_joins_calls);
-    g_test_add_func("/builder/causes", test_causes);
-    g_test_add_func("/builder/dockerfile", test_dockerfile);
-    g_test_add_func("/builder/first-clone", test_first_clone_is_the_project);
-    g_test_add_func("/builder/programs", test_programs);
+    g_test_add_func("/build/roles", test_roles);
+    g_test_add_func("/build/definitions", test_definitions);
+    g_test_add_func("/build/harmless-flags", test_only_harmless_flags_are_kept);
+    g_test_add_func("/build/probes", test_probes_make_nothing);
+    g_test_add_func("/build/trace", test_trace_joins_calls);
+    g_test_add_func("/build/causes", test_causes);
+    g_test_add_func("/build/dockerfile", test_dockerfile);
+    g_test_add_func("/build/first-clone", test_first_clone_is_the_project);
+    g_test_add_func("/build/programs", test_programs);
     return g_test_run();
 }

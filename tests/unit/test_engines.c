@@ -1,7 +1,7 @@
 /* The real AFL++ and libFuzzer, each for a fixed number of executions from a fixed random seed. */
 #include <string.h>
 
-#include "builder/build.h"
+#include "build/build.h"
 #include "fuzz/corpus.h"
 #include "fuzz/engine.h"
 

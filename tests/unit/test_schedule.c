@@ -1,121 +1,121 @@
 /* Who gets a core and for how long: rounds, the plateau rule, engines, changes and shards. */
-#include "campaign/funnel.h"
+#include "campaign/quota.h"
 #include "campaign/schedule.h"
 
 #define PLATEAU 1.0
 #define SLICES 200
 
 /* Hands out slices of a second, and leaves in each standing the seconds that it got. */
-static void hand_out(FmStanding *standings, size_t count, bool stop_on_plateau)
+static void hand_out(FmTargetStats *all_stats, size_t count, bool stop_on_plateau)
 {
     g_autoptr(GPtrArray) all = g_ptr_array_new();
     for (size_t i = 0; i < count; i++) {
-        standings[i].ready = true;
-        g_ptr_array_add(all, &standings[i]);
+        all_stats[i].ready = true;
+        g_ptr_array_add(all, &all_stats[i]);
     }
     for (int i = 0; i < SLICES; i++) {
-        FmStanding *next = fm_schedule_next(all, stop_on_plateau);
+        FmTargetStats *next = fm_schedule_next(all, stop_on_plateau);
         if (next)
             fm_schedule_charge(next, FM_ENGINE_AFL, 1);
     }
 }
 
-static FmStanding after_rounds(double first, double second, double third)
+static FmTargetStats after_rounds(double first, double second, double third)
 {
-    FmStanding standing = {.share = 100};
-    fm_schedule_end_round(&standing, first, PLATEAU);
-    fm_schedule_end_round(&standing, second, PLATEAU);
-    fm_schedule_end_round(&standing, third, PLATEAU);
-    return standing;
+    FmTargetStats stats = {.share = 100};
+    fm_schedule_end_round(&stats, first, PLATEAU);
+    fm_schedule_end_round(&stats, second, PLATEAU);
+    fm_schedule_end_round(&stats, third, PLATEAU);
+    return stats;
 }
 
 static void test_rounds_double(void)
 {
     static const double ample[] = {30, 60, 120, 240, 480, 960, 960};
-    FmStanding standing = {0};
+    FmTargetStats stats = {0};
     for (size_t i = 0; i < G_N_ELEMENTS(ample); i++) {
-        g_assert_cmpfloat(fm_schedule_round_seconds(&standing, 3600), ==, ample[i]);
-        fm_schedule_end_round(&standing, 0, PLATEAU);
+        g_assert_cmpfloat(fm_schedule_round_seconds(&stats, 3600), ==, ample[i]);
+        fm_schedule_end_round(&stats, 0, PLATEAU);
     }
-    FmStanding resumed = {.rounds = 3};
+    FmTargetStats resumed = {.rounds = 3};
     g_assert_cmpfloat(fm_schedule_round_seconds(&resumed, 3600), ==, 240);
 }
 
 static void test_four_rounds_fit_a_minute(void)
 {
-    FmStanding standing = {0};
+    FmTargetStats stats = {0};
     double seconds = 0;
     for (int i = 0; i < 4; i++) {
-        seconds += fm_schedule_round_seconds(&standing, 60);
-        fm_schedule_end_round(&standing, 0, PLATEAU);
+        seconds += fm_schedule_round_seconds(&stats, 60);
+        fm_schedule_end_round(&stats, 0, PLATEAU);
     }
     g_assert_cmpfloat(seconds, ==, 60);
 }
 
 static void test_plateau_takes_two_flat_rounds(void)
 {
-    FmStanding flat = after_rounds(40, 40.9, 41.8);
+    FmTargetStats flat = after_rounds(40, 40.9, 41.8);
     g_assert_true(fm_schedule_on_plateau(&flat));
     fm_schedule_end_round(&flat, 43, PLATEAU);
     g_assert_false(fm_schedule_on_plateau(&flat));
 
-    FmStanding once = after_rounds(40, 41, 41.5), not_in_a_row = after_rounds(0.5, 40, 40);
+    FmTargetStats once = after_rounds(40, 41, 41.5), not_in_a_row = after_rounds(0.5, 40, 40);
     g_assert_false(fm_schedule_on_plateau(&once));
     g_assert_false(fm_schedule_on_plateau(&not_in_a_row));
 }
 
 static void test_plateau_redirects(void)
 {
-    FmStanding standings[] = {after_rounds(40, 40, 40), after_rounds(10, 20, 30)};
-    hand_out(standings, 2, false);
-    g_assert_cmpfloat(standings[0].seconds, ==, 1); /* every harness runs once in a run */
-    g_assert_cmpfloat(standings[1].seconds, ==, SLICES - 1);
+    FmTargetStats all_stats[] = {after_rounds(40, 40, 40), after_rounds(10, 20, 30)};
+    hand_out(all_stats, 2, false);
+    g_assert_cmpfloat(all_stats[0].seconds, ==, 1); /* every harness runs once in a run */
+    g_assert_cmpfloat(all_stats[1].seconds, ==, SLICES - 1);
 }
 
 static void test_plateau_of_all(gconstpointer stop)
 {
-    FmStanding standings[] = {after_rounds(40, 40, 40), after_rounds(10, 10, 10)};
-    hand_out(standings, 2, stop != NULL);
-    g_assert_cmpfloat(standings[0].seconds, ==, stop ? 1 : SLICES / 2.0);
-    g_assert_cmpfloat(standings[1].seconds, ==, stop ? 1 : SLICES / 2.0);
+    FmTargetStats all_stats[] = {after_rounds(40, 40, 40), after_rounds(10, 10, 10)};
+    hand_out(all_stats, 2, stop != NULL);
+    g_assert_cmpfloat(all_stats[0].seconds, ==, stop ? 1 : SLICES / 2.0);
+    g_assert_cmpfloat(all_stats[1].seconds, ==, stop ? 1 : SLICES / 2.0);
 }
 
 static void test_time_follows_own_lines(void)
 {
-    FmStanding standings[] = {{.share = 300, .rounds_here = 1}, {.share = 100, .rounds_here = 1}};
-    hand_out(standings, 2, false);
-    g_assert_cmpfloat_with_epsilon(standings[0].seconds, 0.75 * SLICES, 2);
+    FmTargetStats all_stats[] = {{.share = 300, .rounds_here = 1},
+                                 {.share = 100, .rounds_here = 1}};
+    hand_out(all_stats, 2, false);
+    g_assert_cmpfloat_with_epsilon(all_stats[0].seconds, 0.75 * SLICES, 2);
 }
 
 static void test_small_flat_harness_takes_little(void)
 {
-    FmStanding standings[] = {after_rounds(40, 40, 40), after_rounds(1, 3, 3)};
-    standings[1].share = 10;
-    hand_out(standings, 2, false);
-    g_assert_cmpfloat(standings[0].seconds, >, 0.85 * SLICES);
+    FmTargetStats all_stats[] = {after_rounds(40, 40, 40), after_rounds(1, 3, 3)};
+    all_stats[1].share = 10;
+    hand_out(all_stats, 2, false);
+    g_assert_cmpfloat(all_stats[0].seconds, >, 0.85 * SLICES);
 }
 
 static void test_changed_lines_get_most(void)
 {
-    FmStanding standings[] = {{0}, {0}, {.reaches_change = true}};
-    hand_out(standings, 3, false);
-    g_assert_cmpfloat_with_epsilon(standings[2].seconds, 0.8 * SLICES, 2);
+    FmTargetStats all_stats[] = {{0}, {0}, {.reaches_change = true}};
+    hand_out(all_stats, 3, false);
+    g_assert_cmpfloat_with_epsilon(all_stats[2].seconds, 0.8 * SLICES, 2);
 }
 
 /* The share of the time that AFL++ gets, where each engine gains so much in every second. */
 static double share_of_afl(double afl, double libfuzzer)
 {
-    FmStanding standing = {0};
+    FmTargetStats stats = {0};
     double afl_seconds = 0;
     for (int i = 0; i < SLICES; i++) {
-        FmEngineKind engine = fm_schedule_engine(&standing, 1000);
-        double seconds = fm_schedule_slice_seconds(&standing, engine, 30, standing.seconds);
-        fm_schedule_charge(&standing, engine, seconds);
-        fm_schedule_credit(&standing, engine,
-                           seconds * (engine == FM_ENGINE_AFL ? afl : libfuzzer));
+        FmEngineKind engine = fm_schedule_engine(&stats, 1000);
+        double seconds = fm_schedule_slice_seconds(&stats, engine, 30, stats.seconds);
+        fm_schedule_charge(&stats, engine, seconds);
+        fm_schedule_credit(&stats, engine, seconds * (engine == FM_ENGINE_AFL ? afl : libfuzzer));
         afl_seconds += engine == FM_ENGINE_AFL ? seconds : 0;
     }
-    return afl_seconds / standing.seconds;
+    return afl_seconds / stats.seconds;
 }
 
 static void test_yield_divides_the_time(void)
@@ -127,13 +127,13 @@ static void test_yield_divides_the_time(void)
 
 static void test_slices_are_worth_their_loading(void)
 {
-    FmStanding standing = {.corpus_files = 2000, .corpus_seconds = 0.5};
-    fm_schedule_charge(&standing, FM_ENGINE_LIBFUZZER, 10);
-    g_assert_cmpint(fm_schedule_engine(&standing, 1000), ==, FM_ENGINE_LIBFUZZER);
-    fm_schedule_charge(&standing, FM_ENGINE_LIBFUZZER, 50);
-    g_assert_cmpint(fm_schedule_engine(&standing, 1000), ==, FM_ENGINE_AFL);
-    g_assert_cmpint(fm_schedule_engine(&standing, 5), ==, FM_ENGINE_LIBFUZZER);
-    g_assert_cmpfloat(fm_schedule_slice_seconds(&standing, FM_ENGINE_AFL, 30, 0), >, 20);
+    FmTargetStats stats = {.corpus_files = 2000, .corpus_seconds = 0.5};
+    fm_schedule_charge(&stats, FM_ENGINE_LIBFUZZER, 10);
+    g_assert_cmpint(fm_schedule_engine(&stats, 1000), ==, FM_ENGINE_LIBFUZZER);
+    fm_schedule_charge(&stats, FM_ENGINE_LIBFUZZER, 50);
+    g_assert_cmpint(fm_schedule_engine(&stats, 1000), ==, FM_ENGINE_AFL);
+    g_assert_cmpint(fm_schedule_engine(&stats, 5), ==, FM_ENGINE_LIBFUZZER);
+    g_assert_cmpfloat(fm_schedule_slice_seconds(&stats, FM_ENGINE_AFL, 30, 0), >, 20);
 }
 
 static void test_each_harness_has_one_shard(void)
@@ -147,12 +147,12 @@ static void test_each_harness_has_one_shard(void)
     for (int shard = 1; shard <= 3; shard++)
         g_assert_false(fm_schedule_left_to_others(0, 2, shard, 3));
 
-    FmStanding standings[] = {{.left_to_others = true}, {0}};
-    hand_out(standings, 2, false);
-    g_assert_cmpfloat(standings[1].seconds, >, 0.85 * SLICES);
+    FmTargetStats all_stats[] = {{.left_to_others = true}, {0}};
+    hand_out(all_stats, 2, false);
+    g_assert_cmpfloat(all_stats[1].seconds, >, 0.85 * SLICES);
 }
 
-static guint pass_many(FmFunnel *funnel, const char *kind, int stacks)
+static guint pass_many(FmQuota *quota, const char *kind, int stacks)
 {
     g_autoptr(GPtrArray) failures = fm_failure_list_new();
     for (int i = 0; i < 1000; i++) {
@@ -161,19 +161,19 @@ static guint pass_many(FmFunnel *funnel, const char *kind, int stacks)
                              g_bytes_new_take(content, strlen(content))};
         g_ptr_array_add(failures, g_memdup2(&failure, sizeof failure));
     }
-    g_autoptr(GPtrArray) passed = fm_funnel_pass(funnel, failures);
+    g_autoptr(GPtrArray) passed = fm_quota_pass(quota, failures);
     return passed->len;
 }
 
 static void test_floods_of_failures_are_stemmed(void)
 {
-    FmFunnel *funnel = fm_funnel_new();
-    g_assert_cmpuint(pass_many(funnel, FM_FAILURE_CRASH, 3), ==, 6);
-    g_assert_cmpuint(pass_many(funnel, FM_FAILURE_CRASH, 4), ==, 2);
-    g_assert_cmpint(fm_funnel_allowance(funnel).timeout_ms, ==, fm_allowance_usual().timeout_ms);
-    g_assert_cmpuint(pass_many(funnel, FM_FAILURE_TIMEOUT, 1000), ==, 12);
-    g_assert_cmpint(fm_funnel_allowance(funnel).timeout_ms, <, fm_allowance_usual().timeout_ms);
-    fm_funnel_free(funnel);
+    FmQuota *quota = fm_quota_new();
+    g_assert_cmpuint(pass_many(quota, FM_FAILURE_CRASH, 3), ==, 6);
+    g_assert_cmpuint(pass_many(quota, FM_FAILURE_CRASH, 4), ==, 2);
+    g_assert_cmpint(fm_quota_allowance(quota).timeout_ms, ==, fm_allowance_usual().timeout_ms);
+    g_assert_cmpuint(pass_many(quota, FM_FAILURE_TIMEOUT, 1000), ==, 12);
+    g_assert_cmpint(fm_quota_allowance(quota).timeout_ms, <, fm_allowance_usual().timeout_ms);
+    fm_quota_free(quota);
 }
 
 int main(int argc, char **argv)

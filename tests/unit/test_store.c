@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "store/database.h"
+#include "state/store/database.h"
 
 static char *top;
 

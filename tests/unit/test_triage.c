@@ -2,7 +2,7 @@
 #include <signal.h>
 
 #include "base/file.h"
-#include "findings/book.h"
+#include "findings/findings.h"
 #include "triage/fault.h"
 #include "triage/fingerprint.h"
 #include "triage/name.h"
@@ -148,7 +148,7 @@ static FmFinding *rated_finding(void)
 static void move_down_a_line(FmFinding *finding)
 {
     g_autoptr(FmCrash) crash = crash_in("int f(char *p) {\n return @*p; }", "segv");
-    fm_finding_take_crash(finding, crash, &(FmProject){.root = top, .checkout = top});
+    fm_findings_take_crash(finding, crash, &(FmProject){.root = top, .checkout = top});
     g_assert_cmpint(finding->location.line, ==, 2);
 }
 

@@ -1,0 +1,1 @@
+$(eval $(call helper,api,action/api/reader,$$(LIBCLANG)))

@@ -1,0 +1,65 @@
+#include "api/reader/libc.h"
+
+#include <string.h>
+
+enum {
+    IN = FM_USE_READ | FM_USE_ARRAY | FM_USE_UNCHECKED,
+    OUT = FM_USE_WRITTEN | FM_USE_ARRAY | FM_USE_UNCHECKED,
+    TEXT = IN | FM_USE_STRING,
+    FORMAT = TEXT | FM_USE_FORMAT,
+    PATH = TEXT | FM_USE_PATH,
+    COMMAND = TEXT | FM_USE_COMMAND,
+    SIZE = FM_USE_SIZE,
+    FD = FM_USE_DESCRIPTOR,
+    SOCKET = FD | FM_USE_SOCKET,
+};
+
+static const FmLibcFunction functions[] = {
+    {" malloc calloc ", {SIZE, SIZE}, .allocates = true},
+    {" realloc reallocarray ", {FM_USE_FREED, SIZE}, .allocates = true},
+    {" strdup ", {TEXT}, .allocates = true},
+    {" strndup ", {IN, SIZE}, .allocates = true},
+    {" free fclose ", {FM_USE_FREED}},
+    {" memcpy memmove strncpy ", {OUT, IN, SIZE}},
+    {" memset ", {OUT, 0, SIZE}},
+    {" memcmp strncmp strncasecmp ", {IN, IN, SIZE}},
+    {" memchr memrchr ", {IN, 0, SIZE}},
+    {" strlen strchr strrchr atoi atol atof strtol strtoul strtoll strtoull strtod puts fputs ",
+     {TEXT}},
+    {" strcmp strcasecmp strstr strspn strcspn strpbrk ", {TEXT, TEXT}},
+    {" strtok strtok_r ", {TEXT | OUT, TEXT}},
+    {" strcpy stpcpy strcat ", {OUT, TEXT}},
+    {" sscanf vsscanf ", {TEXT, FORMAT}},
+    {" printf vprintf ", {FORMAT}},
+    {" fprintf vfprintf syslog vsyslog asprintf vasprintf ", {0, FORMAT}},
+    {" sprintf vsprintf ", {OUT, FORMAT}},
+    {" snprintf vsnprintf ", {OUT, SIZE, FORMAT}},
+    {" fopen fopen64 freopen open open64 stat stat64 lstat access opendir realpath ", {PATH}},
+    {" basic_ifstream basic_ofstream basic_fstream ", {PATH}},
+    {" fread fgets ", {OUT, SIZE, SIZE}},
+    {" fwrite ", {IN, SIZE, SIZE}},
+    {" read pread pread64 ", {FD, OUT, SIZE}},
+    {" write pwrite pwrite64 ", {FD, IN, SIZE}},
+    {" fdopen lseek lseek64 fstat fstat64 close dup fcntl ", {FD}},
+    {" recv recvfrom ", {SOCKET, OUT, SIZE}},
+    {" send sendto ", {SOCKET, IN, SIZE}},
+    {" recvmsg sendmsg shutdown setsockopt ", {SOCKET}},
+    {" dlopen chdir mkdir chmod unlink remove rmdir ", {COMMAND}},
+    {" system popen execl execlp execv execvp execve getaddrinfo gethostbyname ",
+     {COMMAND},
+     .reaches_outside = true},
+    {" connect bind listen accept accept4 fork vfork posix_spawn posix_spawnp kill daemon ",
+     .reaches_outside = true},
+};
+
+const FmLibcFunction *fm_libc_find(const char *name)
+{
+    if (g_str_has_prefix(name, "__builtin_"))
+        name += strlen("__builtin_");
+    g_autofree char *word = g_strconcat(" ", name, " ", NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(functions); i++) {
+        if (strstr(functions[i].names, word))
+            return &functions[i];
+    }
+    return NULL;
+}

@@ -1,0 +1,1 @@
+$(eval $(call helper,wrapper,action/build/project/wrapper))

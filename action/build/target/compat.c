@@ -1,0 +1,83 @@
+#include "build/target/compat.h"
+
+#include <glob.h>
+
+#include "base/asset.h"
+#include "base/scan.h"
+
+#define ALLOW_IMPLICIT "-Wno-implicit-function-declaration"
+
+static const char unknown_names[] =
+    "error: (?:use of undeclared identifier|unknown type name|no (?:member|type|template) "
+    "named|implicit declaration of function|"
+    "call to undeclared (?:library )?function|implicitly declaring library function) '(\\w+)'";
+
+static const char *const standards[][4] = {
+    [FM_LANGUAGE_C] = {"-std=gnu89", "-std=gnu11"},
+    [FM_LANGUAGE_CXX] = {"-std=gnu++14", "-std=gnu++98", "-std=gnu++20"},
+};
+
+static bool include_header_of(GPtrArray *flags, FmLanguage language, const char *name)
+{
+    g_auto(GStrv) rows = fm_text_lines(fm_asset("build/standard-names.txt"));
+    for (char **row = rows; *row; row++) {
+        g_auto(GStrv) words = NULL;
+        if (!g_shell_parse_argv(*row, NULL, &words, NULL) ||
+            (language == FM_LANGUAGE_C && !strchr(words[0], '.')))
+            continue;
+        for (char **known = words + 1; *known; known++) {
+            g_autofree char *flag = g_pattern_match_simple(*known, name)
+                                        ? g_strconcat("-include", words[0], NULL)
+                                        : NULL;
+            if (flag)
+                return fm_strings_add_once(flags, flag);
+        }
+    }
+    return false;
+}
+
+/* Some packages keep their headers one folder further down, where only pkg-config finds them. */
+static bool add_system_folder(GPtrArray *flags, const char *header)
+{
+    g_autofree char *pattern = g_strconcat("/usr/include/*/", header, NULL);
+    glob_t found = {0};
+    bool is_sure = strchr(header, '/') && !strstr(header, "..") &&
+                   glob(pattern, 0, NULL, &found) == 0 && found.gl_pathc == 1;
+    g_autofree char *flag =
+        is_sure
+            ? g_strdup_printf("-idirafter%.*s", (int)(strlen(found.gl_pathv[0]) - strlen(header)),
+                              found.gl_pathv[0])
+            : NULL;
+    globfree(&found);
+    return flag && fm_strings_add_once(flags, flag);
+}
+
+static bool try_next_standard(GPtrArray *flags, FmLanguage language)
+{
+    const char *const *next = standards[language];
+    for (const char *const *standard = next; *standard; standard++) {
+        guint index;
+        if (g_ptr_array_find_with_equal_func(flags, *standard, g_str_equal, &index)) {
+            g_ptr_array_remove_index(flags, index);
+            next = standard + 1;
+        }
+    }
+    fm_strings_add(flags, *next, NULL);
+    return *next != NULL;
+}
+
+bool fm_compat_try_next(GPtrArray *flags, FmLanguage language, const char *complaints)
+{
+    g_autofree char *header =
+        fm_scan_first("fatal error: '([\\w+./-]+)' file not found", complaints);
+    if (header)
+        return add_system_folder(flags, header);
+    g_autoptr(GPtrArray) names = fm_scan_all(unknown_names, complaints);
+    bool changed = false;
+    FM_EACH(const char, name, names)
+        changed |= include_header_of(flags, language, name);
+    if (!changed && strstr(complaints, "implicit-function-declaration"))
+        changed = fm_strings_add_once(flags, ALLOW_IMPLICIT);
+    return changed ||
+           (fm_scan_has(":\\d+:\\d+: error: ", complaints) && try_next_standard(flags, language));
+}

@@ -1,1 +1,0 @@
-$(eval $(call helper,wrapper,action/builder/wrapper))

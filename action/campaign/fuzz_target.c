@@ -1,0 +1,451 @@
+#include "campaign/fuzz_target.h"
+
+#include "base/limits.h"
+#include "base/lock.h"
+#include "base/log.h"
+#include "campaign/history.h"
+#include "campaign/memory.h"
+#include "campaign/quota.h"
+#include "coverage/coverage.h"
+#include "seeds/inflate.h"
+#include "seeds/seeds.h"
+
+#define TICK_SECONDS 0.2
+#define USUAL_MAX_LENGTH 4096
+#define LONG_INPUT_FACTOR 16
+#define SAMPLE_FILES 200
+#define INFLATED_PER_SWEEP 12
+#define THOROUGH_INFLATIONS 4
+#define THOROUGH_SECONDS 2.5
+#define SWEPT_INPUT_SECONDS 1.0
+#define HISTORY_SECONDS 3.0
+
+struct FmFuzzTarget {
+    FmBuild *build;
+    FmStore *store;
+    const FmCampaignOptions *options;
+    FmHarness *harness;
+    FmQuota *quota;
+    FmTarget *merge_target; /* the libFuzzer variant, which the corpus borrows */
+    FmCorpus *corpus;
+    guint measured; /* how far each has come through the corpus's history */
+    guint swept;
+    int inflations;
+    int failure_count; /* atomic, as is the next */
+    int has_failed;
+
+    GMutex lock; /* for the rest */
+    FmMemory *memory;
+    FmDictionary *dictionary;
+    FmDictionary *grown;
+    GPtrArray *added_seeds;
+};
+
+FmFuzzTarget *fm_fuzz_target_new(FmBuild *build, FmStore *store, const FmCampaignOptions *options,
+                                 const FmHarness *harness, FmTargetStats *stats)
+{
+    FmFuzzTarget *fuzz_target = g_new0(FmFuzzTarget, 1);
+    *fuzz_target = (FmFuzzTarget){
+        .build = build,
+        .store = store,
+        .options = options,
+        .harness = fm_harness_copy(harness),
+        .quota = fm_quota_new(),
+        .memory = fm_memory_load(store, fm_build_project(build), harness),
+        .dictionary = fm_dictionary_new(),
+        .grown = fm_dictionary_new(),
+        .added_seeds = fm_inputs_new(),
+    };
+    g_mutex_init(&fuzz_target->lock);
+    if (fuzz_target->memory->tokens)
+        fm_dictionary_parse(fuzz_target->grown, fuzz_target->memory->tokens, "the state", NULL);
+    stats->rounds = fuzz_target->memory->rounds;
+    stats->flat_rounds = fuzz_target->memory->flat_rounds;
+    stats->percent = fuzz_target->memory->percent;
+    return fuzz_target;
+}
+
+void fm_fuzz_target_free(FmFuzzTarget *fuzz_target)
+{
+    g_ptr_array_unref(fuzz_target->added_seeds);
+    fm_dictionary_free(fuzz_target->grown);
+    fm_dictionary_free(fuzz_target->dictionary);
+    fm_memory_free(fuzz_target->memory);
+    fm_corpus_free(fuzz_target->corpus);
+    g_clear_pointer(&fuzz_target->merge_target, fm_target_free);
+    fm_quota_free(fuzz_target->quota);
+    fm_harness_free(fuzz_target->harness);
+    g_mutex_clear(&fuzz_target->lock);
+    g_free(fuzz_target);
+}
+
+/* They must not be stored where anybody can read them. */
+static void save_triggers(FmFuzzTarget *fuzz_target)
+{
+    FM_LOCK(&fuzz_target->lock);
+    g_autofree char *key = g_strconcat(FM_NOTE_TRIGGERS, fuzz_target->harness->name, NULL);
+    g_autofree char *before = fm_store_note(fuzz_target->store, key);
+    g_auto(GStrv) words = g_strsplit(before ? before : "", " ", -1);
+    g_autoptr(GPtrArray) names = fm_strings_new();
+    for (char **word = words; *word; word++)
+        fm_strings_add(names, *word, NULL);
+    fm_corpus_update_triggers(fuzz_target->corpus, names);
+    fm_strings_sort(names);
+    g_autofree char *now = fm_strings_join(names, " ");
+    fm_store_set_note(fuzz_target->store, key, *now ? now : NULL);
+}
+
+static void hand_over(FmFuzzTarget *fuzz_target, const GPtrArray *failures)
+{
+    g_autoptr(GPtrArray) passed = fm_quota_pass(fuzz_target->quota, failures);
+    if (passed->len == 0)
+        return;
+    FmDeadline deadline = fm_deadline_in(HISTORY_SECONDS);
+    g_autoptr(FmTarget) target = fm_build_target(fuzz_target->build, fuzz_target->harness,
+                                                 FM_VARIANT_REPLAY, deadline, NULL);
+    g_autoptr(GPtrArray) inputs = fm_history_choose(target, passed, deadline);
+    g_atomic_int_set(&fuzz_target->has_failed, true);
+    g_atomic_int_add(&fuzz_target->failure_count, (int)inputs->len);
+    fuzz_target->options->on_failures(fuzz_target->harness, inputs, fuzz_target->options->data);
+}
+
+bool fm_fuzz_target_has_failed(FmFuzzTarget *fuzz_target)
+{
+    return g_atomic_int_get(&fuzz_target->has_failed);
+}
+
+int fm_fuzz_target_take_failure_count(FmFuzzTarget *fuzz_target)
+{
+    return (int)g_atomic_int_and((guint *)&fuzz_target->failure_count, 0);
+}
+
+/* Hands over the `inputs` that fault in the replay build. Returns how many were run. */
+static guint replay(FmFuzzTarget *fuzz_target, const GPtrArray *inputs, double seconds,
+                    FmDeadline deadline)
+{
+    g_autoptr(FmTarget) target = inputs->len
+                                     ? fm_build_target(fuzz_target->build, fuzz_target->harness,
+                                                       FM_VARIANT_REPLAY, deadline, NULL)
+                                     : NULL;
+    if (!target)
+        return 0;
+    const FmReplayOptions options = {
+        .together = !target->isolated, .leaks = true, .timeout = SWEPT_INPUT_SECONDS};
+    g_autoptr(GPtrArray) replays =
+        fm_replay_inputs(target, inputs, &options, MIN(deadline, fm_deadline_in(seconds)), NULL);
+    g_autoptr(GPtrArray) failures = fm_failure_list_new();
+    guint run = 0;
+    for (guint i = 0; replays && i < replays->len; i++) {
+        const FmReplay *result = replays->pdata[i];
+        run += result->end != FM_REPLAY_NOT_RUN;
+        fm_quota_add_fault(failures, result, inputs->pdata[i]);
+    }
+    hand_over(fuzz_target, failures);
+    return run;
+}
+
+/* Its own seeds and the plainest inputs, which are offered in every run. */
+static GPtrArray *own_seeds(const FmHarness *harness)
+{
+    GPtrArray *seeds = fm_inputs_new();
+    g_ptr_array_add(seeds, g_bytes_new_static("", 0));
+    fm_merger_add_starters(seeds);
+    FM_EACH(const char, path, harness->seeds) {
+        g_autoptr(GError) error = NULL;
+        if (!fm_seeds_read(seeds, path, &error))
+            fm_log_warn("harness %s goes without some seeds: %s", harness->name, error->message);
+    }
+    return seeds;
+}
+
+static bool offer_seeds(FmFuzzTarget *fuzz_target, const GPtrArray *own, GPtrArray *failures,
+                        double seconds, FmDeadline deadline, GError **error)
+{
+    /* A seed that added nothing before may reach the changed lines, or stand in for a lost file. */
+    if (fuzz_target->options->changed->len > 0 || fm_corpus_figures(fuzz_target->corpus).saved == 0)
+        g_array_set_size(fuzz_target->memory->seeds, 0);
+    g_autoptr(GPtrArray) shared =
+        fm_memory_new_seeds(fuzz_target->memory, fuzz_target->options->seeds);
+    g_autoptr(GPtrArray) tried = fm_inputs_new();
+    if (!fm_corpus_add_seeds(fuzz_target->corpus, own, NULL, failures,
+                             MIN(deadline, fm_deadline_in(seconds)), error) ||
+        !fm_corpus_add_seeds(fuzz_target->corpus, shared, tried, failures,
+                             MIN(deadline, fm_deadline_in(seconds)), error))
+        return false;
+    fm_memory_add_seeds(fuzz_target->memory, tried);
+    fm_log_debug("%s: offered %u shared seeds", fuzz_target->harness->name, shared->len);
+    return true;
+}
+
+static void add_tokens(FmDictionary *dictionary, const FmDictionary *more)
+{
+    g_autofree char *text = fm_dictionary_print(more);
+    fm_dictionary_parse(dictionary, text, "a dictionary", NULL);
+}
+
+/* The most telling tokens come first, since a dictionary is bounded. */
+static void fill_dictionary(FmFuzzTarget *fuzz_target)
+{
+    g_autoptr(GPtrArray) sample = fm_corpus_sample(fuzz_target->corpus, SAMPLE_FILES);
+    const char *format = fm_seeds_recognise(sample, fm_build_project(fuzz_target->build));
+    FM_LOCK(&fuzz_target->lock);
+    FM_EACH(const char, path, fuzz_target->harness->dictionaries) {
+        g_autoptr(GError) error = NULL;
+        g_autoptr(GBytes) text = fm_file_read(path, FM_LIMIT_DICTIONARY, &error);
+        if (!text || !fm_dictionary_parse(fuzz_target->dictionary, g_bytes_get_data(text, NULL),
+                                          path, &error))
+            fm_log_warn("harness %s goes without a dictionary: %s", fuzz_target->harness->name,
+                        error->message);
+    }
+    add_tokens(fuzz_target->dictionary, fuzz_target->grown);
+    add_tokens(fuzz_target->dictionary, fuzz_target->options->dictionary);
+    if (format)
+        fm_dictionary_add_format(fuzz_target->dictionary, format);
+    fm_log_debug("%s: %u tokens, format %s", fuzz_target->harness->name,
+                 fm_dictionary_size(fuzz_target->dictionary), format ? format : "unknown");
+}
+
+bool fm_fuzz_target_open(FmFuzzTarget *fuzz_target, double corpus_seconds, double seconds,
+                         FmDeadline deadline, GError **error)
+{
+    g_autoptr(GPtrArray) own = own_seeds(fuzz_target->harness);
+    g_autoptr(GPtrArray) failures = fm_failure_list_new();
+    g_autofree char *folder =
+        fm_store_corpus_folder(fuzz_target->store, fuzz_target->harness->name);
+    fuzz_target->merge_target = fm_build_target(fuzz_target->build, fuzz_target->harness,
+                                                FM_VARIANT_LIBFUZZER, deadline, error);
+    bool opened = fuzz_target->merge_target &&
+                  (fuzz_target->corpus = fm_corpus_new(fuzz_target->merge_target, folder, error)) &&
+                  fm_corpus_minimise(fuzz_target->corpus, fm_allowance_usual(), failures,
+                                     MIN(deadline, fm_deadline_in(corpus_seconds)), error) &&
+                  offer_seeds(fuzz_target, own, failures, seconds, deadline, error);
+    hand_over(fuzz_target, failures);
+    if (fuzz_target->corpus)
+        save_triggers(fuzz_target);
+    if (opened) {
+        fill_dictionary(fuzz_target);
+    } else {
+        /* No engine will run, but a seed that crashes is a finding all the same. */
+        fm_inputs_add_all(own, fuzz_target->options->seeds);
+        replay(fuzz_target, own, seconds, deadline);
+    }
+    return opened;
+}
+
+bool fm_fuzz_target_try_seeds(FmFuzzTarget *fuzz_target, FmDeadline deadline, GError **error)
+{
+    g_mutex_lock(&fuzz_target->lock);
+    g_autoptr(GPtrArray) seeds = fuzz_target->added_seeds;
+    fuzz_target->added_seeds = fm_inputs_new();
+    g_mutex_unlock(&fuzz_target->lock);
+    g_autoptr(GPtrArray) failures = fm_failure_list_new();
+    bool added = fm_corpus_add_seeds(fuzz_target->corpus, seeds, NULL, failures, deadline, error);
+    hand_over(fuzz_target, failures);
+    return added;
+}
+
+/* Not by the longest file, or each slice of long inputs would slow down all that follow. */
+static int max_length(const FmFuzzTarget *fuzz_target, const FmSlice *slice,
+                      const FmCorpusFigures *figures)
+{
+    if (fuzz_target->harness->max_length > 0)
+        return MIN(fuzz_target->harness->max_length, FM_ENGINE_LONGEST_INPUT);
+    int usual = CLAMP(2 * figures->usual_size, USUAL_MAX_LENGTH, FM_ENGINE_LONGEST_INPUT);
+    int length = slice->long_inputs ? MAX(usual * LONG_INPUT_FACTOR, figures->longest) : usual;
+    return MIN(length, FM_ENGINE_LONGEST_INPUT);
+}
+
+static FmEngine *start_engine(FmFuzzTarget *fuzz_target, const FmTarget *target,
+                              const FmSlice *slice, const char *seeds, GError **error)
+{
+    g_mutex_lock(&fuzz_target->lock);
+    g_autofree char *dictionary = fm_dictionary_print(fuzz_target->dictionary);
+    g_mutex_unlock(&fuzz_target->lock);
+    g_autofree char *mutators = fm_strings_join(fuzz_target->options->mutators, ",");
+    FmCorpusFigures figures = fm_corpus_figures(fuzz_target->corpus);
+    const FmEngineOptions options = {
+        .kind = slice->engine,
+        .seeds = seeds,
+        .dictionary = dictionary,
+        .mutators = mutators,
+        .allowance = fm_quota_allowance(fuzz_target->quota),
+        .usual_ms = figures.slowest_ms,
+        .max_length = max_length(fuzz_target, slice, &figures),
+        .compare_values = slice->compare_values,
+    };
+    return fm_engine_start(target, &options, error);
+}
+
+/* Hands over what failed and tells of the executions since `*told`. Returns whether to go on. */
+static bool look(FmFuzzTarget *fuzz_target, FmEngine *engine, const FmSlice *slice, guint64 *told)
+{
+    g_autoptr(GPtrArray) failures = fm_engine_take_failures(engine);
+    hand_over(fuzz_target, failures);
+    guint64 executions = CLAMP(fm_engine_status(engine).executions, *told, *told + G_MAXUINT32);
+    gint64 more = (gint64)(executions - *told);
+    *told = executions;
+    return slice->tick(more, slice->data);
+}
+
+static bool run_engine(FmFuzzTarget *fuzz_target, FmEngine *engine, const FmSlice *slice,
+                       FmSliceResult *result, GError **error)
+{
+    FmDeadline start = fm_deadline_in(0), end = fm_deadline_in(slice->seconds);
+    guint64 told = 0;
+    /* On a busy machine, or with a slow start, it gets the time to run at least something. */
+    while (!fm_engine_wait(engine, fm_deadline_in(TICK_SECONDS)) &&
+           look(fuzz_target, engine, slice, &told) && (told == 0 || !fm_deadline_passed(end)))
+        continue;
+    bool stopped = fm_engine_stop(engine, error);
+    look(fuzz_target, engine, slice, &told);
+    result->executions = told;
+    result->seconds = fm_seconds_since(start);
+    result->cpu_seconds = fm_engine_cpu_seconds(engine);
+    g_autoptr(GPtrArray) called = fm_engine_mutators_called(engine);
+    g_autofree char *mutators = fm_strings_join(called, " ");
+    fm_log_debug("%s: %s ran %" G_GUINT64_FORMAT " inputs in %.1f s (%.1f s of CPU); mutators: %s",
+                 fuzz_target->harness->name, fm_engine_names[slice->engine], told, result->seconds,
+                 result->cpu_seconds, mutators);
+    return stopped;
+}
+
+bool fm_fuzz_target_fuzz(FmFuzzTarget *fuzz_target, const FmSlice *slice, FmSliceResult *result,
+                         FmDeadline deadline, GError **error)
+{
+    *result = (FmSliceResult){0};
+    g_autoptr(FmTarget) afl = NULL;
+    if (slice->engine == FM_ENGINE_AFL &&
+        !(afl = fm_build_target(fuzz_target->build, fuzz_target->harness, FM_VARIANT_AFL, deadline,
+                                error))) {
+        result->engine_failed = true;
+        return false;
+    }
+    if (!fm_fuzz_target_try_seeds(fuzz_target, deadline, error))
+        return false;
+    g_autoptr(FmScratch) seeds = fm_corpus_lend(fuzz_target->corpus, error);
+    g_autoptr(FmEngine) engine =
+        seeds
+            ? start_engine(fuzz_target, afl ? afl : fuzz_target->merge_target, slice, seeds, error)
+            : NULL;
+    if (!engine)
+        return false;
+    result->engine_failed = !run_engine(fuzz_target, engine, slice, result, error);
+
+    g_autoptr(GPtrArray) finds = fm_engine_finds(engine);
+    g_autoptr(GPtrArray) failures = fm_failure_list_new();
+    bool saved = fm_corpus_add_finds(fuzz_target->corpus, finds, &result->gain, failures, deadline,
+                                     result->engine_failed ? NULL : error);
+    hand_over(fuzz_target, failures);
+    save_triggers(fuzz_target);
+    fm_log_debug("%s: kept %d of %u finds, with %d new edges", fuzz_target->harness->name,
+                 result->gain.kept, finds->len, result->gain.edges);
+    return saved && !result->engine_failed;
+}
+
+FmCoverage *fm_fuzz_target_measure(FmFuzzTarget *fuzz_target, FmDeadline deadline, GError **error)
+{
+    g_autoptr(GPtrArray) paths = fm_corpus_history(fuzz_target->corpus, fuzz_target->measured);
+    if (paths->len == 0 && fuzz_target->measured > 0)
+        return fm_coverage_new();
+    g_autoptr(FmTarget) target = fm_build_target(fuzz_target->build, fuzz_target->harness,
+                                                 FM_VARIANT_COVERAGE, deadline, error);
+    FmCoverage *coverage = target ? fm_coverage_measure(target, paths, deadline, error) : NULL;
+    if (!coverage)
+        return NULL;
+    fuzz_target->measured += paths->len;
+    fm_coverage_exclude(coverage, fuzz_target->options->exclude_paths);
+    return coverage;
+}
+
+FmCoverage *fm_fuzz_target_measure_no_input(FmFuzzTarget *fuzz_target, FmDeadline deadline)
+{
+    g_autoptr(FmTarget) target = fm_build_target(fuzz_target->build, fuzz_target->harness,
+                                                 FM_VARIANT_COVERAGE, deadline, NULL);
+    g_autoptr(FmScratch) folder =
+        target ? fm_folder_make_unique(target->scratch, "empty", NULL) : NULL;
+    g_autoptr(GBytes) nothing = g_bytes_new_static("", 0);
+    g_autofree char *path = folder ? fm_file_store(folder, nothing, NULL) : NULL;
+    g_autoptr(GPtrArray) paths = fm_strings_new();
+    fm_strings_add(paths, path, NULL);
+    return path ? fm_coverage_measure(target, paths, deadline, NULL) : NULL;
+}
+
+void fm_fuzz_target_sweep(FmFuzzTarget *fuzz_target, double seconds, bool inflate,
+                          FmDeadline deadline)
+{
+    g_autoptr(GPtrArray) paths = fm_corpus_history(fuzz_target->corpus, fuzz_target->swept);
+    g_autoptr(GPtrArray) inputs = fm_inputs_new();
+    gsize room = 16 * FM_MIB;
+    FM_EACH(const char, path, paths) {
+        GBytes *input = fm_file_read(path, room, NULL);
+        if (!input)
+            break;
+        room -= g_bytes_get_size(input);
+        g_ptr_array_add(inputs, input);
+    }
+    fuzz_target->swept += replay(fuzz_target, inputs, seconds, deadline);
+    if (!inflate || fuzz_target->harness->max_length > 0 || fm_deadline_passed(deadline))
+        return;
+    g_autoptr(GPtrArray) sample = fm_corpus_sample(fuzz_target->corpus, SAMPLE_FILES);
+    g_autoptr(GPtrArray) inflated = fm_seeds_inflate(sample, INFLATED_PER_SWEEP, g_random_int());
+    /* A megabyte of nesting takes longer than a short round's sweep, and seldom needs many tries.
+     */
+    replay(fuzz_target, inflated,
+           fuzz_target->inflations++ < THOROUGH_INFLATIONS ? MAX(seconds, THOROUGH_SECONDS)
+                                                           : seconds,
+           deadline);
+}
+
+void fm_fuzz_target_minimise(FmFuzzTarget *fuzz_target, FmDeadline deadline)
+{
+    g_autoptr(GPtrArray) failures = fm_failure_list_new();
+    g_autoptr(GError) error = NULL;
+    if (!fm_corpus_minimise(fuzz_target->corpus, fm_quota_allowance(fuzz_target->quota), failures,
+                            deadline, &error))
+        fm_log_warn("the corpus of %s was not minimised: %s", fuzz_target->harness->name,
+                    error->message);
+    hand_over(fuzz_target, failures);
+}
+
+void fm_fuzz_target_prune(FmFuzzTarget *fuzz_target, FmDeadline deadline)
+{
+    fm_corpus_prune(fuzz_target->corpus, deadline);
+}
+
+void fm_fuzz_target_remember(FmFuzzTarget *fuzz_target, const FmTargetStats *stats)
+{
+    save_triggers(fuzz_target);
+    FM_LOCK(&fuzz_target->lock);
+    FmMemory *memory = fuzz_target->memory;
+    memory->rounds = stats->rounds;
+    memory->flat_rounds = stats->flat_rounds;
+    memory->percent = stats->percent;
+    g_free(memory->tokens);
+    memory->tokens = fm_dictionary_print(fuzz_target->grown);
+    fm_memory_save(fuzz_target->store, fuzz_target->harness->name, memory);
+}
+
+void fm_fuzz_target_add_seed(FmFuzzTarget *fuzz_target, GBytes *seed)
+{
+    FM_LOCK(&fuzz_target->lock);
+    g_ptr_array_add(fuzz_target->added_seeds, g_bytes_ref(seed));
+}
+
+bool fm_fuzz_target_add_token(FmFuzzTarget *fuzz_target, GBytes *token)
+{
+    FM_LOCK(&fuzz_target->lock);
+    gsize size;
+    const void *data = g_bytes_get_data(token, &size);
+    fm_dictionary_add(fuzz_target->dictionary, data, size);
+    return fm_dictionary_add(fuzz_target->grown, data, size);
+}
+
+GPtrArray *fm_fuzz_target_sample(FmFuzzTarget *fuzz_target, guint count)
+{
+    return fm_corpus_sample(fuzz_target->corpus, count);
+}
+
+FmCorpusFigures fm_fuzz_target_figures(FmFuzzTarget *fuzz_target)
+{
+    return fm_corpus_figures(fuzz_target->corpus);
+}

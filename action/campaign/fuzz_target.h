@@ -1,0 +1,72 @@
+/* The work on one harness: its builds, corpus and dictionary. Any thread may call, once open. */
+#pragma once
+
+#include "campaign/campaign.h"
+#include "campaign/schedule.h"
+#include "fuzz/corpus.h"
+
+typedef struct FmFuzzTarget FmFuzzTarget;
+
+/* Copies `harness` and borrows the rest. Fills in what `stats` keeps from earlier runs. */
+FmFuzzTarget *fm_fuzz_target_new(FmBuild *build, FmStore *store, const FmCampaignOptions *options,
+                                 const FmHarness *harness, FmTargetStats *stats);
+void fm_fuzz_target_free(FmFuzzTarget *fuzz_target);
+
+/* Builds the harness, restores its corpus, and offers it seeds, each kind for up to `seconds`. */
+bool fm_fuzz_target_open(FmFuzzTarget *fuzz_target, double corpus_seconds, double seconds,
+                         FmDeadline deadline, GError **error);
+
+/* One run of an engine on one core. */
+typedef struct {
+    FmEngineKind engine;
+    double seconds;
+    bool long_inputs;    /* well beyond the longest in the corpus */
+    bool compare_values; /* for finding bugs where coverage no longer grows */
+    /* Told every so often of the executions since it was last; returns whether to go on. */
+    bool (*tick)(gint64 executions, void *data);
+    void *data;
+} FmSlice;
+
+typedef struct {
+    FmGain gain;
+    guint64 executions;
+    double seconds;
+    double cpu_seconds;
+    bool engine_failed; /* the error is the engine's, and the other may do better */
+} FmSliceResult;
+
+bool fm_fuzz_target_fuzz(FmFuzzTarget *fuzz_target, const FmSlice *slice, FmSliceResult *result,
+                         FmDeadline deadline, GError **error);
+
+/* The steps that end a round, for one thread at a time. */
+
+/* What the files that are new since the last call reach. */
+FmCoverage *fm_fuzz_target_measure(FmFuzzTarget *fuzz_target, FmDeadline deadline, GError **error);
+
+/* What the empty input reaches, or NULL. */
+FmCoverage *fm_fuzz_target_measure_no_input(FmFuzzTarget *fuzz_target, FmDeadline deadline);
+
+/* For about `seconds`, replays new files for leaks, and inflated ones for exhausted stacks. */
+void fm_fuzz_target_sweep(FmFuzzTarget *fuzz_target, double seconds, bool inflate,
+                          FmDeadline deadline);
+
+void fm_fuzz_target_minimise(FmFuzzTarget *fuzz_target, FmDeadline deadline);
+void fm_fuzz_target_prune(FmFuzzTarget *fuzz_target, FmDeadline deadline);
+void fm_fuzz_target_remember(FmFuzzTarget *fuzz_target, const FmTargetStats *stats);
+
+/* The actions on gaps, which reach the next slice. A token that it had returns false. */
+void fm_fuzz_target_add_seed(FmFuzzTarget *fuzz_target, GBytes *seed);
+bool fm_fuzz_target_add_token(FmFuzzTarget *fuzz_target, GBytes *token);
+
+/* Runs the seeds that were added, which the next slice otherwise does. */
+bool fm_fuzz_target_try_seeds(FmFuzzTarget *fuzz_target, FmDeadline deadline, GError **error);
+
+/* Up to `count` files of the corpus, as GBytes. */
+GPtrArray *fm_fuzz_target_sample(FmFuzzTarget *fuzz_target, guint count);
+FmCorpusFigures fm_fuzz_target_figures(FmFuzzTarget *fuzz_target);
+
+/* How many inputs went to on_failures since the last call. */
+int fm_fuzz_target_take_failure_count(FmFuzzTarget *fuzz_target);
+
+/* Whether any ever did. */
+bool fm_fuzz_target_has_failed(FmFuzzTarget *fuzz_target);

@@ -1,0 +1,115 @@
+#include "patch/check/observer.h"
+
+#include <string.h>
+
+#include "base/asset.h"
+#include "patch/syntax.h"
+
+#define MARK "@fuzzmend "
+#define RETURNED " returned "
+
+static const char *macro_for(const FmNode *call)
+{
+    if (fm_node_is_integer(call) || call->value == FM_VALUE_BOOL)
+        return "FM_SEE_NUMBER";
+    if (call->value != FM_VALUE_POINTER)
+        return NULL;
+    bool is_string = g_str_equal(call->type, "char *") || g_str_equal(call->type, "const char *");
+    return is_string ? "FM_SEE_STRING" : "FM_SEE_POINTER";
+}
+
+/* A call that a macro makes has no text of its own to wrap. */
+static bool is_written_call(const FmNode *node, const char *source)
+{
+    const FmNode *callee = fm_node_child(node, 0);
+    if (node->kind != FM_NODE_CALL || node->home != FM_HOME_PROJECT || !callee ||
+        callee->start != node->start || callee->end >= node->end || source[node->end - 1] != ')')
+        return false;
+    g_autofree char *written = g_strndup(source + callee->start, callee->end - callee->start);
+    return *node->name && g_str_has_suffix(written, node->name);
+}
+
+static void copy_until(GString *out, const char *source, int *done, int end)
+{
+    g_string_append_len(out, source + *done, MAX(end - *done, 0));
+    *done = MAX(*done, end);
+}
+
+static void wrap_calls(GString *out, const char *source, int *done, const FmNode *node)
+{
+    const char *macro =
+        node->start >= *done && is_written_call(node, source) ? macro_for(node) : NULL;
+    if (macro) {
+        copy_until(out, source, done, node->start);
+        g_string_append_printf(out, "%s(\"%s\", ", macro, node->name);
+    }
+    FM_EACH(const FmNode, child, node->children)
+        wrap_calls(out, source, done, child);
+    if (macro) {
+        copy_until(out, source, done, node->end);
+        g_string_append_c(out, ')');
+    }
+}
+
+FmHarness *fm_observer_harness(FmBuild *build, const FmHarness *harness, FmDeadline deadline)
+{
+    const FmProject *project = fm_build_project(build);
+    const char *source = harness->source + (g_str_has_prefix(harness->source, "\xef\xbb\xbf") * 3);
+    g_autofree char *file =
+        g_build_filename(project->sandbox_root, harness->path ? harness->path : "harness", NULL);
+    g_autoptr(FmUnit) unit = fm_syntax_loose_unit(project, file, harness->language);
+    FmSyntaxRequest request = {unit, unit->file, source, 0};
+    g_autoptr(FmNode) tree = fm_syntax_read(fm_build_sandbox(build), &request, deadline, NULL);
+
+    g_autoptr(GString) text = g_string_new(fm_asset("patch/check/observer.h"));
+    int done = 0;
+    if (tree)
+        wrap_calls(text, source, &done, tree);
+    if (done == 0)
+        return NULL;
+    FmHarness *observer = fm_harness_copy(harness);
+    fm_text_set(&observer->source, g_string_append(text, source + done)->str);
+    return observer;
+}
+
+static const char *output_of(const FmReplay *replay)
+{
+    return replay->output ? replay->output : "";
+}
+
+bool fm_observer_same(const FmReplay *one, const FmReplay *other)
+{
+    return one->exit_status == other->exit_status && g_str_equal(output_of(one), output_of(other));
+}
+
+char *fm_observer_outline(const FmReplay *replay)
+{
+    GString *outline = g_string_new(replay->exit_status == 0 ? "0" : "+");
+    for (const char *at = output_of(replay); (at = strstr(at, "\n" MARK));) {
+        const char *value = strstr(at, RETURNED);
+        if (!value)
+            break;
+        g_string_append_len(outline, at, value - at);
+        at = value + strlen(RETURNED);
+        g_string_append_c(outline, *at == '-' ? '-' : *at == '0' || *at == 'N' ? '0' : '+');
+    }
+    return g_string_free(outline, FALSE);
+}
+
+char *fm_observer_difference(const FmReplay *before, const FmReplay *after)
+{
+    g_auto(GStrv) old = g_strsplit(output_of(before), "\n", -1);
+    g_auto(GStrv) new = g_strsplit(output_of(after), "\n", -1);
+    size_t at = 0;
+    while (old[at] && g_strcmp0(old[at], new[at]) == 0)
+        at++;
+    if (old[at] && new[at] && g_str_has_prefix(old[at], MARK) && g_str_has_prefix(new[at], MARK)) {
+        g_autofree char *was = fm_text_clip(old[at] + strlen(MARK), 100);
+        g_autofree char *is = fm_text_clip(new[at] + strlen(MARK), 100);
+        return g_strdup_printf("%s before the patch, and %s with it", was, is);
+    }
+    if (before->exit_status != after->exit_status)
+        return g_strdup_printf("the exit status was %d and is now %d", before->exit_status,
+                               after->exit_status);
+    return g_strdup("the output differs");
+}

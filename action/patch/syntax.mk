@@ -1,0 +1,1 @@
+$(eval $(call helper,syntax,action/patch/syntax,$$(LIBCLANG)))

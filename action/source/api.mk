@@ -1,1 +1,0 @@
-$(eval $(call helper,api,action/source/reader,$$(LIBCLANG)))

@@ -1,7 +1,0 @@
-/* Reads the library's function bodies: calls, uses of parameters, and what is returned. */
-#pragma once
-
-#include "source/reader/facts.h"
-
-/* Adds the definitions in a translation unit that are not known yet. */
-void fm_bodies_read(FmFacts *facts, const FmParsed *parsed, FmLanguage language);

@@ -1,1 +1,0 @@
-$(eval $(call helper,syntax,action/source/syntax,$$(LIBCLANG)))
