@@ -119,9 +119,9 @@ def test_the_base_has_its_own_submodule_commit(fuzzmend):
 
 
 def test_the_base_has_its_own_build_settings(fuzzmend):
-    settings = {".fuzzmend.yml": "build-command: $CC -DSPARE=1 -c take.c && ar rc libtake.a take.o\n"}
+    settings = {"Makefile": "all:\n\t$(CC) -DSPARE=1 -c take.c && ar rc libtake.a take.o\n"}
     project = fuzzmend.project(files("if (n) return in[n - SPARE];") | settings)
-    base = change(project, ".fuzzmend.yml", "SPARE=1", "SPARE=0")
+    base = change(project, "Makefile", "SPARE=1", "SPARE=0")
     fuzzmend.triage(project, ["x"], *OWN, "--base", base, status=1)
 
 

@@ -22,7 +22,8 @@ def options_of(fuzzmend, command):
 
 def flags_for(folder, inputs):
     steps = Steps(folder, write_files(folder / "project", {"a.c": ""}), inputs)
-    return steps.prepare('printf "%s\\n" "$@"')("run").splitlines()[5:]
+    words = steps.prepare('printf "%s\\n" "$@"')("run").splitlines()[4:]
+    return [word for word in words if not word.startswith("--work=")]
 
 
 def test_each_option_of_run_is_an_input_that_arrives_as_text(fuzzmend):

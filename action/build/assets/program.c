@@ -20,7 +20,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!freopen(path, "rb", stdin))
         abort();
 
-    char *argv[] = {name, {{ARGUMENTS}} NULL};
+    char *argv[] = {name, {{ARGUMENTS}}NULL};
     optind = 1;
     program_main((int)(sizeof argv / sizeof *argv) - 1, argv, environ);
     close(input);

@@ -61,7 +61,7 @@ FmHarness *fm_observer_harness(FmBuild *build, const FmHarness *harness, FmDeadl
     FmSyntaxRequest request = {unit, unit->file, source, 0};
     g_autoptr(FmNode) tree = fm_syntax_read(fm_build_sandbox(build), &request, deadline, NULL);
 
-    g_autoptr(GString) text = g_string_new(fm_asset("patch/check/observer.h"));
+    g_autoptr(GString) text = g_string_new(fm_asset("patch/observer.h"));
     int done = 0;
     if (tree)
         wrap_calls(text, source, &done, tree);
