@@ -38,7 +38,7 @@ LIBS = -Wl,--as-needed $(PACKAGE_LIBS) -lm -pthread
 LIBCLANG = -L$(LLVM_HOME)/lib -lclang
 SANITIZE := -O0 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
-MODULES := action/* $(addprefix action/,build/project build/target patch/propose patch/check state/store)
+MODULES := action/* $(addprefix action/,build/project build/target harness/misuse patch/propose patch/check state/store)
 ENGINE := $(filter-out action/runtime/%,$(wildcard $(MODULES:=/*.c)))
 ASSETS := $(sort $(wildcard $(MODULES:=/assets/*) action/runtime/* dictionaries/*.dict))
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))

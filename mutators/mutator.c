@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "mutators/calls.h"
 #include "mutators/kinds.h"
 
 #define SNIFF_SIZE 64
@@ -15,6 +16,8 @@
 #define FULL_WEIGHT 24
 /* libFuzzer would otherwise give half of all mutations to a custom cross-over. */
 #define CROSS_ONE_IN 8
+#define TRAILER_ONE_IN 3
+#define REMEMBERED_TRAILERS 64
 
 /* What is known of an input, as bits. */
 typedef enum {
@@ -52,6 +55,9 @@ struct FmMutator {
     char *counts_file;
     FmTokenList tokens;
     Shape format; /* what the project reads, where that is one of the text formats above */
+    /* Of recent inputs. A harness whose corpus has none never gets one. */
+    FmCallsTrailer trailers[REMEMBERED_TRAILERS];
+    size_t trailer_count;
 };
 
 static bool is_listed(const char *list, const char *name)
@@ -160,23 +166,46 @@ static bool mutate(FmMutator *mutator, FmMutant *mutant)
     return apply_one(mutator, mutant, shape, FULL_WEIGHT);
 }
 
+/* Takes the trailer off, so that the data is mutated alone. Returns whether it mutated the trailer
+ * instead. */
+static bool detach_trailer(FmMutator *mutator, FmMutant *mutant, FmCallsTrailer *trailer)
+{
+    fm_calls_detach(mutant, trailer);
+    size_t known = fm_least(mutator->trailer_count, REMEMBERED_TRAILERS);
+    if (trailer->size > 0 && (known == 0 || fm_mutant_one_in(mutant, 4)))
+        mutator->trailers[mutator->trailer_count++ % REMEMBERED_TRAILERS] = *trailer;
+    if (known == 0 ||
+        !fm_mutant_one_in(mutant, trailer->size > 0 ? TRAILER_ONE_IN : 3 * TRAILER_ONE_IN))
+        return false;
+    fm_calls_mutate(mutant, trailer, &mutator->trailers[fm_mutant_below(mutant, known)]);
+    return true;
+}
+
 size_t fm_mutator_mutate(FmMutator *mutator, uint8_t *data, size_t size, size_t limit,
                          unsigned seed, FmEngineMutation engine)
 {
     FmMutant mutant = {data, fm_least(size, limit), limit,
                        seed, &mutator->tokens,      .engine = engine};
-    if ((!engine || fm_mutant_one_in(&mutant, 2)) && mutate(mutator, &mutant))
-        return mutant.size;
-    return engine ? engine(data, mutant.size, limit) : 0;
+    FmCallsTrailer trailer;
+    if (!detach_trailer(mutator, &mutant, &trailer) &&
+        !((!engine || fm_mutant_one_in(&mutant, 2)) && mutate(mutator, &mutant))) {
+        if (!engine)
+            return 0;
+        mutant.size = engine(data, mutant.size, limit);
+    }
+    fm_calls_attach(&mutant, &trailer);
+    return mutant.size;
 }
 
 size_t fm_mutator_mix(FmMutator *mutator, uint8_t *data, size_t size, size_t limit,
                       const uint8_t *other, size_t other_size, unsigned seed)
 {
     FmMutant mutant = {data, size, limit, seed, &mutator->tokens, {other, other_size}};
-    bool changed = false;
-    for (size_t left = fm_mutant_length(&mutant, 4); left > 0; left--)
+    FmCallsTrailer trailer;
+    bool changed = detach_trailer(mutator, &mutant, &trailer);
+    for (size_t left = changed ? 0 : fm_mutant_length(&mutant, 4); left > 0; left--)
         changed |= mutate(mutator, &mutant);
+    fm_calls_attach(&mutant, &trailer);
     return changed ? mutant.size : 0;
 }
 

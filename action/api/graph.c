@@ -138,12 +138,3 @@ FmReached *fm_graph_changed(const FmGraph *graph, const GPtrArray *changed)
     return functions_with(graph, files);
 }
 
-FmReached *fm_graph_named(const FmGraph *graph, bool (*passes)(const char *name))
-{
-    FmReached *set = fm_graph_empty_set(graph);
-    FM_EACH(const FmFunction, function, graph->functions) {
-        const Node *node = g_hash_table_lookup(graph->nodes, function->name);
-        set->data[node->number] = passes(function->name);
-    }
-    return set;
-}

@@ -26,6 +26,3 @@ bool fm_graph_reaches(FmGraph *graph, const char *from, const char *to);
 /* The functions that have a line which ran, and those that have one of `changed` (FmLines). */
 FmReached *fm_graph_covered(const FmGraph *graph, const FmCoverage *coverage);
 FmReached *fm_graph_changed(const FmGraph *graph, const GPtrArray *changed);
-
-/* Those whose name passes a test. */
-FmReached *fm_graph_named(const FmGraph *graph, bool (*passes)(const char *name));

@@ -27,6 +27,19 @@ static bool parameters_are_whole(const GPtrArray *parameters)
     return true;
 }
 
+bool fm_api_usage_is_whole(const FmApiUsage *usage)
+{
+    FM_EACH(const FmCallSite, site, usage->sites) {
+        FM_EACH(const FmPassed, passed, site->passed)
+            if (passed->kind == FM_PASSED_CONSTANT && !passed->text)
+                return false;
+        if (!site->branch ||
+            !(site->signature || (site->record && site->field && site->passed->len)))
+            return false;
+    }
+    return usage->path != NULL;
+}
+
 static bool is_whole(const FmApi *api)
 {
     FM_EACH(const FmApiFunction, function, api->functions) {
@@ -37,6 +50,10 @@ static bool is_whole(const FmApi *api)
     }
     FM_EACH(const FmDefinition, definition, api->types) {
         if (!definition->name || !parameters_are_whole(definition->fields))
+            return false;
+    }
+    FM_EACH(const FmApiUsage, usage, api->usages) {
+        if (!fm_api_usage_is_whole(usage))
             return false;
     }
     FM_EACH(const FmFunction, function, api->graph) {

@@ -14,3 +14,6 @@ FmApi *fm_api_read(const FmProject *project, const FmSandbox *sandbox, int jobs,
 
 /* An API from JSON that a sandbox or a state gave. One that lacks a name is FM_ERROR_USAGE. */
 FmApi *fm_api_parse(const char *text, GError **error);
+
+/* Whether a usage from a state has all that its readers rely on. */
+bool fm_api_usage_is_whole(const FmApiUsage *usage);

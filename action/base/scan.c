@@ -54,6 +54,21 @@ GPtrArray *fm_scan_all(const char *pattern, const char *text)
     return found;
 }
 
+static bool is_word_part(char letter)
+{
+    return g_ascii_isalnum(letter) || letter == '_';
+}
+
+bool fm_scan_mentions(const char *text, const char *word)
+{
+    size_t length = strlen(word);
+    for (const char *at = strstr(text, word); at && length; at = strstr(at + 1, word))
+        if (!is_word_part(at[length]) &&
+            (at == text || !(is_word_part(at[-1]) || strchr(".>:", at[-1]))))
+            return true;
+    return false;
+}
+
 char *fm_scan_code(const char *source)
 {
     static const char mark[] = "\xef\xbb\xbf";

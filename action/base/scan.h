@@ -12,6 +12,9 @@ char *fm_scan_first(const char *pattern, const char *text);
 /* The distinct first groups of all matches, in order. */
 GPtrArray *fm_scan_all(const char *pattern, const char *text);
 
+/* Whether `word` stands in `text` by itself, and not as a member. */
+bool fm_scan_mentions(const char *text, const char *word);
+
 /* C or C++ with its comments and carriage returns blanked out. */
 char *fm_scan_code(const char *source);
 

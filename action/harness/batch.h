@@ -2,16 +2,18 @@
 #pragma once
 
 #include "build/build.h"
-#include "harness/plan.h"
+#include "learn/catalog.h"
+#include "prog/prog.h"
 
-/* A plan on trial, and what became of it. */
+/* A prog on trial, and what became of it. */
 typedef struct {
-    FmCallPlan *plan;
-    char *key;         /* of its lead; NULL for a harness that is fuzzed already */
+    FmProg *prog;
+    bool is_new;       /* otherwise it is fuzzed already, and only sets the bar */
     double preference; /* from 0 to 1: between two that reach the same, the greater wins */
     bool is_pinned;
     bool parses;
-    GPtrArray *all_includes; /* a preamble to fall back on, or NULL */
+    int exactness; /* 2 where a parser gets our bytes with a length, 1 as a string, else 0 */
+    bool has_all_headers;
 
     char *problem; /* why it is dropped, or NULL */
     bool is_tried; /* false where time ran out first */
@@ -20,21 +22,22 @@ typedef struct {
     GPtrArray *crashes; /* GBytes */
     int edges;
     int position; /* in its batch */
-} FmCandidate;
+} FmEntrant;
 
-/* Takes over `plan`. */
-FmCandidate *fm_candidate_new(FmCallPlan *plan, const char *key);
-GPtrArray *fm_candidate_list_new(void);
+/* Takes over `prog`. */
+FmEntrant *fm_batch_entrant(FmProg *prog, bool is_new);
+GPtrArray *fm_batch_list_new(void);
 
 /*
- * Compiles the FmCandidate that have no problem, and gives a problem to
- * each that the compiler refuses. NULL where none is left, or time ran out.
+ * Compiles the FmEntrant that have no problem. A call that the compiler refuses is taken out, or
+ * gives its entrant a problem. NULL where none is left, or time ran out.
  */
-FmHarness *fm_batch_compile(FmBuild *build, const GPtrArray *candidates, FmDeadline deadline);
+FmHarness *fm_batch_compile(FmBuild *build, const FmCatalog *catalog, const GPtrArray *entrants,
+                            FmDeadline deadline);
 
-/* A candidate's own harness, which lacks the headers of the others. NULL where it gets a problem.
- */
-FmHarness *fm_batch_compile_alone(FmBuild *build, FmCandidate *candidate, FmDeadline deadline);
+/* The same for an entrant's own harness, which lacks the headers of the others. */
+FmHarness *fm_batch_compile_alone(FmBuild *build, const FmCatalog *catalog, FmEntrant *entrant,
+                                  FmDeadline deadline);
 
-/* Makes a target of that harness run one candidate. */
-void fm_batch_select(FmTarget *target, const FmCandidate *candidate);
+/* Makes a target of a batch run one entrant. */
+void fm_batch_select(FmTarget *target, const FmEntrant *entrant);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "api/read.h"
 #include "base/asset.h"
 #include "base/file.h"
 #include "base/limits.h"
@@ -9,6 +10,7 @@
 #include "base/log.h"
 #include "base/parallel.h"
 #include "harness/capture_probes.h"
+#include "learn/traces.h"
 #include "seeds/seeds.h"
 
 #define NOTE_PREFIX "harness/capture/"
@@ -25,11 +27,12 @@ typedef struct {
     char *digest;
     double too_few_seconds; /* the time in which it did not build; 0 once it is done with */
     GPtrArray *seeds;
+    FmApiUsage *trace;
 } FmCaptured;
 FM_DECLARE_RECORD(FmCaptured, fm_captured)
 FM_DEFINE_RECORD(FmCaptured, fm_captured, FM_FIELD(FmCaptured, digest, STRING),
-                 FM_FIELD(FmCaptured, too_few_seconds, DOUBLE),
-                 FM_FIELD(FmCaptured, seeds, INPUTS));
+                 FM_FIELD(FmCaptured, too_few_seconds, DOUBLE), FM_FIELD(FmCaptured, seeds, INPUTS),
+                 FM_FIELD_OF(FmCaptured, trace, RECORD, &fm_api_usage_type));
 
 typedef struct Program {
     const FmUnit *unit;
@@ -44,6 +47,7 @@ typedef struct Program {
 typedef struct {
     FmBuild *build;
     FmStore *store;
+    const FmApi *api;
     FmDeadline deadline;
     GMutex lock;
     GHashTable *known; /* GBytes, borrowed */
@@ -140,7 +144,7 @@ static void read_seeds(GPtrArray *seeds, GBytes *file)
     }
 }
 
-static bool run_program(const Capture *capture, const Program *program, GPtrArray *seeds,
+static bool run_program(const Capture *capture, const Program *program, FmCaptured *captured,
                         GError **error)
 {
     g_autoptr(FmTarget) target = fm_build_target(capture->build, program->harness,
@@ -167,7 +171,10 @@ static bool run_program(const Capture *capture, const Program *program, GPtrArra
         fm_command_run(command, MIN(capture->deadline, fm_deadline_in(RUN_SECONDS)), error);
     g_autoptr(GBytes) kept = fm_file_read_beneath(folder, "seeds", FILE_MB * FM_MIB, NULL);
     if (kept)
-        read_seeds(seeds, kept);
+        read_seeds(captured->seeds, kept);
+    g_autoptr(GBytes) calls = fm_file_read_beneath(folder, "seeds.calls", FILE_MB * FM_MIB, NULL);
+    if (calls)
+        captured->trace = fm_traces_read(capture->api, program->unit, calls);
     return outcome != NULL;
 }
 
@@ -201,7 +208,7 @@ static void try_program(void *item, void *data)
     captured->digest = g_strdup(program->digest);
     double seconds = fm_deadline_left(capture->deadline);
     g_autoptr(GError) error = NULL;
-    run_program(capture, program, captured->seeds, &error);
+    run_program(capture, program, captured, &error);
     if (captured->seeds->len == 0 && fm_deadline_passed(capture->deadline))
         captured->too_few_seconds = seconds;
     fm_log_debug("%u seeds from running %s%s%.300s", captured->seeds->len, program->unit->path,
@@ -240,7 +247,7 @@ static GPtrArray *gather(const GPtrArray *programs)
     return seeds;
 }
 
-void fm_capture_add_seeds(GPtrArray *seeds, FmBuild *build, FmStore *store, const FmApi *api,
+GPtrArray *fm_capture_run(GPtrArray *seeds, FmBuild *build, FmStore *store, const FmApi *api,
                           int jobs, FmDeadline deadline)
 {
     g_autoptr(GPtrArray) programs = find_programs(fm_build_project(build), api);
@@ -252,11 +259,18 @@ void fm_capture_add_seeds(GPtrArray *seeds, FmBuild *build, FmStore *store, cons
     g_autoptr(GHashTable) known = g_hash_table_new(g_bytes_hash, g_bytes_equal);
     FM_EACH(GBytes, seed, seeds)
         g_hash_table_add(known, seed);
-    Capture capture = {.build = build, .store = store, .deadline = deadline, .known = known};
+    Capture capture = {
+        .build = build, .store = store, .api = api, .deadline = deadline, .known = known};
     if (fm_sandbox_is_confined(fm_build_sandbox(build)))
         fm_parallel_each(best, jobs, try_program, &capture);
     g_mutex_clear(&capture.lock);
 
     g_autoptr(GPtrArray) captured = gather(programs);
     fm_seeds_mix(seeds, captured);
+    GPtrArray *traces = fm_api_usage_list_new();
+    FM_EACH(const Program, program, programs)
+        if (program->captured && program->captured->trace &&
+            fm_api_usage_is_whole(program->captured->trace))
+            g_ptr_array_add(traces, fm_api_usage_copy(program->captured->trace));
+    return traces;
 }

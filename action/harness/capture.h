@@ -10,6 +10,7 @@
  * the first of `seeds` the bytes that they pass to the library, get from it, send, or write to
  * files. The store keeps those, so that a program runs again only when it changes. Nothing runs
  * without a sandbox, and a program that does not build or fails only gives fewer seeds.
+ * Returns an FmApiUsage for each program whose calls were traced.
  */
-void fm_capture_add_seeds(GPtrArray *seeds, FmBuild *build, FmStore *store, const FmApi *api,
+GPtrArray *fm_capture_run(GPtrArray *seeds, FmBuild *build, FmStore *store, const FmApi *api,
                           int jobs, FmDeadline deadline);

@@ -1,4 +1,6 @@
 #include "harness/capture_probes.h"
+#include "base/scan.h"
+#include "record/paths.h"
 
 #include <string.h>
 
@@ -79,16 +81,6 @@ static void add_spot(GString *spots, const FmApi *api, const GPtrArray *paramete
                                width, count_width ? count : NONE, count_width);
 }
 
-static bool names(const char *source, const char *name)
-{
-    for (const char *at = source; (at = strstr(at, name)); at++) {
-        char next = at[strlen(name)];
-        if (!g_ascii_isalnum(next) && next != '_')
-            return true;
-    }
-    return false;
-}
-
 GPtrArray *fm_capture_probes(const FmApi *api, const char *source)
 {
     GPtrArray *probes = fm_strings_new();
@@ -98,9 +90,12 @@ GPtrArray *fm_capture_probes(const FmApi *api, const char *source)
         g_autoptr(GString) spots = g_string_new(NULL);
         for (guint i = 0; i < function->parameters->len; i++)
             add_spot(spots, api, function->parameters, i);
-        if (spots->len > 0 && names(source, function->name))
-            g_ptr_array_add(probes, g_strdup_printf("PROBE(__wrap_%s, __real_%s%s)", function->name,
-                                                    function->name, spots->str));
+        /* A function that a header defines has no symbol to wrap. */
+        if (fm_scan_mentions(source, function->name) &&
+            !(function->path && fm_path_is_header(function->path)))
+            g_ptr_array_add(probes,
+                            g_strdup_printf("PROBE(__wrap_%s, __real_%s%s)", function->name,
+                                            function->name, spots->len ? spots->str : ", {END}"));
     }
     return probes;
 }

@@ -7,18 +7,12 @@
 #include "base/limits.h"
 #include "base/lock.h"
 #include "base/log.h"
-#include "harness/planner.h"
-#include "harness/write.h"
 
 #define NOTE_API "harness/api"
 #define NOTE_API_KEY "harness/api-key"
 #define NOTE_OUTCOMES "harness/outcomes"
-#define API_FORMAT "2" /* counts the changes to what the reader learns */
+#define API_FORMAT "3" /* counts the changes to what the reader learns */
 #define LARGEST_KEPT_API (16 * FM_MIB)
-
-enum {
-    BLAME_SAMPLES = 16
-};
 
 static FmApi *read_api(FmBuild *build, FmStore *store, int jobs, bool *is_unchanged,
                        FmDeadline deadline, GError **error)
@@ -49,10 +43,11 @@ static void load_outcomes(FmGenerator *generator)
 {
     g_autofree char *text = fm_store_note(generator->store, NOTE_OUTCOMES);
     g_autoptr(cJSON) outcomes = text ? fm_json_parse(text, -1, NULL) : NULL;
-    FM_EACH(const FmLead, lead, generator->leads) {
-        const char *outcome = fm_json_string(outcomes, lead->key);
-        if (outcome)
-            fm_generator_set_outcome(generator, lead->key, outcome);
+    FM_EACH(const FmEntrySpec, spec, generator->specs) {
+        const char *outcome = fm_json_string(outcomes, spec->key);
+        g_autofree char *known = fm_generator_outcome(generator, spec->key);
+        if (outcome && !known)
+            fm_generator_set_outcome(generator, spec->key, outcome);
     }
 }
 
@@ -69,7 +64,10 @@ FmGenerator *fm_generator_open(FmBuild *build, FmStore *store, const FmGenerateO
         store,
         options,
         api,
-        .catalog = fm_catalog_new(api, options->exclude_entry_points, options->exclude_paths),
+        .catalog = fm_catalog_new(api, NULL, options->exclude_entry_points, options->exclude_paths),
+        .retained = g_ptr_array_new_with_free_func((GDestroyNotify)fm_catalog_free),
+        .traces = fm_api_usage_list_new(),
+        .problems = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .is_api_unchanged = is_unchanged,
         .seeds = fm_inputs_new(),
         .harnesses = fm_harness_list_new(),
@@ -77,21 +75,71 @@ FmGenerator *fm_generator_open(FmBuild *build, FmStore *store, const FmGenerateO
     g_mutex_init(&generator->planning);
     g_mutex_init(&generator->lock);
     fm_inputs_add_all(generator->seeds, options->seeds);
-    generator->leads = fm_leads_find(generator->catalog, options->entry_points);
+    generator->specs = fm_entries_find(generator->catalog, options->entry_points);
     load_outcomes(generator);
-    fm_log_debug("API: %u functions, %u ways in", api->functions->len, generator->leads->len);
+    fm_log_debug("API: %u functions, %u entry points", api->functions->len, generator->specs->len);
     return generator;
+}
+
+void fm_generator_add_traces(FmGenerator *generator, GPtrArray *traces)
+{
+    const FmGenerateOptions *options = generator->options;
+    guint before = generator->traces->len;
+    FM_EACH(const FmApiUsage, trace, traces) {
+        bool is_known = false;
+        FM_EACH(const FmApiUsage, known, generator->traces)
+            is_known |= g_str_equal(known->path, trace->path);
+        if (!is_known)
+            g_ptr_array_add(generator->traces, fm_api_usage_copy(trace));
+    }
+    g_ptr_array_unref(traces);
+    if (generator->traces->len == before)
+        return;
+    FmCatalog *catalog = fm_catalog_new(generator->api, generator->traces,
+                                        options->exclude_entry_points, options->exclude_paths);
+    GPtrArray *specs = fm_entries_find(catalog, options->entry_points);
+    g_mutex_lock(&generator->lock);
+    g_ptr_array_add(generator->retained, generator->catalog);
+    g_ptr_array_unref(generator->specs);
+    generator->catalog = catalog;
+    generator->specs = specs;
+    g_mutex_unlock(&generator->lock);
+    load_outcomes(generator);
+}
+
+GPtrArray *fm_generator_entrants(FmGenerator *generator)
+{
+    FM_LOCK(&generator->lock);
+    GPtrArray *entrants = fm_batch_list_new();
+    FM_EACH(const FmHarness, harness, generator->harnesses) {
+        FmProg *prog = harness->retired ? NULL : fm_prog_of(harness);
+        if (prog)
+            g_ptr_array_add(entrants, fm_batch_entrant(prog, false));
+    }
+    return entrants;
+}
+
+void fm_generator_note_problems(FmGenerator *generator, GHashTable *problems)
+{
+    FM_LOCK(&generator->lock);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, problems);
+    for (void *signature, *problem; g_hash_table_iter_next(&each, &signature, &problem);)
+        g_hash_table_insert(generator->problems, g_strdup(signature), g_strdup(problem));
 }
 
 void fm_generator_free(FmGenerator *generator)
 {
     if (!generator)
         return;
-    g_ptr_array_unref(generator->leads);
+    g_ptr_array_unref(generator->specs);
     g_ptr_array_unref(generator->seeds);
     g_ptr_array_unref(generator->harnesses);
     g_hash_table_unref(generator->tried);
     fm_catalog_free(generator->catalog);
+    g_ptr_array_unref(generator->retained);
+    g_ptr_array_unref(generator->traces);
+    g_hash_table_unref(generator->problems);
     fm_api_free(generator->api);
     g_mutex_clear(&generator->planning);
     g_mutex_clear(&generator->lock);
@@ -116,10 +164,10 @@ void fm_generator_set_outcome(FmGenerator *generator, const char *key, const cha
 void fm_generator_save_outcomes(FmGenerator *generator)
 {
     g_autoptr(cJSON) outcomes = cJSON_CreateObject();
-    FM_EACH(const FmLead, lead, generator->leads) {
-        g_autofree char *outcome = fm_generator_outcome(generator, lead->key);
+    FM_EACH(const FmEntrySpec, spec, generator->specs) {
+        g_autofree char *outcome = fm_generator_outcome(generator, spec->key);
         if (outcome)
-            fm_json_add_string(outcomes, lead->key, outcome);
+            fm_json_add_string(outcomes, spec->key, outcome);
     }
     g_autofree char *text = fm_json_print(outcomes, false);
     fm_store_set_note(generator->store, NOTE_OUTCOMES, text);
@@ -173,11 +221,12 @@ bool fm_generator_try(FmGenerator *generator, const FmHarness *harness, FmDeadli
                       GError **error)
 {
     const FmGenerateOptions *options = generator->options;
-    const FmTrialsOptions trial = {generator->build, options->seeds, options->dictionary, 1};
-    g_autoptr(GPtrArray) owner = fm_candidate_list_new();
-    FmCandidate *result = fm_candidate_new(NULL, harness->name);
+    const FmTrialsOptions trial = {generator->build, generator->catalog, options->seeds,
+                                   options->dictionary, 1};
+    g_autoptr(GPtrArray) owner = fm_batch_list_new();
+    FmEntrant *result = fm_batch_entrant(NULL, true);
     g_ptr_array_add(owner, result);
-    if (!fm_trials_hold_alone(&trial, harness, result, deadline, error))
+    if (!fm_trial_hold_alone(&trial, harness, result, deadline, error))
         return false;
     if (result->problem)
         return fm_fail(error, FM_ERROR_USAGE,
@@ -190,85 +239,52 @@ bool fm_generator_try(FmGenerator *generator, const FmHarness *harness, FmDeadli
     return fm_generator_keep(generator, harness, result->corpus, result->crashes, error);
 }
 
-/*
- * The harness of that name as it is now, which may be newer than the finding's, repaired. One that
- * is beyond repair is retired only if most inputs crash it, since a rare crash costs little.
+/* Maps the signature of each function that a harness calls to its name, or else to why it does not.
  */
-static FmHarness *repair(FmGenerator *generator, const FmHarness *blamed, FmBlame blame,
-                         FmDeadline deadline)
+static void find_callers(const GPtrArray *entrants, GHashTable *callers, GHashTable *notes)
 {
-    g_autoptr(FmHarness) current = fm_generator_harness(generator, blamed->name);
-    if (!current || current->retired || blame.repair == FM_REPAIR_NONE)
-        return NULL;
-    bool is_same = g_strcmp0(current->source, blamed->source) == 0;
-    g_autoptr(FmCallPlan) plan = fm_call_plan_of(current);
-    g_autoptr(FmHarness) result =
-        plan && fm_repair_apply(plan, blame.repair, blame.step) ? fm_write_harness(plan) : NULL;
-    g_autoptr(GError) refusal = NULL;
-    if (result)
-        fm_target_free(
-            fm_build_target(generator->build, result, FM_VARIANT_REPLAY, deadline, &refusal));
-    if (refusal || (result && g_str_equal(result->source, current->source)) ||
-        (!result && (blame.fault != FM_FAULT_OURS || !is_same || !blame.is_usual)))
-        return NULL;
-    if (!result) {
-        result = g_steal_pointer(&current);
-        result->retired = g_strdup(blame.reason);
+    FM_EACH(const FmEntrant, entrant, entrants) {
+        g_autoptr(GPtrArray) ops = fm_prog_all(entrant->prog);
+        FM_EACH(const FmOp, op, ops) {
+            for (const FmOp *call = op; call && op->kind != FM_OP_IF; call = call->destructor)
+                if (call->signature && (call->phase == FM_PHASE_FEED ||
+                                        !g_hash_table_contains(callers, call->signature)))
+                    g_hash_table_insert(callers, call->signature, entrant->prog->name);
+            if (op->kind == FM_OP_IF && op->signature && op->place && op->body->len == 0)
+                g_hash_table_insert(notes, op->signature, op->place);
+        }
     }
-    g_autoptr(GError) error = NULL;
-    if (!fm_generator_keep(generator, result, NULL, NULL, &error))
-        fm_log_warn("the repaired harness %s was not saved: %s", result->name, error->message);
-    return g_steal_pointer(&result);
 }
 
-void fm_generator_blame(FmGenerator *generator, FmFinding *finding, FmHarness **replacement,
-                        FmDeadline deadline)
+static char *note_for(FmGenerator *generator, const FmCallable *callable, GHashTable *notes)
 {
-    g_autoptr(FmCallPlan) plan = fm_call_plan_of(&finding->harness);
-    g_autoptr(GPtrArray) samples =
-        fm_generator_corpus(generator, finding->harness.name, BLAME_SAMPLES / 4);
-    const GPtrArray *seeds = generator->options->seeds;
-    for (guint i = 0; i < seeds->len && samples->len < BLAME_SAMPLES; i++)
-        g_ptr_array_add(samples, g_bytes_ref(seeds->pdata[i]));
-    FmExperiment experiment = {generator->build, &finding->harness, &finding->crash, finding->input,
-                               deadline};
-    FmBlame blame = fm_blame_judge(generator->catalog, plan, &experiment, samples);
-    FmEvidence *evidence = &finding->evidence;
-    evidence->calls = blame.fault == FM_FAULT_OURS      ? FM_CALLS_MISUSED
-                      : blame.fault == FM_FAULT_UNCLEAR ? FM_CALLS_GUESSED
-                      : experiment.is_cut_short         ? FM_CALLS_UNTESTED
-                                                        : FM_CALLS_SOUND;
-    fm_text_set(&evidence->calls_reason, blame.reason);
-    g_free(evidence->comment);
-    evidence->comment = fm_blame_comment(generator->catalog, plan, &finding->crash);
-    *replacement = repair(generator, &finding->harness, blame, deadline);
-}
-
-static char *note_for(FmGenerator *generator, const FmCallable *callable, GHashTable *leads)
-{
-    char *refusal = fm_leads_refusal(generator->catalog, callable);
-    const FmLead *lead = g_hash_table_lookup(leads, callable);
-    if (refusal || !lead)
-        return refusal ? refusal : g_strdup("It is not among the entry points to fuzz.");
-    g_autofree char *outcome = fm_generator_outcome(generator, lead->key);
-    return g_strdup(outcome && *outcome ? outcome : "It has not had its trial yet.");
+    const char *signature = callable->function->signature, *outcome = NULL;
+    bool is_entry = false;
+    FM_EACH(const FmEntrySpec, spec, generator->specs) {
+        is_entry |= spec->entry == callable;
+        outcome = outcome
+                      ?: spec->entry == callable ? g_hash_table_lookup(generator->tried, spec->key)
+                                                 : NULL;
+    }
+    const char *note = callable->refusal ?: outcome && *outcome ? outcome : g_hash_table_lookup(notes, signature) ?: g_hash_table_lookup(generator->problems, signature);
+    if (note || is_entry)
+        return g_strdup(note ?: "It has not had its trial yet.");
+    return fm_entries_refusal(generator->catalog, callable)
+               ?: g_strdup("It is not among the entry points to fuzz.");
 }
 
 GPtrArray *fm_generator_entry_points(FmGenerator *generator)
 {
-    g_autoptr(GHashTable) leads = g_hash_table_new(NULL, NULL);
-    for (guint i = generator->leads->len; i-- > 0;) {
-        FmLead *lead = generator->leads->pdata[i];
-        g_hash_table_insert(leads, lead->entry, lead);
-    }
-    g_autoptr(GHashTable) callers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    g_mutex_lock(&generator->lock);
-    FM_EACH(const FmHarness, harness, generator->harnesses) {
-        for (guint i = 0; !harness->retired && i < harness->entry_points->len; i++)
-            g_hash_table_insert(callers, g_strdup(harness->entry_points->pdata[i]),
-                                g_strdup(harness->name));
-    }
-    g_mutex_unlock(&generator->lock);
+    g_autoptr(GPtrArray) entrants = fm_generator_entrants(generator);
+    g_autoptr(GHashTable) callers = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) notes = g_hash_table_new(g_str_hash, g_str_equal);
+    find_callers(entrants, callers, notes);
+    FM_LOCK(&generator->lock);
+    FM_EACH(const FmHarness, harness, generator->harnesses)
+        for (guint i = 0; harness->origin == FM_ORIGIN_MODEL && !harness->retired &&
+                          i < harness->entry_points->len;
+             i++)
+            g_hash_table_insert(callers, harness->entry_points->pdata[i], harness->name);
 
     GPtrArray *entries = fm_entry_point_list_new();
     FM_EACH(const FmCallable, callable, fm_catalog_all(generator->catalog)) {
@@ -276,8 +292,9 @@ GPtrArray *fm_generator_entry_points(FmGenerator *generator)
         FmEntryPoint *entry = fm_entry_point_new();
         *entry = (FmEntryPoint){g_strdup(function->name), g_strdup(function->path), function->line,
                                 g_strdup(function->signature),
-                                g_strdup(g_hash_table_lookup(callers, function->name))};
-        entry->note = entry->harness ? NULL : note_for(generator, callable, leads);
+                                g_strdup(g_hash_table_lookup(callers, function->signature)
+                                             ?: g_hash_table_lookup(callers, function->name))};
+        entry->note = entry->harness ? NULL : note_for(generator, callable, notes);
         g_ptr_array_add(entries, entry);
     }
     return entries;

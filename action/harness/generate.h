@@ -31,11 +31,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FmGenerator, fm_generator_free)
 /*
  * The FmHarness to fuzz, the best first: stored ones that still fit the API, and winners of the
  * trials that fit before the deadline. Saves winners, the corpus of their trials, and as pending
- * inputs their crashes. Returns at once where stored harnesses leave nothing new to plan.
+ * inputs their crashes. Returns at once where stored harnesses leave nothing new to learn.
  */
 GPtrArray *fm_generator_choose(FmGenerator *generator, FmDeadline deadline, GError **error);
 
-/* Tries candidates for what `coverage` has not reached, and returns the new winners, likewise. */
+/* Gives blocks to harnesses that lack them, tries candidates for what `coverage` has not reached,
+ * and returns what is new or changed, likewise. */
 GPtrArray *fm_generator_extend(FmGenerator *generator, const FmCoverage *coverage,
                                FmDeadline deadline, GError **error);
 
@@ -48,8 +49,8 @@ bool fm_generator_try(FmGenerator *generator, const FmHarness *harness, FmDeadli
  * records that in its evidence. Sets `*replacement` to the same harness repaired, or retired, where
  * it should no longer run as it is. Another thread may call this during any of the above.
  */
-void fm_generator_blame(FmGenerator *generator, FmFinding *finding, FmHarness **replacement,
-                        FmDeadline deadline);
+void fm_generator_review(FmGenerator *generator, FmFinding *finding, FmHarness **replacement,
+                         FmDeadline deadline);
 
 /* FmEntryPoint for every public function. */
 GPtrArray *fm_generator_entry_points(FmGenerator *generator);

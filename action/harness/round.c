@@ -2,11 +2,12 @@
 
 #include <string.h>
 
-#include "base/lock.h"
 #include "base/log.h"
 #include "harness/capture.h"
-#include "harness/planner.h"
-#include "harness/write.h"
+#include "harness/misuse/misuse.h"
+#include "harness/widen.h"
+#include "learn/learn.h"
+#include "prog/print.h"
 #include "triage/triage.h"
 
 enum {
@@ -21,45 +22,41 @@ enum {
 };
 
 static const double SECONDS_PER_CANDIDATE = 1.2, CAPTURE_SHARE = 0.25, LONGEST_CAPTURE = 4,
-                    SHORTEST_LATE_CAPTURE = 3, CHANGE_FACTOR = 4;
+                    SHORTEST_LATE_CAPTURE = 3, CHANGE_FACTOR = 4, TRIAL_SHARE = 0.7;
 
-bool fm_trial_round_is_pinned(const FmGenerator *generator, const FmLead *lead)
+bool fm_round_is_pinned(const FmGenerator *generator, const FmEntrySpec *spec)
 {
-    return fm_function_matches(lead->entry->function->name, generator->options->pinned);
+    return fm_catalog_matches(spec->entry->function->name, generator->options->pinned);
 }
 
-GPtrArray *fm_trial_round_incumbents(FmGenerator *generator)
+void fm_round_add_reach(const FmGenerator *generator, const FmProg *prog, FmReached *set)
 {
-    FM_LOCK(&generator->lock);
-    GPtrArray *candidates = fm_candidate_list_new();
-    FM_EACH(const FmHarness, harness, generator->harnesses) {
-        FmCallPlan *plan = harness->retired ? NULL : fm_call_plan_of(harness);
-        if (plan)
-            g_ptr_array_add(candidates, fm_candidate_new(plan, NULL));
-    }
-    return candidates;
+    g_autoptr(GPtrArray) ops = fm_prog_flatten(prog->ops);
+    FM_EACH(const FmOp, op, ops)
+        if (op->function && op->phase > FM_PHASE_SET_UP)
+            fm_graph_add(fm_catalog_graph(generator->catalog), op->function, set);
 }
 
-bool fm_trial_round_has_entry(const GPtrArray *candidates, const FmLead *lead)
+bool fm_round_has_entry(const GPtrArray *candidates, const FmEntrySpec *spec)
 {
-    FM_EACH(const FmCandidate, candidate, candidates) {
-        if (g_str_equal(candidate->plan->entry, lead->entry->function->signature))
+    FM_EACH(const FmEntrant, candidate, candidates) {
+        if (g_str_equal(candidate->prog->entry, spec->entry->function->signature))
             return true;
     }
     return false;
 }
 
-static double promise_of(const FmTrialRound *round, const FmLead *lead, const FmReached *known,
+static double promise_of(const FmTrialRound *round, const FmEntrySpec *spec, const FmReached *known,
                          const FmReached *changed)
 {
     FmCatalog *catalog = round->generator->catalog;
-    double promise = fm_lead_promise(catalog, lead, known);
-    bool reaches_change = changed && fm_lead_promise(catalog, lead, changed) < lead->promise;
+    double promise = fm_entries_promise(catalog, spec, known);
+    bool reaches_change = changed && fm_entries_promise(catalog, spec, changed) < spec->promise;
     return reaches_change ? promise * CHANGE_FACTOR : promise;
 }
 
-/* Takes from the waiting leads the one that promises most beside `known`, which may be NULL. */
-static FmLead *take_best(FmTrialRound *round, const FmReached *known, const FmReached *changed)
+/* Takes from the waiting specs the one that promises most beside `known`, which may be NULL. */
+static FmEntrySpec *take_best(FmTrialRound *round, const FmReached *known, const FmReached *changed)
 {
     enum {
         MOST_COMPARED = 150
@@ -67,10 +64,9 @@ static FmLead *take_best(FmTrialRound *round, const FmReached *known, const FmRe
     guint best = 0;
     double most = 0;
     for (guint i = 0; i < MIN(round->waiting->len, MOST_COMPARED); i++) {
-        const FmLead *lead = round->waiting->pdata[i];
-        double promise = fm_trial_round_is_pinned(round->generator, lead)
-                             ? G_MAXDOUBLE
-                             : promise_of(round, lead, known, changed);
+        const FmEntrySpec *spec = round->waiting->pdata[i];
+        double promise = promise_of(round, spec, known, changed) +
+                         (fm_round_is_pinned(round->generator, spec) ? 1e9 : 0);
         if (promise > most) {
             best = i;
             most = promise;
@@ -79,46 +75,68 @@ static FmLead *take_best(FmTrialRound *round, const FmReached *known, const FmRe
     return round->waiting->len > 0 ? g_ptr_array_steal_index(round->waiting, best) : NULL;
 }
 
-/* Overloads share a name. Returns false where a harness of the state stands for this lead. */
-static bool name_apart(FmGenerator *generator, const GPtrArray *candidates, FmCallPlan *plan)
+/* Overloads share a name. Returns false where a harness of the state stands for this spec. */
+static bool name_apart(FmGenerator *generator, const GPtrArray *candidates, FmProg *prog)
 {
-    g_autofree char *stem = g_strdup(plan->name);
+    g_autofree char *stem = g_strdup(prog->name);
     for (int number = 2;; number++) {
-        g_autoptr(FmHarness) stored = fm_generator_harness(generator, plan->name);
-        g_autoptr(FmCallPlan) other = stored ? fm_call_plan_of(stored) : NULL;
-        if (other && g_str_equal(other->entry, plan->entry))
+        g_autoptr(FmHarness) stored = fm_generator_harness(generator, prog->name);
+        g_autoptr(FmProg) other = stored ? fm_prog_of(stored) : NULL;
+        if (other && g_strcmp0(other->key, prog->key) == 0)
             return false;
         bool is_taken = stored != NULL;
-        FM_EACH(const FmCandidate, candidate, candidates)
-            is_taken |= g_str_equal(candidate->plan->name, plan->name);
+        FM_EACH(const FmEntrant, candidate, candidates)
+            is_taken |= g_str_equal(candidate->prog->name, prog->name);
         if (!is_taken)
             return true;
-        g_free(plan->name);
-        plan->name = g_strdup_printf("%s-%d", stem, number);
+        g_free(prog->name);
+        prog->name = g_strdup_printf("%s-%d", stem, number);
     }
 }
 
-static FmCandidate *plan_lead(FmGenerator *generator, const GPtrArray *candidates,
-                              const FmLead *lead)
+static bool is_repeat(const GPtrArray *candidates, const FmProg *prog)
+{
+    g_autofree char *calls = fm_print_calls(prog);
+    g_autoptr(GRegex) places =
+        g_regex_new("^ */\\* as in .*\\n", G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    g_autofree char *own = g_regex_replace_literal(places, calls, -1, 0, "", 0, NULL);
+    FM_EACH(const FmEntrant, candidate, candidates) {
+        g_autofree char *text = g_str_equal(candidate->prog->entry, prog->entry)
+                                    ? fm_print_calls(candidate->prog)
+                                    : NULL;
+        g_autofree char *other =
+            text ? g_regex_replace_literal(places, text, -1, 0, "", 0, NULL) : NULL;
+        if (g_strcmp0(own, other) == 0)
+            return true;
+    }
+    return false;
+}
+
+static FmEntrant *learn_candidate(FmGenerator *generator, const GPtrArray *candidates,
+                                  const FmEntrySpec *spec)
 {
     g_autofree char *problem = NULL;
-    g_autoptr(FmCallPlan) plan =
-        fm_planner_plan(generator->catalog, fm_build_project(generator->build), lead, &problem);
-    if (!plan || !name_apart(generator, candidates, plan)) {
-        fm_generator_set_outcome(generator, lead->key, plan ? "" : problem);
+    g_autoptr(FmProg) prog =
+        fm_learn_prog(generator->catalog, fm_build_project(generator->build), spec, &problem);
+    if (!prog || is_repeat(candidates, prog) || !name_apart(generator, candidates, prog)) {
+        fm_generator_set_outcome(generator, spec->key, prog ? "" : problem);
+        if (!prog)
+            fm_log_debug("%s: %s", spec->key, problem);
         return NULL;
     }
-    FmCandidate *candidate = fm_candidate_new(g_steal_pointer(&plan), lead->key);
-    candidate->all_includes = fm_planner_all_includes(
-        generator->catalog, fm_build_project(generator->build), candidate->plan);
-    candidate->parses = lead->parses;
-    candidate->preference = lead->weight / (double)FM_LEAD_HEAVIEST / 2;
-    candidate->is_pinned =
-        fm_trial_round_is_pinned(generator, lead) && !fm_trial_round_has_entry(candidates, lead);
+    FmEntrant *candidate = fm_batch_entrant(g_steal_pointer(&prog), true);
+    FmArgKind channel = spec->entry->args[spec->input].kind;
+    candidate->parses = spec->parses;
+    candidate->exactness = !spec->parses ? 0
+                           : channel == FM_ARG_BYTES || channel == FM_ARG_OBJECT
+                               ? 2
+                               : channel == FM_ARG_TEXT;
+    candidate->preference = spec->weight / 2;
+    candidate->is_pinned = fm_round_is_pinned(generator, spec);
     return candidate;
 }
 
-/* Mostly leads that reach different code, but also twins of the best, which may work better. */
+/* Mostly specs that reach different code, but also twins of the best, which may work better. */
 static GPtrArray *draw_candidates(FmTrialRound *round, const GPtrArray *fuzzed)
 {
     FmGenerator *generator = round->generator;
@@ -130,35 +148,35 @@ static GPtrArray *draw_candidates(FmTrialRound *round, const GPtrArray *fuzzed)
     memcpy(known->data, round->known->data, known->len);
     const GPtrArray *lines = generator->options->changed;
     g_autoptr(FmReached) changed = lines && lines->len > 0 ? fm_graph_changed(graph, lines) : NULL;
-    GPtrArray *candidates = fm_candidate_list_new();
+    GPtrArray *candidates = fm_batch_list_new();
     double greatest = 0;
     while (candidates->len < size && round->waiting->len > 0 &&
            !fm_deadline_passed(round->deadline)) {
         bool is_twin = candidates->len % TWINS == 1;
-        FmLead *lead = take_best(round, is_twin ? round->known : known, changed);
+        FmEntrySpec *spec = take_best(round, is_twin ? round->known : known, changed);
         /* Far smaller ones can wait for a later batch. */
-        if (lead->promise * SMALLEST_PROMISE_RATIO < greatest &&
-            !fm_trial_round_is_pinned(generator, lead) && candidates->len >= FEW_CANDIDATES) {
-            g_ptr_array_add(round->waiting, lead);
+        if (spec->promise * SMALLEST_PROMISE_RATIO < greatest &&
+            !fm_round_is_pinned(generator, spec) && candidates->len >= FEW_CANDIDATES) {
+            g_ptr_array_add(round->waiting, spec);
             break;
         }
-        FmCandidate *candidate = plan_lead(generator, candidates, lead);
+        FmEntrant *candidate = learn_candidate(generator, candidates, spec);
         if (!candidate)
             continue;
-        candidate->is_pinned &= !fm_trial_round_has_entry(fuzzed, lead);
-        greatest = MAX(greatest, lead->promise);
+        candidate->is_pinned &= !fm_round_has_entry(fuzzed, spec);
+        greatest = MAX(greatest, spec->promise);
         g_ptr_array_add(candidates, candidate);
-        fm_lead_add_reach(generator->catalog, lead, known);
+        fm_entries_add_reach(generator->catalog, spec, known);
     }
     return candidates;
 }
 
 /* Judges a candidate that crashes on most inputs. Returns whether it is repaired for a new trial.
  */
-static bool mend(const FmTrialRound *round, FmCandidate *candidate)
+static bool mend(const FmTrialRound *round, FmEntrant *candidate)
 {
     FmGenerator *generator = round->generator;
-    g_autoptr(FmHarness) harness = fm_write_harness(candidate->plan);
+    g_autoptr(FmHarness) harness = fm_print_harness(candidate->prog, NULL);
     g_autoptr(FmTarget) target =
         fm_build_target(generator->build, harness, FM_VARIANT_REPLAY, round->deadline, NULL);
     g_autoptr(GPtrArray) first = fm_inputs_new();
@@ -167,77 +185,96 @@ static bool mend(const FmTrialRound *round, FmCandidate *candidate)
         target ? fm_triage_examine(target, first, 1, round->deadline, NULL) : NULL;
     const FmCrash *crash = results ? ((const FmExamined *)results->pdata[0])->crash : NULL;
     FmExperiment experiment = {generator->build, harness, crash, first->pdata[0], round->deadline};
-    FmBlame blame =
-        crash ? fm_blame_judge(generator->catalog, candidate->plan, &experiment, generator->seeds)
-              : (FmBlame){FM_FAULT_UNCLEAR, "A replay did not show why."};
+    g_autoptr(FmEvidence) evidence = fm_evidence_new();
+    FmMisuse misuse =
+        crash ? fm_misuse_judge(generator->catalog, &experiment, generator->seeds, evidence)
+              : (FmMisuse){FM_CALLS_GUESSED, "A replay did not show why."};
     fm_log_debug("%s crashes on most inputs: %s", harness->name,
-                 blame.fault ? blame.reason : "a bug");
+                 misuse.calls ? misuse.reason : "a bug");
     if (fm_deadline_passed(round->deadline) && !round->is_extension) {
         candidate->is_tried = false;
         return false;
     }
-    if (experiment.is_cut_short && !blame.fault)
-        blame = (FmBlame){FM_FAULT_UNCLEAR, "Time ran out before its part in that was tested."};
     /* Only the base can tell whether a change made a sound harness crash. */
     const FmGenerateOptions *options = generator->options;
     if (crash && options->on_crash &&
-        (blame.fault ? options->changed->len > 0 : blame.repair != FM_REPAIR_NONE))
+        (misuse.calls ? options->changed->len > 0 : misuse.mend != FM_MEND_NONE))
         options->on_crash(harness, first->pdata[0], options->data);
-    g_autoptr(FmCallPlan) repaired = fm_call_plan_copy(candidate->plan);
-    if (blame.repair && fm_repair_apply(repaired, blame.repair, blame.step)) {
-        fm_call_plan_free(candidate->plan);
-        candidate->plan = g_steal_pointer(&repaired);
+    g_autoptr(FmProg) mended = fm_prog_copy(candidate->prog);
+    if (misuse.mend && fm_mend_apply(mended, misuse.mend, misuse.op, misuse.reason)) {
+        fm_prog_free(candidate->prog);
+        candidate->prog = g_steal_pointer(&mended);
         return true;
     }
-    candidate->has_won = blame.fault == FM_FAULT_THEIRS || candidate->is_pinned;
+    g_autoptr(GPtrArray) fuzzed = fm_generator_entrants(generator);
+    FM_EACH(const FmEntrant, other, fuzzed)
+        candidate->is_pinned &= !g_str_equal(other->prog->entry, candidate->prog->entry);
+    candidate->has_won = misuse.calls == FM_CALLS_SOUND || candidate->is_pinned;
     if (!candidate->has_won)
         candidate->problem =
-            g_strconcat("Its harness crashes on most inputs. ", blame.reason, NULL);
+            g_strconcat("Its harness crashes on most inputs. ", misuse.reason, NULL);
     return false;
 }
 
-static bool keep_winner(FmTrialRound *round, FmCandidate *candidate, GError **error)
+static bool keep_winner(FmTrialRound *round, FmEntrant *candidate, GError **error)
 {
-    g_autoptr(FmHarness) harness =
-        fm_batch_compile_alone(round->generator->build, candidate, round->deadline);
+    FmGenerator *generator = round->generator;
+    /* The best of an entry point's progs gets its plain name. */
+    char *number = strrchr(candidate->prog->name, '-');
+    g_autofree char *stem = number && g_ascii_isdigit(number[1])
+                                ? g_strndup(candidate->prog->name, number - candidate->prog->name)
+                                : NULL;
+    g_autoptr(GPtrArray) none = g_ptr_array_new();
+    if (stem)
+        fm_text_set(&candidate->prog->name, stem);
+    name_apart(generator, none, candidate->prog);
+    g_autoptr(FmHarness) harness = fm_deadline_passed(round->deadline)
+                                       ? NULL
+                                       : fm_widen(generator, candidate, round->deadline);
+    if (!harness || candidate->prog->blocks->len == 0) {
+        g_clear_pointer(&harness, fm_harness_free);
+        harness = fm_batch_compile_alone(generator->build, generator->catalog, candidate,
+                                         round->deadline);
+    }
+    if (!harness && !candidate->problem)
+        harness = fm_print_harness(candidate->prog, NULL);
     candidate->has_won = harness != NULL;
     if (!harness)
         return true;
-    if (!fm_generator_keep(round->generator, harness, candidate->corpus,
-                           round->generator->options->drops_crashes ? NULL : candidate->crashes,
-                           error))
+    if (!fm_generator_keep(generator, harness, candidate->corpus,
+                           generator->options->drops_crashes ? NULL : candidate->crashes, error))
         return false;
-    FM_EACH(const char, function, harness->entry_points)
-        fm_graph_add(fm_catalog_graph(round->generator->catalog), function, round->known);
+    fm_round_add_reach(generator, candidate->prog, round->known);
     g_ptr_array_add(round->winners, g_steal_pointer(&harness));
     return true;
 }
 
 static int by_edges(const void *left, const void *right)
 {
-    return (*(FmCandidate *const *)right)->edges - (*(FmCandidate *const *)left)->edges;
+    return (*(FmEntrant *const *)right)->edges - (*(FmEntrant *const *)left)->edges;
 }
 
 /* Tries `entrants` against the harnesses so far, and moves to `again` those that get another go. */
 static bool hold_trial(FmTrialRound *round, GPtrArray *entrants, GPtrArray *again, GError **error)
 {
     FmGenerator *generator = round->generator;
-    g_autoptr(GPtrArray) fuzzed = fm_trial_round_incumbents(generator);
+    g_autoptr(GPtrArray) fuzzed = fm_generator_entrants(generator);
     g_autoptr(GPtrArray) batch = g_ptr_array_new();
     g_ptr_array_extend(batch, entrants, NULL, NULL);
-    FM_EACH(FmCandidate, incumbent, fuzzed) {
+    FM_EACH(FmEntrant, incumbent, fuzzed) {
         g_ptr_array_extend_and_steal(
             incumbent->corpus,
-            fm_generator_corpus(generator, incumbent->plan->name, INCUMBENT_INPUTS));
+            fm_generator_corpus(generator, incumbent->prog->name, INCUMBENT_INPUTS));
+        g_ptr_array_set_size(incumbent->prog->blocks, 0);
         g_ptr_array_add(batch, incumbent);
     }
-    const FmTrialsOptions options = {generator->build, generator->seeds,
+    const FmTrialsOptions options = {generator->build, generator->catalog, generator->seeds,
                                      generator->options->dictionary, generator->options->jobs};
-    fm_trials_hold(&options, batch, round->deadline);
+    fm_trial_hold(&options, batch, fm_deadline_share(round->deadline, TRIAL_SHARE));
 
     g_ptr_array_sort(entrants, by_edges);
     int mended = 0;
-    FM_EACH(FmCandidate, candidate, entrants) {
+    FM_EACH(FmEntrant, candidate, entrants) {
         bool is_broken = candidate->is_tried && !candidate->problem && candidate->edges == 0 &&
                          candidate->crashes->len > 0;
         bool waits = candidate->problem && !candidate->is_tried;
@@ -248,17 +285,16 @@ static bool hold_trial(FmTrialRound *round, GPtrArray *entrants, GPtrArray *agai
             continue;
         mended += is_broken;
         if ((is_broken && mend(round, candidate)) || waits) {
-            FmCandidate *next =
-                fm_candidate_new(fm_call_plan_copy(candidate->plan), candidate->key);
+            FmEntrant *next = fm_batch_entrant(fm_prog_copy(candidate->prog), true);
             next->preference = candidate->preference;
             next->is_pinned = candidate->is_pinned;
             next->parses = candidate->parses;
-            next->all_includes = g_steal_pointer(&candidate->all_includes);
+            next->exactness = candidate->exactness;
             g_ptr_array_add(again, next);
         } else if (candidate->has_won && !keep_winner(round, candidate, error)) {
             return false;
         } else if (candidate->is_tried) {
-            fm_generator_set_outcome(generator, candidate->key,
+            fm_generator_set_outcome(generator, candidate->prog->key,
                                      candidate->has_won ? ""
                                      : candidate->problem
                                          ? candidate->problem
@@ -270,12 +306,12 @@ static bool hold_trial(FmTrialRound *round, GPtrArray *entrants, GPtrArray *agai
 
 static bool try_batch(FmTrialRound *round, GError **error)
 {
-    g_autoptr(GPtrArray) fuzzed = fm_trial_round_incumbents(round->generator);
+    g_autoptr(GPtrArray) fuzzed = fm_generator_entrants(round->generator);
     g_autoptr(GPtrArray) entrants = draw_candidates(round, fuzzed);
     for (int i = 0;
          i <= MOST_REPAIR_ROUNDS && entrants->len > 0 && !fm_deadline_passed(round->deadline);
          i++) {
-        g_autoptr(GPtrArray) again = fm_candidate_list_new();
+        g_autoptr(GPtrArray) again = fm_batch_list_new();
         if (!hold_trial(round, entrants, again, error))
             return false;
         g_ptr_array_unref(entrants);
@@ -287,32 +323,37 @@ static bool try_batch(FmTrialRound *round, GError **error)
 
 static bool has_pinned_waiting(const FmTrialRound *round)
 {
-    g_autoptr(GPtrArray) fuzzed = fm_trial_round_incumbents(round->generator);
-    FM_EACH(const FmLead, lead, round->waiting) {
-        if (fm_trial_round_is_pinned(round->generator, lead) &&
-            !fm_trial_round_has_entry(fuzzed, lead))
+    g_autoptr(GPtrArray) fuzzed = fm_generator_entrants(round->generator);
+    FM_EACH(const FmEntrySpec, spec, round->waiting) {
+        if (fm_round_is_pinned(round->generator, spec) && !fm_round_has_entry(fuzzed, spec))
             return true;
     }
     return false;
 }
 
-GPtrArray *fm_trial_round_run(FmTrialRound *round, GError **error)
+void fm_round_capture(FmGenerator *generator, bool is_extension, FmDeadline deadline)
+{
+    FmDeadline end = MIN(fm_deadline_share(deadline, CAPTURE_SHARE),
+                         is_extension ? FM_NEVER : fm_deadline_in(LONGEST_CAPTURE));
+    if (!is_extension || fm_deadline_left(end) >= SHORTEST_LATE_CAPTURE)
+        fm_generator_add_traces(generator,
+                                fm_capture_run(generator->seeds, generator->build, generator->store,
+                                               generator->api, generator->options->jobs, end));
+}
+
+GPtrArray *fm_round_run(FmTrialRound *round, GError **error)
 {
     FmGenerator *generator = round->generator;
     g_autoptr(GPtrArray) winners = round->winners = fm_harness_list_new();
     if (round->waiting->len == 0)
         return g_steal_pointer(&winners);
-    FmDeadline capture_end = MIN(fm_deadline_share(round->deadline, CAPTURE_SHARE),
-                                 round->is_extension ? FM_NEVER : fm_deadline_in(LONGEST_CAPTURE));
-    if (!round->is_extension || fm_deadline_left(capture_end) >= SHORTEST_LATE_CAPTURE)
-        fm_capture_add_seeds(generator->seeds, generator->build, generator->store, generator->api,
-                             generator->options->jobs, capture_end);
-    fm_log_debug("trials: %u seeds, %u ways in wait", generator->seeds->len, round->waiting->len);
+    fm_log_debug("trials: %u seeds, %u entry points wait", generator->seeds->len,
+                 round->waiting->len);
     for (bool goes_on = true;
          goes_on && round->waiting->len > 0 && !fm_deadline_passed(round->deadline);) {
         if (!try_batch(round, error))
             return NULL;
-        g_autoptr(GPtrArray) fuzzed = fm_trial_round_incumbents(generator);
+        g_autoptr(GPtrArray) fuzzed = fm_generator_entrants(generator);
         goes_on = fuzzed->len == 0 || has_pinned_waiting(round);
     }
     return g_steal_pointer(&winners);

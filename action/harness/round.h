@@ -1,4 +1,4 @@
-/* Draws candidates from the waiting leads, tries and mends them, and keeps the winners. */
+/* Draws candidates from the waiting specs, tries and mends them, and keeps the winners. */
 #pragma once
 
 #include "harness/generator.h"
@@ -6,17 +6,20 @@
 typedef struct {
     FmGenerator *generator;
     FmReached *known;   /* what harnesses reach already */
-    GPtrArray *waiting; /* FmLead */
+    GPtrArray *waiting; /* FmEntrySpec */
     GPtrArray *winners; /* FmHarness */
     FmDeadline deadline;
     bool is_extension; /* fuzzing is under way, and another round will follow */
 } FmTrialRound;
 
+/* Runs the project's tests for seeds and traces. It may replace the generator's specs. */
+void fm_round_capture(FmGenerator *generator, bool is_extension, FmDeadline deadline);
+
 /* Returns the new FmHarness of one batch, or of more while there is nothing to fuzz. */
-GPtrArray *fm_trial_round_run(FmTrialRound *round, GError **error);
+GPtrArray *fm_round_run(FmTrialRound *round, GError **error);
 
-/* The plans of the generated harnesses that are fuzzed, as FmCandidate. */
-GPtrArray *fm_trial_round_incumbents(FmGenerator *generator);
+/* Adds what the ops of a prog reach, without its blocks. */
+void fm_round_add_reach(const FmGenerator *generator, const FmProg *prog, FmReached *set);
 
-bool fm_trial_round_has_entry(const GPtrArray *candidates, const FmLead *lead);
-bool fm_trial_round_is_pinned(const FmGenerator *generator, const FmLead *lead);
+bool fm_round_has_entry(const GPtrArray *candidates, const FmEntrySpec *spec);
+bool fm_round_is_pinned(const FmGenerator *generator, const FmEntrySpec *spec);

@@ -4,6 +4,7 @@
 #include "base/parallel.h"
 #include "fuzz/burst.h"
 #include "fuzz/merger.h"
+#include "prog/trailer.h"
 
 enum {
     MOST_SEEDS = 600,
@@ -42,7 +43,7 @@ typedef struct {
     guint clean;
 } Tally;
 
-static FmTarget *target_for(const Trial *trial, const FmCandidate *candidate, GError **error)
+static FmTarget *target_for(const Trial *trial, const FmEntrant *candidate, GError **error)
 {
     FmTarget *target = fm_build_target(trial->options->build, trial->harness, FM_VARIANT_LIBFUZZER,
                                        trial->deadline, error);
@@ -77,46 +78,45 @@ static Tally merge(FmMerger *merger, const GPtrArray *inputs, GPtrArray *useful,
 }
 
 /* Samples have no options, so copies of some get them: each option alone, and a few at random. */
-static void add_option_variants(GPtrArray *inputs, const GPtrArray *samples, const FmCallPlan *plan)
+static void add_option_variants(GPtrArray *inputs, const GPtrArray *samples, const FmProg *prog)
 {
     enum {
         VALUES = 8
     };
-    guint count = plan ? (guint)plan->options : 0;
+    guint count = prog ? (guint)prog->options : 0;
     g_autoptr(GRand) random = g_rand_new_with_seed(count);
     for (guint i = 0; count > 0 && i < MIN(samples->len, OPTION_CARRIERS); i++) {
         GBytes *sample = samples->pdata[i * samples->len / MIN(samples->len, OPTION_CARRIERS)];
         for (guint turn = 0; turn < count + RANDOM_OPTIONS; turn++) {
-            g_autoptr(GByteArray) options = g_byte_array_new_take(g_malloc0(count), count);
+            FmTrailer trailer = {0};
             for (guint at = 0; at < count; at++) {
                 if (at == turn)
-                    options->data[at] = (guint8)(1 + i % VALUES + (i % 2) * 127);
+                    trailer.options[at] = (guint8)(1 + i % VALUES + (at == FM_TRAILER_CUT) * 127);
                 else if (turn >= count && g_rand_int_range(random, 0, 3) == 0)
-                    options->data[at] = (guint8)g_rand_int(random);
+                    trailer.options[at] = (guint8)g_rand_int_range(random, 0, FM_TRAILER_GUESS);
             }
-            g_ptr_array_add(inputs, fm_input_with_options(sample, options));
+            g_ptr_array_add(inputs, fm_trailer_write(sample, &trailer));
         }
     }
 }
 
 /* Each other way of making an object gets every sample. */
-static void add_alternatives(GPtrArray *inputs, const GPtrArray *samples, const FmCallPlan *plan)
+static void add_alternatives(GPtrArray *inputs, const GPtrArray *samples, const FmProg *prog)
 {
-    g_autoptr(GPtrArray) steps = plan ? fm_call_plan_steps(plan) : g_ptr_array_new();
-    FM_EACH(const FmStep, step, steps) {
-        g_autoptr(GByteArray) options =
-            g_byte_array_new_take(g_malloc0(plan->options + 1), plan->options);
-        for (guint value = 1; step->choice > 0 && value <= step->alternatives->len; value++) {
-            options->data[step->choice - 1] = (guint8)value;
+    g_autoptr(GPtrArray) ops = prog ? fm_prog_flatten(prog->ops) : g_ptr_array_new();
+    FM_EACH(const FmOp, op, ops) {
+        FmTrailer trailer = {0};
+        for (guint value = 1; op->kind == FM_OP_CHOOSE && value < op->body->len; value++) {
+            trailer.options[op->option - 1] = (guint8)value;
             FM_EACH(GBytes, sample, samples)
-                g_ptr_array_add(inputs, fm_input_with_options(sample, options));
+                g_ptr_array_add(inputs, fm_trailer_write(sample, &trailer));
         }
     }
 }
 
 static void explore(void *item, void *data)
 {
-    FmCandidate *candidate = item;
+    FmEntrant *candidate = item;
     const Trial *trial = data;
     g_autoptr(GError) error = NULL;
     g_autoptr(FmTarget) target = target_for(trial, candidate, &error);
@@ -125,7 +125,7 @@ static void explore(void *item, void *data)
     g_autoptr(FmBurst) burst = target ? fm_burst_run(target, &options, deadline, &error) : NULL;
     if (!burst) {
         fm_log_debug("trial of %s: %s",
-                     candidate->plan ? candidate->plan->name : trial->harness->name,
+                     candidate->prog ? candidate->prog->name : trial->harness->name,
                      error->message);
         return;
     }
@@ -136,7 +136,7 @@ static void explore(void *item, void *data)
 /* Its own finds come first, since a slow candidate does not get through the pool. */
 static void measure(void *item, void *data)
 {
-    FmCandidate *candidate = item;
+    FmEntrant *candidate = item;
     const Trial *trial = data;
     g_autoptr(FmTarget) target = target_for(trial, candidate, NULL);
     g_autoptr(FmMerger) merger = target ? fm_merger_new(target, NULL) : NULL;
@@ -160,8 +160,8 @@ static void measure(void *item, void *data)
     if (tally.failed > tally.clean)
         return;
     g_ptr_array_set_size(inputs, 0);
-    add_option_variants(inputs, useful, candidate->plan);
-    add_alternatives(inputs, useful, candidate->plan);
+    add_option_variants(inputs, useful, candidate->prog);
+    add_alternatives(inputs, useful, candidate->prog);
     deadline = MIN(trial->deadline, fm_deadline_in(trial->turn_seconds * 0.3));
     candidate->edges =
         tally.edges + merge(merger, inputs, useful, candidate->crashes, deadline).edges;
@@ -174,7 +174,7 @@ static void measure(void *item, void *data)
 
 static int by_merit(const void *left, const void *right)
 {
-    const FmCandidate *a = *(FmCandidate *const *)left, *b = *(FmCandidate *const *)right;
+    const FmEntrant *a = *(FmEntrant *const *)left, *b = *(FmEntrant *const *)right;
     double first = a->edges * (1 + a->preference), second = b->edges * (1 + b->preference);
     return (first < second) - (first > second);
 }
@@ -183,7 +183,7 @@ static GPtrArray *unique_inputs(const GPtrArray *candidates)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_bytes_hash, g_bytes_equal);
     GPtrArray *inputs = fm_inputs_new();
-    FM_EACH(const FmCandidate, candidate, candidates) {
+    FM_EACH(const FmEntrant, candidate, candidates) {
         FM_EACH(GBytes, input, candidate->corpus) {
             if (g_hash_table_add(seen, input))
                 g_ptr_array_add(inputs, g_bytes_ref(input));
@@ -194,9 +194,9 @@ static GPtrArray *unique_inputs(const GPtrArray *candidates)
 
 /* Whether some winner fails on the inputs that a loser does, so that dropping it hides no bug. */
 static bool crashes_elsewhere(FmTarget *target, FmMerger *merger, const GPtrArray *winners,
-                              const FmCandidate *loser, FmDeadline deadline)
+                              const FmEntrant *loser, FmDeadline deadline)
 {
-    FM_EACH(const FmCandidate, winner, winners) {
+    FM_EACH(const FmEntrant, winner, winners) {
         fm_batch_select(target, winner);
         if (merge(merger, loser->crashes, NULL, NULL, deadline).clean < loser->crashes->len)
             return true;
@@ -205,7 +205,7 @@ static bool crashes_elsewhere(FmTarget *target, FmMerger *merger, const GPtrArra
 }
 
 /* A parser that is mostly code of its own is worth a harness however small it is beside others. */
-static bool adds_enough(const FmCandidate *candidate, Tally gain, int known)
+static bool adds_enough(const FmEntrant *candidate, Tally gain, int known)
 {
     int dependent = gain.edges - gain.first_edges;
     if (dependent < CLAMP(candidate->edges / 3, 1, FEWEST_NEW_EDGES))
@@ -216,14 +216,13 @@ static bool adds_enough(const FmCandidate *candidate, Tally gain, int known)
 }
 
 /* A read past the input shows only where the library works on our own copy of it. */
-static bool is_more_exact(const FmCandidate *candidate, const GPtrArray *winners)
+static bool is_more_exact(const FmEntrant *candidate, const GPtrArray *winners)
 {
-    FM_EACH(const FmCandidate, winner, winners) {
-        if (winner->plan->exactness >= candidate->plan->exactness ||
-            candidate->edges * 2 < winner->edges)
+    FM_EACH(const FmEntrant, winner, winners) {
+        if (winner->exactness >= candidate->exactness || candidate->edges * 2 < winner->edges)
             return false;
     }
-    return candidate->parses && ((const FmCandidate *)winners->pdata[0])->key;
+    return candidate->parses && ((const FmEntrant *)winners->pdata[0])->is_new;
 }
 
 static void pick_winners(const Trial *trial, const GPtrArray *candidates, GPtrArray *entrants)
@@ -233,8 +232,8 @@ static void pick_winners(const Trial *trial, const GPtrArray *candidates, GPtrAr
     g_autoptr(FmMerger) merger = target ? fm_merger_new(target, NULL) : NULL;
     g_autoptr(GPtrArray) winners = g_ptr_array_new();
     int known = 0, won = 0;
-    FM_EACH(FmCandidate, incumbent, candidates) {
-        if (!merger || incumbent->key || incumbent->problem)
+    FM_EACH(FmEntrant, incumbent, candidates) {
+        if (!merger || incumbent->is_new || incumbent->problem)
             continue;
         fm_inputs_add_all(incumbent->corpus, trial->pool);
         fm_batch_select(target, incumbent);
@@ -244,7 +243,7 @@ static void pick_winners(const Trial *trial, const GPtrArray *candidates, GPtrAr
         g_ptr_array_add(winners, incumbent);
     }
     g_ptr_array_sort(entrants, by_merit);
-    FM_EACH(FmCandidate, candidate, entrants) {
+    FM_EACH(FmEntrant, candidate, entrants) {
         if (candidate->problem || candidate->edges == 0)
             continue;
         Tally gain = {0};
@@ -252,6 +251,8 @@ static void pick_winners(const Trial *trial, const GPtrArray *candidates, GPtrAr
             fm_batch_select(target, candidate);
             gain = merge(merger, candidate->corpus, NULL, NULL, trial->deadline);
         }
+        FM_EACH(const FmEntrant, winner, winners)
+            candidate->is_pinned &= !g_str_equal(winner->prog->entry, candidate->prog->entry);
         bool is_needed = candidate->is_pinned || winners->len == 0;
         bool is_measured = candidate->is_tried;
         candidate->is_tried = is_needed || (gain.clean > 0 && won < MOST_WINNERS);
@@ -261,7 +262,7 @@ static void pick_winners(const Trial *trial, const GPtrArray *candidates, GPtrAr
              (adds_enough(candidate, gain, known) || is_more_exact(candidate, winners) ||
               (candidate->crashes->len > 0 &&
                !crashes_elsewhere(target, merger, winners, candidate, trial->deadline))));
-        fm_log_debug("trial of %s: %d edges, %d new, %u crashes%s", candidate->plan->name,
+        fm_log_debug("trial of %s: %d edges, %d new, %u crashes%s", candidate->prog->name,
                      candidate->edges, gain.edges, candidate->crashes->len,
                      candidate->has_won ? ", kept" : "");
         known += gain.edges;
@@ -299,13 +300,13 @@ static void run_entrants(Trial *trial, const GPtrArray *entrants)
     run_phase(trial, entrants, measure, MEASURE_SHARE);
 }
 
-void fm_trials_hold(const FmTrialsOptions *options, const GPtrArray *candidates,
-                    FmDeadline deadline)
+void fm_trial_hold(const FmTrialsOptions *options, const GPtrArray *candidates, FmDeadline deadline)
 {
-    g_autoptr(FmHarness) batch = fm_batch_compile(options->build, candidates, deadline);
+    g_autoptr(FmHarness) batch =
+        fm_batch_compile(options->build, options->catalog, candidates, deadline);
     g_autoptr(GPtrArray) entrants = g_ptr_array_new();
-    FM_EACH(FmCandidate, candidate, candidates) {
-        if (candidate->key && !candidate->problem)
+    FM_EACH(FmEntrant, candidate, candidates) {
+        if (candidate->is_new && !candidate->problem)
             g_ptr_array_add(entrants, candidate);
     }
     if (!batch || entrants->len == 0)
@@ -317,8 +318,8 @@ void fm_trials_hold(const FmTrialsOptions *options, const GPtrArray *candidates,
     g_ptr_array_unref(trial.pool);
 }
 
-bool fm_trials_hold_alone(const FmTrialsOptions *options, const FmHarness *harness,
-                          FmCandidate *result, FmDeadline deadline, GError **error)
+bool fm_trial_hold_alone(const FmTrialsOptions *options, const FmHarness *harness,
+                         FmEntrant *result, FmDeadline deadline, GError **error)
 {
     Trial trial = {options, harness, .deadline = deadline};
     g_autoptr(FmTarget) target = target_for(&trial, result, error);

@@ -136,6 +136,11 @@ void fm_verdict_apply(FmFinding *finding)
     finding->rule_verdict = judgement.rule_verdict;
     g_free(finding->verdict_reason);
     finding->verdict_reason = g_strdup(judgement.reason);
+    if (finding->evidence.witness && fm_verdict_accuses(finding->verdict)) {
+        g_autofree char *reason = finding->verdict_reason;
+        finding->verdict_reason = g_strdup_printf("%s The library is called as in %s.",
+                                                  reason ? reason : "", finding->evidence.witness);
+    }
     if (finding->evidence.comment && !finding->evidence.has_opinion) {
         g_autofree char *reason = finding->verdict_reason;
         finding->verdict_reason = g_strdup_printf("%s The function's comment says: \"%s\"",

@@ -120,7 +120,7 @@ static void review(FmFinding *finding, FmDeadline deadline, void *data)
     FmSession *session = data;
     g_autoptr(FmHarness) replacement = NULL;
     if (session->generator) {
-        fm_generator_blame(session->generator, finding, &replacement, deadline);
+        fm_generator_review(session->generator, finding, &replacement, deadline);
     } else {
         finding->evidence.calls = FM_CALLS_GUESSED;
         fm_text_set(&finding->evidence.calls_reason,

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
-#include "harness/catalog.h"
+#include "learn/catalog.h"
 #include "record/finding.h"
 
 static void check_globs(const char *key, const GPtrArray *globs, const GPtrArray *names,
@@ -32,11 +32,11 @@ void fm_unmatched_warn_of_globs(const FmOptions *options, const FmProject *proje
     FM_EACH(const FmEntryPoint, entry, entry_points)
         g_ptr_array_add(functions, entry->function);
     check_globs("entry-points", options->entry_points, functions, "public function",
-                fm_function_matches);
+                fm_catalog_matches);
     check_globs("pin-entry-points", options->pin_entry_points, functions, "public function",
-                fm_function_matches);
+                fm_catalog_matches);
     check_globs("exclude-entry-points", options->exclude_entry_points, functions, "public function",
-                fm_function_matches);
+                fm_catalog_matches);
 }
 
 /* Those made on GitHub outlive their bugs, so they matter only where a finding may be one of them

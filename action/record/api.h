@@ -31,6 +31,7 @@ typedef struct {
     int size;      /* in bytes, of what is left; 0 where that is incomplete */
     bool is_const; /* what is left is const */
     bool is_reference;
+    bool is_handle;       /* the record is a typedef of a pointer to void */
     bool is_smart;        /* the pointer is a std::unique_ptr or std::shared_ptr */
     GPtrArray *signature; /* FmType of a function: its result, then its parameters */
 } FmType;
@@ -57,6 +58,11 @@ typedef enum {
     FM_USE_COMMAND = 1 << 16, /* names a program, a library to load, a host or a file to remove */
     FM_USE_DESCRIPTOR = 1 << 17,
     FM_USE_SOCKET = 1 << 18,
+    FM_USE_MODE = 1 << 19,    /* says how to open a file */
+    FM_USE_CLEARED = 1 << 20, /* overwritten as a whole */
+    FM_USE_EMPTIED = 1 << 21, /* something that is reached through it is freed */
+    FM_USE_CHANGED = 1 << 22, /* something that is reached through it is written */
+    FM_USE_CALLED = 1 << 23,
 } FmUse;
 
 /* A parameter of a function, or a public field of a record. */
@@ -105,11 +111,14 @@ typedef struct {
     bool is_const;
     bool is_deprecated;
     bool is_linkable;
-    bool is_analysed;     /* its body was read, so that a missing FmUse bit means something */
-    bool reaches_outside; /* starts programs, opens connections or removes files */
-    int callers;          /* calls in the project's tests, examples and programs */
-    bool is_tested;       /* some of those are not in its programs */
-    GPtrArray *consumers; /* the functions to which those pass what it made */
+    bool is_analysed; /* its body was read, so that a missing FmUse bit means something */
+    /* 1 where it starts programs or opens connections, 2 where a callee does, and so on; or 0. */
+    int outside;
+    bool allocates; /* itself or in a callee, as for the next two */
+    bool frees;
+    bool fills_globals; /* sets a global pointer or table */
+    int callers;        /* calls in the project's tests, examples and programs */
+    bool is_tested;     /* some of those are not in its programs */
 } FmApiFunction;
 FM_DECLARE_RECORD(FmApiFunction, fm_api_function)
 
@@ -125,6 +134,51 @@ typedef struct {
 } FmDefinition;
 FM_DECLARE_RECORD(FmDefinition, fm_definition)
 
+typedef enum {
+    FM_PASSED_UNKNOWN,
+    FM_PASSED_CONSTANT,
+    FM_PASSED_VARIABLE, /* for a struct, its address is the same */
+    FM_PASSED_ADDRESS,  /* of a pointer or a number */
+    FM_PASSED_LENGTH,   /* of some bytes */
+    FM_PASSED_FUNCTION, /* of the caller's own */
+    FM_PASSED_JUMP,     /* such a function that does not return */
+} FmPassedKind;
+
+/* An argument, as a caller gives it. */
+typedef struct {
+    FmPassedKind kind;
+    int variable;     /* tells the values of one usage apart, or 0 */
+    char *text;       /* a constant, in public names where it has them */
+    char *type;       /* of the variable that an address is of, or of a number */
+    bool is_declared; /* a struct that the caller allocated */
+} FmPassed;
+FM_DECLARE_RECORD(FmPassed, fm_passed)
+
+/* A call of a public function, or an assignment to a field of a public struct. */
+typedef struct {
+    char *signature;
+    char *record; /* for an assignment */
+    char *field;
+    int line;
+    FmPassed object;     /* of a method or a field */
+    GPtrArray *passed;   /* FmPassed */
+    int result;          /* its variable */
+    char *test;          /* that the result must pass for the caller to go on, or NULL */
+    int loop;            /* the innermost around it, or 0 */
+    char *branch;        /* the branches around it, such as "2.5."; those of errors are left out */
+    bool is_jump_target; /* the caller calls setjmp on its result */
+} FmCallSite;
+FM_DECLARE_RECORD(FmCallSite, fm_call_site)
+
+/* What one function of a test, example or program does with the library, its helpers included. */
+typedef struct {
+    char *path;
+    bool is_test;
+    bool is_traced;   /* seen as it ran, and not read */
+    GPtrArray *sites; /* FmCallSite, in order */
+} FmApiUsage;
+FM_DECLARE_RECORD(FmApiUsage, fm_api_usage)
+
 /* Public headers that compile together, in this order. */
 typedef struct {
     GPtrArray *headers;
@@ -136,6 +190,7 @@ typedef struct {
     GPtrArray *types;       /* FmDefinition */
     GPtrArray *header_sets; /* FmHeaderSet */
     GPtrArray *graph;       /* FmFunction, for every function of the library */
+    GPtrArray *usages;      /* FmApiUsage */
     bool throws;            /* the library has a throw expression of its own, or may have */
     bool is_partial;        /* time ran out before every file was read */
 } FmApi;

@@ -10,7 +10,8 @@ static const char *const calls_names[] = {"sound", "untested", "guessed", "misus
 
 FM_DEFINE_RECORD(FmEvidence, fm_evidence, FM_FIELD_OF(FmEvidence, repeat, ENUM, repeat_names),
                  FM_FIELD_OF(FmEvidence, calls, ENUM, calls_names),
-                 FM_FIELD(FmEvidence, calls_reason, STRING), FM_FIELD(FmEvidence, comment, STRING),
+                 FM_FIELD(FmEvidence, calls_reason, STRING), FM_FIELD(FmEvidence, witness, STRING),
+                 FM_FIELD(FmEvidence, program, STRING), FM_FIELD(FmEvidence, comment, STRING),
                  FM_FIELD(FmEvidence, needs_no_input, BOOL), FM_FIELD(FmEvidence, was_clean, BOOL),
                  FM_FIELD(FmEvidence, is_own_code, BOOL), FM_FIELD(FmEvidence, has_opinion, BOOL),
                  FM_FIELD_OF(FmEvidence, opinion, ENUM, fm_verdict_names));

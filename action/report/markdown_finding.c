@@ -113,6 +113,13 @@ static void write_stacks(GString *out, const FmFinding *finding, const FmMarkdow
     write_frames(out, "The memory was allocated at:", finding->crash.allocation, options);
 }
 
+static void write_calls(GString *out, const FmFinding *finding,
+                        const FmMarkdownOptions *options G_GNUC_UNUSED)
+{
+    if (finding->evidence.program)
+        fm_compose(out, "%S", fm_markdown_block("c", finding->evidence.program));
+}
+
 static void write_command(GString *out, const FmFinding *finding, const FmMarkdownOptions *options)
 {
     g_autofree char *bundle = fm_outpath_of_part(finding, FM_PART_BUNDLE);
@@ -264,6 +271,7 @@ static const Section sections[] = {
     {"Root cause", write_cause, 6},
     {"Stack", write_stacks, 3},
     {"Reproduce", write_command, 5},
+    {"The calls that it needs", write_calls, 2},
     {"Proposed fix", write_patch, 4},
     {"Reach and impact", write_impact, 2, .folded = true},
     {"Input", write_input, 2, .folded = true},

@@ -33,6 +33,7 @@ static const Member finding_members[] = {
     {"verdict"},
     {"rule_verdict"},
     {"verdict_reason"},
+    {"calls", "evidence.program"},
     {"type", "crash.type"},
     {"cwe"},
     {"severity"},

@@ -18,6 +18,7 @@ int __wrap_main(int argc, char **argv);
 int LLVMFuzzerRunDriver(int *argc, char ***argv, int (*run)(const uint8_t *data, size_t size));
 extern uint8_t __start___sancov_cntrs[] __attribute__((weak));
 extern uint8_t __stop___sancov_cntrs[] __attribute__((weak));
+extern int fuzz_reached_calls __attribute__((weak)); /* of a generated harness */
 extern _Thread_local uintptr_t __sancov_lowest_stack;
 
 /* From mutators/mutator.h, which is not at hand where harnesses are compiled. */
@@ -262,6 +263,10 @@ static void judge_input(void)
     bool useful = merging.size > 0 && note_features();
     merging.result->verdict = useful ? FM_MERGE_USEFUL : FM_MERGE_REDUNDANT;
     merging.result->bad_index = watch.saw_bad_index;
+    if (&fuzz_reached_calls) {
+        merging.result->reached_calls = (uint32_t)fuzz_reached_calls;
+        fuzz_reached_calls = 0;
+    }
     merging.result = NULL;
 }
 

@@ -64,7 +64,8 @@ typedef struct {
     uint32_t new_edges;
     uint32_t new_features; /* an edge has one for each order of magnitude of its count */
     uint32_t microseconds;
-    uint32_t bad_index; /* it ran on past an index outside its array */
+    uint32_t bad_index;     /* it ran on past an index outside its array */
+    uint32_t reached_calls; /* a generated harness got to its last point */
 } FmMerged;
 
 /*

@@ -4,6 +4,7 @@
 #include "api/reader/libc.h"
 #include "api/reader/uses.h"
 #include "base/file.h"
+#include "api/names.h"
 
 enum {
     FORWARDER_LINES = 8
@@ -13,6 +14,7 @@ enum {
 typedef struct {
     FmSlotFacts *slot; /* the parameter or field whose value it holds, or NULL */
     GArray *values;    /* CXCursor: the expressions assigned to it */
+    FmSlotFacts *own;   /* what is done with it, whatever it holds */
     bool is_returned;
 } Local;
 
@@ -20,6 +22,7 @@ typedef struct {
     FmFacts *facts;
     FmLanguage language;
     FmBodyFacts *body;
+    bool returns_pointer;
     GHashTable *locals; /* by the hash of the declaration */
 } Reading;
 
@@ -44,11 +47,12 @@ static Local *local_for(Reading *reading, CXCursor variable)
 
 static void note_mention(Reading *reading, FmSlotFacts *slot, const FmCursorNode *node)
 {
-    CXCursor copy = fm_uses_note(reading->facts, slot, node);
+    CXCursor copy = fm_uses_note(reading->facts, &slot, node);
     if (clang_Cursor_isNull(copy))
         return;
     Local *local = local_for(reading, copy);
-    if (!local->slot)
+    /* A field stands for all objects of its type, so a parameter's own inside says more. */
+    if (!local->slot || (local->slot->is_field && !slot->is_field))
         local->slot = slot;
 }
 
@@ -65,7 +69,16 @@ static void note_address(Reading *reading, CXCursor function)
     FmFacts *facts = reading->facts;
     FmBodyFacts *target = fm_facts_body(facts, function);
     FmBodyFacts *dispatch = fm_facts_dispatch(facts, clang_getCursorType(function));
+    g_autofree char *name = fm_cursor_name(function);
+    const FmLibcFunction *known = fm_cursor_is_system(function) ? fm_libc_find(name) : NULL;
+    if (known) {
+        target->ownership = known->allocates ? FM_RESULT_FRESH : FM_RESULT_UNKNOWN;
+        target->allocates = known->allocates;
+        target->frees = known->uses[0] & FM_USE_FREED;
+        fm_facts_parameter(facts, target, 0)->uses = known->uses[0];
+    }
     fm_facts_link(dispatch->callees, target);
+    fm_facts_link(dispatch->forwards, target);
     for (int i = 0; i < clang_Cursor_getNumArguments(function); i++)
         fm_facts_link(fm_facts_parameter(facts, dispatch, i)->flows,
                       fm_facts_parameter(facts, target, i));
@@ -79,10 +92,14 @@ static void note_reference(Reading *reading, const FmCursorNode *node)
         if (!fm_cursor_is_system(named))
             note_mention(reading, fm_facts_field(reading->facts, named), node);
     } else if (kind == CXCursor_ParmDecl || kind == CXCursor_VarDecl) {
-        FmSlotFacts *slot = local_for(reading, named)->slot;
-        if (slot)
-            note_mention(reading, slot, node);
-    } else if (kind == CXCursor_FunctionDecl && !fm_cursor_is_system(named)) {
+        Local *local = local_for(reading, named);
+        if (local->slot)
+            note_mention(reading, local->slot, node);
+        if (!local->own && reading->returns_pointer && kind == CXCursor_VarDecl && fm_cursor_is_pointer(named))
+            local->own = fm_facts_local(reading->facts);
+        if (local->own)
+            fm_uses_note(reading->facts, &(FmSlotFacts *){local->own}, node);
+    } else if (kind == CXCursor_FunctionDecl) {
         if (!is_callee(node) || node->parent->position > 0)
             note_address(reading, named);
     }
@@ -98,9 +115,12 @@ static void note_call(Reading *reading, CXCursor call)
     } else if (fm_cursor_is_system(callee)) {
         g_autofree char *name = fm_cursor_name(callee);
         const FmLibcFunction *known = fm_libc_find(name);
-        body->reaches_outside |= known && known->reaches_outside &&
-                                 clang_getCursorLanguage(callee) == CXLanguage_C &&
-                                 clang_Cursor_getNumTemplateArguments(callee) < 0;
+        if (!known || clang_getCursorLanguage(callee) != CXLanguage_C ||
+            clang_Cursor_getNumTemplateArguments(callee) >= 0)
+            return;
+        body->outside |= known->reaches_outside;
+        body->allocates |= known->allocates;
+        body->frees |= (known->uses[0] & FM_USE_FREED) != 0;
     } else {
         fm_facts_link(body->callees, fm_facts_body(reading->facts, callee));
     }
@@ -114,7 +134,7 @@ static void note_returned_call(Reading *reading, CXCursor call)
     bool is_direct = fm_cursor_is_function(clang_getCursorKind(callee));
     if (is_direct && !fm_cursor_is_system(callee))
         fm_facts_link(reading->body->forwards, fm_facts_body(reading->facts, callee));
-    else if (known ? known->allocates : fm_uses_calls(call, "alloc"))
+    else if (is_direct && known && known->allocates)
         reading->body->ownership = FM_RESULT_FRESH;
     else if (!is_direct)
         fm_facts_link(
@@ -148,6 +168,8 @@ static void note_returned_value(Reading *reading, CXCursor expression)
         if (local->is_returned)
             return;
         local->is_returned = true;
+        if (local->own)
+            fm_facts_link(reading->body->returned, local->own);
         for (guint i = 0; i < local->values->len; i++)
             note_returned_value(reading, g_array_index(local->values, CXCursor, i));
     } else if (kind == CXCursor_MemberRefExpr && is_local_struct(fm_cursor_child(value, 0))) {
@@ -168,12 +190,12 @@ static void note_return(Reading *reading, const FmCursorNode *node)
         return;
     }
     g_autofree char *name = fm_cursor_identifier(value);
-    if (name && g_regex_match_simple("(^|_)(OK|SUCCESS|NO_?ERR(OR)?)$", name, G_REGEX_CASELESS, 0))
+    if (name && fm_names_suggest(name, FM_NAMES_SUCCESS))
         fm_text_set(&returns->named, name);
     bool on_main_path =
         node->parent->kind == CXCursor_CompoundStmt && !node->parent->parent->parent;
     bool is_failure =
-        name && g_regex_match_simple("(^|_)(ERR(OR)?|FAIL\\w*)$", name, G_REGEX_CASELESS, 0) &&
+        name && fm_names_suggest(name, FM_NAMES_FAILURE) &&
         !returns->named;
     if (on_main_path && !returns->has_main && number >= 0 && !is_failure) {
         returns->has_main = true;
@@ -197,6 +219,20 @@ static void note_value(Reading *reading, CXCursor variable, CXCursor value)
         g_array_append_val(values, value);
 }
 
+static void note_assignment(Reading *reading, CXCursor assignment)
+{
+    CXCursor left = fm_cursor_child(assignment, 0), place = fm_cursor_unwrap(left);
+    note_value(reading, fm_cursor_variable(left), fm_cursor_child(assignment, 1));
+    bool is_table = false;
+    for (; clang_getCursorKind(place) == CXCursor_ArraySubscriptExpr; is_table = true)
+        place = fm_cursor_unwrap(fm_cursor_child(place, 0));
+    CXCursor variable = fm_cursor_variable(place);
+    if (reading->body && clang_getCursorKind(variable) == CXCursor_VarDecl &&
+        clang_Cursor_hasVarDeclGlobalStorage(variable) == 1 &&
+        !fm_cursor_is_function(clang_getCursorKind(clang_getCursorSemanticParent(variable))))
+        reading->body->fills_globals |= is_table || (fm_cursor_is_pointer(left) && !fm_cursor_is_null_pointer(fm_cursor_child(assignment, 1)));
+}
+
 static bool read_node(const FmCursorNode *node, void *data)
 {
     Reading *reading = data;
@@ -211,8 +247,9 @@ static bool read_node(const FmCursorNode *node, void *data)
     else if (node->kind == CXCursor_VarDecl)
         note_value(reading, node->cursor, fm_cursor_child(node->cursor, -1));
     else if (node->kind == CXCursor_BinaryOperator && fm_uses_is_assignment(node->cursor))
-        note_value(reading, fm_cursor_variable(fm_cursor_child(node->cursor, 0)),
-                   fm_cursor_child(node->cursor, 1));
+        note_assignment(reading, node->cursor);
+    else if (node->kind == CXCursor_CXXDeleteExpr && reading->body)
+        reading->body->frees = true;
     /* The operand of sizeof is not evaluated. */
     return node->kind != CXCursor_UnaryExpr;
 }
@@ -246,6 +283,7 @@ static void read_function(Reading *reading, CXCursor definition)
         slot->is_forwarded = function->end_line - function->line <= FORWARDER_LINES;
         local_for(reading, parameter)->slot = slot;
     }
+    reading->returns_pointer = clang_getCanonicalType(clang_getCursorResultType(definition)).kind == CXType_Pointer;
     note_overrides(reading, definition);
     fm_cursor_walk(definition, read_node, reading);
 }
@@ -270,6 +308,6 @@ static bool read_declaration(const FmCursorNode *node, void *data)
 void fm_bodies_read(FmFacts *facts, const FmParsed *parsed, FmLanguage language)
 {
     g_autoptr(GHashTable) locals = g_hash_table_new_full(NULL, NULL, NULL, local_free);
-    Reading reading = {facts, language, NULL, locals};
+    Reading reading = {facts, language, .locals = locals};
     fm_cursor_walk(clang_getTranslationUnitCursor(parsed->unit), read_declaration, &reading);
 }

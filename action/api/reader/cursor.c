@@ -1,4 +1,5 @@
 #include "api/reader/cursor.h"
+#include "record/paths.h"
 
 #include <string.h>
 
@@ -89,6 +90,19 @@ CXCursor fm_cursor_child(CXCursor cursor, int position)
     return search.found;
 }
 
+static enum CXChildVisitResult add_child(CXCursor cursor, G_GNUC_UNUSED CXCursor parent, CXClientData children)
+{
+    g_array_append_val(children, cursor);
+    return CXChildVisit_Continue;
+}
+
+GArray *fm_cursor_children(CXCursor cursor)
+{
+    GArray *children = g_array_new(FALSE, FALSE, sizeof(CXCursor));
+    clang_visitChildren(cursor, add_child, children);
+    return children;
+}
+
 bool fm_cursor_is_wrapper(enum CXCursorKind kind)
 {
     return kind == CXCursor_UnexposedExpr || kind == CXCursor_ParenExpr ||
@@ -124,6 +138,28 @@ bool fm_cursor_is_scope(enum CXCursorKind kind)
 bool fm_cursor_is_system(CXCursor cursor)
 {
     return clang_Location_isInSystemHeader(clang_getCursorLocation(cursor));
+}
+
+bool fm_cursor_is_builtin(CXCursor function)
+{
+    g_autofree char *name = fm_cursor_name(function);
+    return g_str_has_prefix(name, "__builtin_");
+}
+
+bool fm_cursor_is_in_main_file(CXCursor cursor)
+{
+    CXFile file;
+    unsigned offset;
+    clang_getExpansionLocation(clang_getCursorLocation(cursor), &file, NULL, NULL, &offset);
+    return clang_Location_isFromMainFile(clang_getLocationForOffset(clang_Cursor_getTranslationUnit(cursor), file, offset));
+}
+
+bool fm_cursor_is_beside_main_file(CXCursor cursor)
+{
+    g_autofree char *file = fm_cursor_file(cursor, NULL);
+    g_autofree char *folder = g_path_get_dirname(file), *name = g_path_get_basename(folder);
+    g_autofree char *path = g_build_filename(name, strrchr(file, '/'), NULL);
+    return !fm_role_is_linked(fm_path_role(path));
 }
 
 bool fm_cursor_is_pointer(CXCursor cursor)
@@ -228,11 +264,15 @@ static size_t identifier_length(const char *text, size_t size)
     return length;
 }
 
-char *fm_cursor_identifier(CXCursor expression)
+char *fm_cursor_text(CXCursor expression)
 {
     CXSourceRange range = clang_getCursorExtent(expression);
-    g_autofree char *text =
-        text_between(expression, clang_getRangeStart(range), clang_getRangeEnd(range));
+    return text_between(expression, clang_getRangeStart(range), clang_getRangeEnd(range));
+}
+
+char *fm_cursor_identifier(CXCursor expression)
+{
+    g_autofree char *text = fm_cursor_text(expression);
     size_t size = strlen(text);
     bool is_word = size && !g_ascii_isdigit(*text) && identifier_length(text, size) == size;
     return is_word ? g_steal_pointer(&text) : NULL;

@@ -31,6 +31,9 @@ void fm_cursor_walk(CXCursor root, FmVisit visit, void *data);
 /* The null cursor where there is none. A negative position means the last. */
 CXCursor fm_cursor_child(CXCursor cursor, int position);
 
+/* Of CXCursor. */
+GArray *fm_cursor_children(CXCursor cursor);
+
 /* Whether a kind of expression only wraps another: parentheses and casts. */
 bool fm_cursor_is_wrapper(enum CXCursorKind kind);
 CXCursor fm_cursor_unwrap(CXCursor cursor);
@@ -38,6 +41,11 @@ CXCursor fm_cursor_unwrap(CXCursor cursor);
 bool fm_cursor_is_function(enum CXCursorKind kind);
 bool fm_cursor_is_scope(enum CXCursorKind kind);
 bool fm_cursor_is_system(CXCursor cursor);
+bool fm_cursor_is_builtin(CXCursor function);
+bool fm_cursor_is_in_main_file(CXCursor cursor);
+
+/* Whether it is in a header of tests or examples. */
+bool fm_cursor_is_beside_main_file(CXCursor cursor);
 bool fm_cursor_is_pointer(CXCursor cursor);
 bool fm_cursor_is_null_pointer(CXCursor expression);
 
@@ -49,6 +57,9 @@ char *fm_cursor_name(CXCursor cursor);
 char *fm_cursor_qualified_name(CXCursor cursor);
 char *fm_cursor_file(CXCursor cursor, int *line);
 int fm_cursor_end_line(CXCursor cursor);
+
+/* The expression's source text; empty where it is long or spans files. */
+char *fm_cursor_text(CXCursor expression);
 
 /* The expression's source text where that is one identifier, such as a macro's name, or NULL. */
 char *fm_cursor_identifier(CXCursor expression);

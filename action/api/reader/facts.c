@@ -9,6 +9,9 @@ enum {
     DISPATCHED_CASES = 4,
     /* A field is shared by all objects of its type, so only what it stands for carries over. */
     FIELD_USES = FM_USE_PATH | FM_USE_COMMAND | FM_USE_DESCRIPTOR | FM_USE_SOCKET | FM_USE_MASK,
+    /* Pointers are matched by type, so what any one function behind them does says little. */
+    DISPATCHED_USES = FIELD_USES | FM_USE_READ | FM_USE_WRITTEN | FM_USE_ARRAY | FM_USE_CHANGED |
+                      FM_USE_SIZE | FM_USE_INDEX | FM_USE_FREED | FM_USE_EMPTIED,
 };
 
 FmFacts *fm_facts_new(const FmProject *project)
@@ -31,7 +34,7 @@ static FmBodyFacts *body_for(FmFacts *facts, const char *key)
     body->parameters = g_ptr_array_new();
     body->callees = g_ptr_array_new();
     body->forwards = g_ptr_array_new();
-    body->consumers = fm_strings_new();
+    body->returned = g_ptr_array_new();
     g_hash_table_insert(facts->bodies, g_strdup(key), body);
     g_ptr_array_add(facts->ordered_bodies, body);
     return body;
@@ -54,13 +57,12 @@ FmBodyFacts *fm_facts_dispatch(FmFacts *facts, CXType function_type)
     return body;
 }
 
-static FmSlotFacts *slot_new(FmFacts *facts)
+FmSlotFacts *fm_facts_local(FmFacts *facts)
 {
     FmSlotFacts *slot = g_new0(FmSlotFacts, 1);
     slot->flows = g_ptr_array_new();
     slot->constants = fm_strings_new();
     slot->numbers = fm_strings_new();
-    slot->arguments = fm_strings_new();
     g_ptr_array_add(facts->slots, slot);
     return slot;
 }
@@ -68,8 +70,19 @@ static FmSlotFacts *slot_new(FmFacts *facts)
 FmSlotFacts *fm_facts_parameter(FmFacts *facts, FmBodyFacts *body, guint position)
 {
     while (body->parameters->len <= position)
-        g_ptr_array_add(body->parameters, slot_new(facts));
-    return body->parameters->pdata[position];
+        g_ptr_array_add(body->parameters, fm_facts_local(facts));
+    FmSlotFacts *slot = body->parameters->pdata[position];
+    slot->is_dispatched = body->is_dispatch;
+    return slot;
+}
+
+FmSlotFacts *fm_facts_inside(FmFacts *facts, FmSlotFacts *slot)
+{
+    if (!slot->inside) {
+        slot->inside = fm_facts_local(facts);
+        slot->inside->inside = slot->inside;
+    }
+    return slot->inside;
 }
 
 FmSlotFacts *fm_facts_field(FmFacts *facts, CXCursor field)
@@ -77,7 +90,7 @@ FmSlotFacts *fm_facts_field(FmFacts *facts, CXCursor field)
     g_autofree char *key = fm_clang_string(clang_getCursorUSR(field));
     FmSlotFacts *slot = g_hash_table_lookup(facts->fields, key);
     if (!slot) {
-        slot = slot_new(facts);
+        slot = fm_facts_local(facts);
         slot->is_field = true;
         g_hash_table_insert(facts->fields, g_steal_pointer(&key), slot);
     }
@@ -95,9 +108,9 @@ static int inherited_uses(const FmSlotFacts *slot, const FmSlotFacts *next, bool
     if (slot->is_field)
         return next->uses & (FIELD_USES | (next->is_field ? 0 : FM_USE_FREED));
     if (next->is_field)
-        return (next->uses & (FIELD_USES | FM_USE_CHECKED)) |
+        return (next->uses & (FIELD_USES | FM_USE_CHECKED | FM_USE_CALLED)) |
                (next->uses & FM_USE_FREED ? FM_USE_ADOPTED : 0);
-    int uses = next->uses;
+    int uses = next->uses & (next->is_dispatched ? DISPATCHED_USES : ~0);
     if (checks_itself)
         uses &= ~FM_USE_UNCHECKED;
     /* Deeper down, assertions are about the library's own invariants. */
@@ -110,10 +123,15 @@ static bool settle_slot(FmSlotFacts *slot, bool checks_itself)
 {
     int uses = slot->uses;
     guint constants = slot->constants->len + slot->numbers->len;
+    int inside = slot->inside && slot->inside != slot ? slot->inside->uses : 0;
+    slot->uses |= (inside & (FM_USE_FREED | FM_USE_EMPTIED) ? FM_USE_EMPTIED : 0) |
+                  (inside & (FM_USE_WRITTEN | FM_USE_CHANGED) ? FM_USE_CHANGED : 0);
     FM_EACH(const FmSlotFacts, next, slot->flows) {
         if (next == slot)
             continue;
         slot->uses |= inherited_uses(slot, next, checks_itself);
+        if (slot->inside == slot)
+            continue;
         FM_EACH(const char, number, next->numbers) {
             if (slot->numbers->len < MOST_CONSTANTS)
                 fm_strings_add_once(slot->numbers, number);
@@ -128,14 +146,22 @@ static bool settle_slot(FmSlotFacts *slot, bool checks_itself)
 
 static bool settle_body(FmBodyFacts *body)
 {
-    FmResult ownership = body->ownership;
-    bool reaches_outside = body->reaches_outside;
+    FmBodyFacts before = *body;
     FM_EACH(const FmBodyFacts, source, body->forwards)
         body->ownership = MAX(body->ownership, source->ownership);
-    /* Matching pointers by type is too coarse to condemn a function by. */
-    FM_EACH(const FmBodyFacts, callee, body->callees)
-        body->reaches_outside |= callee->reaches_outside && !body->is_dispatch;
-    return ownership != body->ownership || reaches_outside != body->reaches_outside;
+    FM_EACH(const FmBodyFacts, callee, body->callees) {
+        body->allocates |= callee->allocates;
+        body->frees |= callee->frees;
+        /* Matching pointers by type is too coarse to condemn a function by. */
+        if (body->is_dispatch)
+            continue;
+        body->fills_globals |= callee->fills_globals;
+        if (callee->outside && (!body->outside || callee->outside < body->outside))
+            body->outside = callee->outside + 1;
+    }
+    return before.ownership != body->ownership || before.outside != body->outside ||
+           before.allocates != body->allocates || before.frees != body->frees ||
+           before.fills_globals != body->fills_globals;
 }
 
 void fm_facts_settle(FmFacts *facts)

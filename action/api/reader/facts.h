@@ -4,15 +4,15 @@
 #include "api/reader/cursor.h"
 
 /* A parameter or a field: a place that values flow through. */
-typedef struct {
+typedef struct FmSlotFacts {
     int uses; /* FmUse bits */
     bool is_field;
+    bool is_dispatched;         /* a parameter of whatever a function pointer leads to */
+    struct FmSlotFacts *inside; /* all that is reached through it, or NULL */
     bool is_forwarded;    /* a parameter of a function that does little but call another */
     GPtrArray *flows;     /* FmSlotFacts that its value is passed to or stored in */
     GPtrArray *constants; /* identifiers that it is compared or masked with */
     GPtrArray *numbers;   /* as FmParameter.numbers */
-    GPtrArray
-        *arguments; /* what callers pass: "identifier\nliteral", either of which may be empty */
     char *name;     /* in the definition */
 } FmSlotFacts;
 
@@ -36,10 +36,11 @@ typedef struct {
     GPtrArray *forwards;   /* FmBodyFacts whose result it returns */
     FmReturns returns;
     FmResult ownership;
-    bool reaches_outside;
-    int callers;
-    bool is_tested;
-    GPtrArray *consumers;
+    GPtrArray *returned; /* FmSlotFacts of the locals that it returns */
+    int outside;
+    bool allocates;
+    bool frees;
+    bool fills_globals;
     FmApiFunction *undeclared; /* how to call it where no public header says */
 } FmBodyFacts;
 
@@ -59,6 +60,9 @@ FmBodyFacts *fm_facts_body(FmFacts *facts, CXCursor function);
 FmBodyFacts *fm_facts_dispatch(FmFacts *facts, CXType function_type);
 FmSlotFacts *fm_facts_parameter(FmFacts *facts, FmBodyFacts *body, guint position);
 FmSlotFacts *fm_facts_field(FmFacts *facts, CXCursor field);
+
+FmSlotFacts *fm_facts_local(FmFacts *facts);
+FmSlotFacts *fm_facts_inside(FmFacts *facts, FmSlotFacts *slot);
 
 /* Appends `item` to `list` unless it is there. */
 void fm_facts_link(GPtrArray *list, void *item);

@@ -24,7 +24,6 @@ typedef struct {
     FmFacts *facts;
     GHashTable *exported;
     GHashTable *known; /* the functions (FmBodyFacts) and types (by name) that have their record */
-    GHashTable *read;  /* the files that a set which compiled has included */
 } Reader;
 
 /* One attempt to compile a list of headers. */
@@ -235,10 +234,9 @@ static void accept(Attempt *attempt, GMutex *lock)
     }
     g_ptr_array_add(reader->headers->api->header_sets, set);
     GHashTableIter files;
-    void *file;
-    for (g_hash_table_iter_init(&files, attempt->roots);
-         g_hash_table_iter_next(&files, &file, NULL);)
-        g_hash_table_add(reader->read, g_strdup(file));
+    g_hash_table_iter_init(&files, attempt->roots);
+    for (void *file, *root; g_hash_table_iter_next(&files, &file, &root);)
+        g_hash_table_insert(reader->headers->roots, g_strdup(file), g_strdup(root));
     fm_cursor_walk(clang_getTranslationUnitCursor(attempt->parsed->unit), add_declaration, attempt);
     fm_bodies_read(reader->facts, attempt->parsed, attempt->language);
 }
@@ -248,7 +246,7 @@ static void read_set(Reader *reader, const GPtrArray *wanted, FmLanguage languag
 {
     g_autoptr(GPtrArray) list = g_ptr_array_new();
     FM_EACH(char, header, wanted) {
-        if (!g_hash_table_contains(reader->read, header) &&
+        if (!g_hash_table_contains(reader->headers->roots, header) &&
             (language == FM_LANGUAGE_CXX || g_str_has_suffix(header, ".h")))
             g_ptr_array_add(list, header);
     }
@@ -290,11 +288,11 @@ FmHeaders *fm_headers_read(FmFacts *facts, GMutex *lock)
     headers->api = fm_api_new();
     headers->bodies = g_ptr_array_new();
     headers->fields = g_hash_table_new(NULL, NULL);
+    headers->roots = g_hash_table_new(g_str_hash, g_str_equal);
     headers->constants = g_hash_table_new(g_str_hash, g_str_equal);
 
     g_autoptr(GHashTable) exported = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) read = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GPtrArray) wanted = fm_strings_new();
     FM_EACH(char, symbol, facts->project->exported)
         g_hash_table_add(exported, symbol);
@@ -303,7 +301,7 @@ FmHeaders *fm_headers_read(FmFacts *facts, GMutex *lock)
     g_ptr_array_sort(wanted, by_length);
 
     /* A C++ library's header may be valid C and still name C++ symbols. */
-    Reader reader = {headers, facts, exported, known, read};
+    Reader reader = {headers, facts, exported, known};
     FmLanguage first = is_mostly_cxx(facts->project) ? FM_LANGUAGE_CXX : FM_LANGUAGE_C;
     read_set(&reader, wanted, first, lock);
     read_set(&reader, wanted, first, lock);

@@ -8,6 +8,7 @@ typedef struct {
     GPtrArray *bodies;     /* the FmBodyFacts of each of api->functions */
     GHashTable *fields;    /* the FmSlotFacts of each field, by its FmParameter */
     GHashTable *constants; /* the names of public macros, enumerators and variables */
+    GHashTable *roots;     /* each file that they include to the public header that brings it in */
 } FmHeaders;
 
 /* `lock` guards `facts`. */

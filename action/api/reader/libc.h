@@ -8,6 +8,7 @@ typedef struct {
     int uses[4];       /* FmUse bits of the first arguments */
     bool allocates;
     bool reaches_outside;
+    bool leaves; /* does not return */
 } FmLibcFunction;
 
 /* NULL for a function that tells us nothing. */

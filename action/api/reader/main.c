@@ -7,8 +7,7 @@
 #include <unistd.h>
 
 #include "api/reader/bodies.h"
-#include "api/reader/callers.h"
-#include "api/reader/headers.h"
+#include "api/reader/usages.h"
 #include "base/deadline.h"
 #include "base/file.h"
 #include "base/lock.h"
@@ -21,6 +20,7 @@ enum {
 
 typedef struct {
     FmFacts *facts;
+    GPtrArray *usages; /* FmRawUsage */
     GMutex lock;
     GCond progress;
     guint library_left;
@@ -46,7 +46,7 @@ static void read_unit(void *item, void *data)
     if (parsed && is_library(unit))
         fm_bodies_read(work->facts, parsed, unit->language);
     else if (parsed)
-        fm_callers_read(work->facts, parsed, unit->role != FM_ROLE_PROGRAM);
+        fm_callers_read(work->facts, parsed, unit, work->usages);
     work->library_left -= is_library(unit);
     work->left--;
     g_cond_signal(&work->progress);
@@ -93,21 +93,6 @@ static void add_siblings(FmParameter *parameter, GHashTable *constants)
         fm_strings_add_once(parameter->constants, siblings->pdata[i]);
 }
 
-/* Callers pass the library's version through a macro, which hides it from us. */
-static void add_version(FmParameter *parameter, GHashTable *constants)
-{
-    if (parameter->examples->len > 0 || !g_str_equal(parameter->name, "version"))
-        return;
-    const char *shortest = NULL;
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, constants);
-    for (void *name; g_hash_table_iter_next(&each, &name, NULL);) {
-        if (g_str_has_suffix(name, "_VERSION") && (!shortest || strlen(name) < strlen(shortest)))
-            shortest = name;
-    }
-    if (shortest)
-        fm_strings_add(parameter->examples, shortest, NULL);
-}
 
 static void complete_parameter(FmParameter *parameter, const FmSlotFacts *slot,
                                GHashTable *constants)
@@ -121,31 +106,26 @@ static void complete_parameter(FmParameter *parameter, const FmSlotFacts *slot,
     }
     fm_strings_sort(parameter->constants);
     fm_strings_add_all(parameter->numbers, slot->numbers);
-    fm_callers_examples(slot, constants, parameter->examples);
-    add_siblings(parameter, constants);
-    add_version(parameter, constants);
 }
 
-static bool is_documented_fresh(const FmApiFunction *function)
-{
-    return function->comment && function->result.depth == 1 && !function->result.is_const &&
-           g_regex_match_simple("(caller|user)('s)?\\s+(is\\s+)?responsib\\w+\\s+(for|to)\\s+"
-                                "free\\w*\\s+the\\s+return|newly.allocated",
-                                function->comment, G_REGEX_CASELESS | G_REGEX_RAW, 0);
-}
 
-static void take_documented_success(FmApiFunction *function)
+
+/* Whether the new object that it returns has also become a part of one that it was given. */
+static bool is_adopted(const FmApiFunction *function, const FmBodyFacts *body, int depth)
 {
-    static const char *const tests[][2] = {{"(1|non-?zero|true)", "> 0"},
-                                           {"(?<![-\\w])(0|zero)", "== 0"}};
-    for (size_t i = 0; function->comment && i < G_N_ELEMENTS(tests); i++) {
-        g_autofree char *pattern =
-            g_strdup_printf("returns?:?\\s+(@c )?%s,? (on|if|for|upon|when|in case of)( the "
-                            "function)? (succe|ok\\b)",
-                            tests[i][0]);
-        if (g_regex_match_simple(pattern, function->comment, G_REGEX_CASELESS | G_REGEX_RAW, 0))
-            fm_text_set(&function->success, tests[i][1]);
+    bool has_parent = function->kind == FM_CALL_METHOD && !function->is_const;
+    for (guint i = 0; i < MIN(function->parameters->len, body->parameters->len); i++) {
+        const FmType *type = &((const FmParameter *)function->parameters->pdata[i])->type;
+        const FmSlotFacts *slot = body->parameters->pdata[i];
+        has_parent |= type->kind == FM_TYPE_RECORD && type->depth == 1 && !type->is_const && slot->uses & (FM_USE_WRITTEN | FM_USE_CHANGED);
     }
+    FM_EACH(const FmSlotFacts, local, body->returned)
+        if (has_parent && local->uses & FM_USE_STORED)
+            return true;
+    FM_EACH(const FmBodyFacts, source, body->forwards)
+        if (depth > 0 && has_parent && !source->is_dispatch && is_adopted(function, source, depth - 1))
+            return true;
+    return false;
 }
 
 static void complete_function(FmApiFunction *function, FmBodyFacts *body, FmFacts *facts,
@@ -162,18 +142,54 @@ static void complete_function(FmApiFunction *function, FmBodyFacts *body, FmFact
     if (!function->comment)
         function->comment = g_strdup(body->comment);
     function->is_analysed = body->function != NULL;
-    function->ownership = is_documented_fresh(function) ? FM_RESULT_FRESH : body->ownership;
+    function->ownership = is_adopted(function, body, 3) ? FM_RESULT_BORROWED : body->ownership;
     function->success = fm_facts_success(body, constants);
-    if (!function->success || !g_regex_match_simple("[A-Za-z]", function->success, 0, 0))
-        take_documented_success(function);
-    function->reaches_outside = body->reaches_outside;
-    function->callers = body->callers;
-    function->is_tested = body->is_tested;
-    fm_strings_add_all(function->consumers, body->consumers);
-    fm_strings_sort(function->consumers);
+    function->outside = body->outside;
+    function->allocates = body->allocates;
+    function->frees = body->frees;
+    function->fills_globals = body->fills_globals;
     for (guint i = 0; i < function->parameters->len; i++)
         complete_parameter(function->parameters->pdata[i], fm_facts_parameter(facts, body, i),
                            constants);
+}
+
+static void demote(FmType *type, GHashTable *handles)
+{
+    FM_EACH(FmType, part, type->signature)
+        demote(part, handles);
+    if (type->is_handle && !g_hash_table_contains(handles, type->name)) {
+        type->kind = FM_TYPE_VOID;
+        type->is_handle = false;
+    }
+}
+
+/* A typedef of a pointer to void is a handle if functions hand it out and none takes it as memory. */
+static void demote_plain_pointers(FmApi *api)
+{
+    g_autoptr(GHashTable) handles = g_hash_table_new(g_str_hash, g_str_equal);
+    FM_EACH(const FmApiFunction, function, api->functions) {
+        if (function->result.is_handle)
+            g_hash_table_add(handles, function->result.name);
+        FM_EACH(const FmParameter, parameter, function->parameters)
+            if (parameter->type.is_handle && parameter->type.depth == 2)
+                g_hash_table_add(handles, parameter->type.name);
+    }
+    FM_EACH(const FmApiFunction, function, api->functions) {
+        for (guint i = 0; i < function->parameters->len; i++) {
+            const FmParameter *parameter = function->parameters->pdata[i];
+            bool is_context = i > 0 && parameter->uses & FM_USE_STORED && !(parameter->uses & FM_USE_READ);
+            if (parameter->type.is_handle && parameter->type.depth == 1 && (is_context || (i > 0 && parameter->uses & FM_USE_ARRAY)))
+                g_hash_table_remove(handles, parameter->type.name);
+        }
+    }
+    FM_EACH(FmApiFunction, function, api->functions) {
+        demote(&function->result, handles);
+        FM_EACH(FmParameter, parameter, function->parameters)
+            demote(&parameter->type, handles);
+    }
+    FM_EACH(const FmDefinition, definition, api->types)
+        FM_EACH(FmParameter, field, definition->fields)
+            demote(&field->type, handles);
 }
 
 static bool declares_nothing(const FmApi *api)
@@ -192,10 +208,18 @@ static int by_place(const void *left, const void *right)
     return order ? order : a->line != b->line ? a->line - b->line : strcmp(a->name, b->name);
 }
 
-static FmApi *join(FmHeaders *headers, FmFacts *facts)
+static int by_unit(const void *left, const void *right)
+{
+    const FmUnit *a = (*(FmRawUsage *const *)left)->unit, *b = (*(FmRawUsage *const *)right)->unit;
+    return a->role != b->role ? (int)b->role - (int)a->role : strcmp(a->file, b->file);
+}
+
+static FmApi *join(FmHeaders *headers, FmFacts *facts, GPtrArray *usages)
 {
     FmApi *api = headers->api;
     fm_facts_settle(facts);
+    g_ptr_array_sort(usages, by_unit);
+    fm_usages_add_instances(headers, usages);
     if (declares_nothing(api)) {
         FM_EACH(FmBodyFacts, body, facts->ordered_bodies) {
             if (!body->undeclared)
@@ -212,6 +236,11 @@ static FmApi *join(FmHeaders *headers, FmFacts *facts)
             complete_parameter(field, g_hash_table_lookup(headers->fields, field),
                                headers->constants);
     }
+    demote_plain_pointers(api);
+    fm_usages_join(headers, usages);
+    FM_EACH(const FmApiFunction, function, api->functions)
+        FM_EACH(FmParameter, parameter, function->parameters)
+            add_siblings(parameter, headers->constants);
     fm_facts_graph(facts, api->graph);
     api->throws = facts->throws || api->graph->len == 0;
     g_ptr_array_sort(api->graph, by_place);
@@ -240,7 +269,7 @@ int main(int count, char **words)
     /* The first index registers LLVM's targets, which is not safe in two threads at once. */
     clang_disposeIndex(clang_createIndex(0, 0));
     g_autoptr(GPtrArray) units = units_to_read(project);
-    Work work = {.facts = fm_facts_new(project), .left = units->len};
+    Work work = {.facts = fm_facts_new(project), .usages = g_ptr_array_new(), .left = units->len};
     FM_EACH(const FmUnit, unit, units)
         work.library_left += is_library(unit);
     GThreadPool *pool = g_thread_pool_new(read_unit, &work, MAX(jobs, 1), FALSE, NULL);
@@ -252,7 +281,7 @@ int main(int count, char **words)
     g_mutex_lock(&work.lock);
     while (work.left > 0 && g_cond_wait_until(&work.progress, &work.lock, deadline))
         ;
-    FmApi *api = join(headers, work.facts);
+    FmApi *api = join(headers, work.facts, work.usages);
     api->is_partial = work.library_left > 0;
     g_autofree char *text = fm_record_print(&fm_api_type, api);
     _exit(fputs(text, stdout) < 0 || fflush(stdout) != 0);

@@ -9,3 +9,6 @@
  * file to the public header that brings it in.
  */
 void fm_templates_add(FmHeaders *headers, FmFacts *facts, CXCursor declaration, GHashTable *roots);
+
+/* The template that `call` instantiates, as a function of its own; NULL where `callee` is none. */
+FmApiFunction *fm_templates_instance(CXCursor call, CXCursor callee);

@@ -73,8 +73,6 @@ static char *handle_name(CXType type)
             name = fm_clang_string(clang_getTypedefName(type));
         }
     } while (desugar(&type));
-    if (name && g_regex_match_simple("void|ptr|pointer|data|buf|addr", name, G_REGEX_CASELESS, 0))
-        g_clear_pointer(&name, g_free);
     return name;
 }
 
@@ -185,6 +183,7 @@ void fm_type_describe(FmType *type, CXType source, bool plain)
         type->name = handle_name(base);
         if (!type->name)
             type->name = handle_name(last_pointer);
+        type->is_handle = type->name != NULL;
         if (type->name)
             type->kind = FM_TYPE_RECORD;
     }

@@ -33,21 +33,6 @@ bool fm_uses_is_assignment(CXCursor binary)
     }
 }
 
-bool fm_uses_calls(CXCursor call, const char *words)
-{
-    g_autofree char *name = fm_cursor_name(call);
-    if (!*name) {
-        g_free(name);
-        name = fm_cursor_macro(call);
-    }
-    g_autofree char *lower = g_ascii_strdown(name, -1);
-    g_auto(GStrv) choices = g_strsplit(words, "|", -1);
-    for (char **choice = choices; *choice; choice++) {
-        if (strstr(lower, *choice))
-            return true;
-    }
-    return false;
-}
 
 /* Whether the value of `node` ends up deciding an if or a switch. */
 static bool decides_branch(const FmCursorNode *node)
@@ -61,28 +46,39 @@ static bool decides_branch(const FmCursorNode *node)
            (node->parent->kind == CXCursor_IfStmt || node->parent->kind == CXCursor_SwitchStmt);
 }
 
-/* `place` is what the pointer leads to: *p, p[i] or p->field. */
-static void note_access(Mention *mention, const FmCursorNode *place)
+/* `place` is what the pointer leads to: *p, p[i] or p->field. Returns it where it leads further. */
+static const FmCursorNode *note_access(Mention *mention, const FmCursorNode *place)
 {
+    bool is_whole = place->kind == CXCursor_UnaryOperator;
     while (place->position == 0 && (place->parent->kind == CXCursor_ParenExpr ||
                                     place->parent->kind == CXCursor_MemberRefExpr))
         place = place->parent;
     int uses = FM_USE_READ;
+    g_autofree char *sign = place->parent->kind == CXCursor_UnaryOperator ? fm_cursor_operator(place->parent->cursor) : g_strdup("");
+    bool is_address = g_str_equal(sign, "&");
     if (place->position == 0 && place->parent->kind == CXCursor_BinaryOperator)
-        uses = FM_USE_WRITTEN;
-    else if (place->position == 0 && place->parent->kind == CXCursor_CompoundAssignOperator)
+        uses = FM_USE_WRITTEN | (is_whole && place->kind != CXCursor_MemberRefExpr ? FM_USE_CLEARED : 0);
+    else if (is_address)
+        uses = 0;
+    else if (g_str_equal(sign, "++") || g_str_equal(sign, "--") ||
+             (place->position == 0 && place->parent->kind == CXCursor_CompoundAssignOperator))
         uses |= FM_USE_WRITTEN;
     if (mention->is_asserted)
         uses |= FM_USE_ASSERTED;
     else if (decides_branch(place))
         uses |= FM_USE_INSPECTED;
     mention->slot->uses |= uses | FM_USE_UNCHECKED;
+    if (uses & FM_USE_WRITTEN || mention->slot->is_field || !(is_address || fm_cursor_is_pointer(place->cursor)))
+        return NULL;
+    mention->slot = fm_facts_inside(mention->facts, mention->slot);
+    mention->is_pointer = true;
+    return is_address ? place->parent : place;
 }
 
 static void note_constant(FmSlotFacts *slot, CXCursor expression)
 {
     g_autofree char *name = fm_cursor_identifier(expression);
-    if (name && g_ascii_isupper(*name))
+    if (name)
         fm_strings_add_once(slot->constants, name);
 }
 
@@ -168,17 +164,17 @@ static bool note_binary(Mention *mention, const FmCursorNode *operand)
     return false;
 }
 
-static bool note_unary(Mention *mention, const FmCursorNode *unary)
+static const FmCursorNode *note_unary(Mention *mention, const FmCursorNode *unary)
 {
     g_autofree char *sign = fm_cursor_operator(unary->cursor);
     if (g_str_equal(sign, "*"))
-        note_access(mention, unary);
-    else if (g_str_equal(sign, "!"))
+        return clang_getCanonicalType(clang_getCursorType(unary->cursor)).kind == CXType_FunctionProto ? unary : note_access(mention, unary);
+    if (g_str_equal(sign, "!"))
         note_test(mention);
     bool steps = mention->is_pointer && (g_str_equal(sign, "++") || g_str_equal(sign, "--"));
     if (steps)
         mention->slot->uses |= FM_USE_ARRAY;
-    return steps;
+    return steps ? unary : NULL;
 }
 
 static int argument_position(CXCursor call, const FmCursorNode *argument)
@@ -199,22 +195,18 @@ static bool note_argument(Mention *mention, const FmCursorNode *argument)
     int position = argument_position(call, argument);
     FmSlotFacts *slot = mention->slot;
     if (position < 0) {
-        slot->uses |= FM_USE_UNCHECKED;
+        slot->uses |= FM_USE_UNCHECKED | FM_USE_CALLED;
         return false;
     }
     if (mention->is_asserted)
         slot->uses |= FM_USE_ASSERTED;
-    else if (decides_branch(argument) && fm_uses_calls(call, "is|type|kind|valid|check"))
+    else if (decides_branch(argument) && clang_Cursor_getNumArguments(call) == 1)
         slot->uses |= FM_USE_INSPECTED;
 
     if (!fm_cursor_is_function(clang_getCursorKind(callee))) {
-        bool is_last = position == clang_Cursor_getNumArguments(call) - 1;
-        if (is_last && mention->is_pointer && fm_uses_calls(call, "free|dealloc"))
-            slot->uses |= FM_USE_FREED;
         callee = fm_cursor_child(call, 0);
         FmBodyFacts *targets = fm_facts_dispatch(mention->facts, clang_getCursorType(callee));
-        if (!mention->is_pointer)
-            fm_facts_link(slot->flows, fm_facts_parameter(mention->facts, targets, position));
+        fm_facts_link(slot->flows, fm_facts_parameter(mention->facts, targets, position));
         return false;
     }
     g_autofree char *name = fm_cursor_name(callee);
@@ -239,8 +231,10 @@ static const FmCursorNode *note_member(Mention *mention, const FmCursorNode *mem
     g_autofree char *name = fm_cursor_name(member->cursor);
     if (member->parent->kind == CXCursor_CallExpr && g_str_equal(name, "c_str"))
         return member->parent;
-    note_access(mention, member);
-    return NULL;
+    CXCursor named = clang_getCursorReferenced(member->cursor);
+    if (clang_getCursorKind(named) == CXCursor_CXXMethod && !clang_CXXMethod_isConst(named))
+        mention->slot->uses |= FM_USE_CHANGED;
+    return note_access(mention, member);
 }
 
 /* Likewise. */
@@ -252,11 +246,9 @@ static const FmCursorNode *note_parent(Mention *mention, const FmCursorNode *nod
         return note_member(mention, parent);
     case CXCursor_ArraySubscriptExpr:
         mention->slot->uses |= node->position ? FM_USE_INDEX | FM_USE_UNCHECKED : FM_USE_ARRAY;
-        if (node->position == 0)
-            note_access(mention, parent);
-        return NULL;
+        return node->position == 0 ? note_access(mention, parent) : NULL;
     case CXCursor_UnaryOperator:
-        return note_unary(mention, parent) ? parent : NULL;
+        return note_unary(mention, parent);
     case CXCursor_BinaryOperator:
     case CXCursor_CompoundAssignOperator:
         return note_binary(mention, node) ? parent : NULL;
@@ -267,7 +259,8 @@ static const FmCursorNode *note_parent(Mention *mention, const FmCursorNode *nod
             note_test(mention);
         return node->position > 0 && parent->kind == CXCursor_ConditionalOperator ? parent : NULL;
     case CXCursor_SwitchStmt:
-        fm_cursor_walk(parent->cursor, note_case, mention->slot);
+        if (mention->slot->inside != mention->slot)
+            fm_cursor_walk(parent->cursor, note_case, mention->slot);
         return NULL;
     case CXCursor_CallExpr:
         return note_argument(mention, node) ? parent : NULL;
@@ -290,12 +283,13 @@ static const FmCursorNode *note_parent(Mention *mention, const FmCursorNode *nod
     }
 }
 
-CXCursor fm_uses_note(FmFacts *facts, FmSlotFacts *slot, const FmCursorNode *mention)
+CXCursor fm_uses_note(FmFacts *facts, FmSlotFacts **slot, const FmCursorNode *mention)
 {
     g_autofree char *macro = fm_cursor_macro(mention->cursor);
-    Mention state = {facts, slot, fm_cursor_is_pointer(mention->cursor),
+    Mention state = {facts, *slot, fm_cursor_is_pointer(mention->cursor),
                      strcasestr(macro, "assert") != NULL, clang_getNullCursor()};
     for (const FmCursorNode *node = mention; node && node->parent;)
         node = note_parent(&state, node);
+    *slot = state.slot;
     return state.copy;
 }

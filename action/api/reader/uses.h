@@ -4,13 +4,11 @@
 #include "api/reader/facts.h"
 
 /*
- * Adds to `slot` the uses and flows of the expression `mention`. Returns the local variable that
- * the value is copied to, or the null cursor.
+ * Adds to `*slot` the uses and flows of the expression `mention`. Returns the local variable that
+ * the value is copied to, or the null cursor. Where that gets what the value leads to, `*slot`
+ * becomes its inside.
  */
-CXCursor fm_uses_note(FmFacts *facts, FmSlotFacts *slot, const FmCursorNode *mention);
+CXCursor fm_uses_note(FmFacts *facts, FmSlotFacts **slot, const FmCursorNode *mention);
 
 /* Whether a binary operator is `=`, even inside a macro. */
 bool fm_uses_is_assignment(CXCursor binary);
-
-/* Whether a call is to a function or pointer whose name has one of the `words` of a pattern. */
-bool fm_uses_calls(CXCursor call, const char *words);

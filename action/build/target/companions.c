@@ -62,6 +62,10 @@ static void add_flags(FmUnit *unit, const FmBuild *build, const FmHarness *harne
         /* Errors in newer compilers, and never what the harness's author meant. */
         fm_strings_add(unit->flags, "-Werror=implicit-function-declaration",
                        "-Werror=int-conversion", NULL);
+        /* Each line of ours that is refused is taken out, so all should be named at once. */
+        if (harness->origin == FM_ORIGIN_GENERATED)
+            fm_strings_add(unit->flags, "-ferror-limit=60", "-fno-caret-diagnostics",
+                           "-fno-spell-checking", NULL);
         return;
     }
     g_autoptr(GPtrArray) macros = fm_scan_all("^(-D\\w.*)$", harness->plan ?: "");

@@ -16,7 +16,7 @@
 #include "build/project/plan.h"
 #include "build/target/compat.h"
 
-#define LONGEST_COMPLAINT 6000
+#define LONGEST_COMPLAINT 16000
 #define SLOW_UNIT_SECONDS 30
 /* Starts the names of what was compiled from a harness. A public cache leaves those out. */
 #define WRITTEN "harness-"
@@ -183,11 +183,12 @@ bool fm_objects_make_file(FmCommand *command, const char *file, FmDeadline deadl
 static FmCommand *compile_command(const FmObjects *objects, const FmUnit *unit, FmProfile profile)
 {
     FmCommand *command = fm_objects_compiler(objects, profile, unit->language);
+    fm_command_add(command, "-ferror-limit=5", NULL);
     fm_objects_add_code_flags(command->argv, unit);
     /* AFL++ defines it after our flags, and all variants must be the same program. */
     if (!fm_strings_contain(unit->flags, "-D" FM_FUZZING_MACRO))
         fm_command_add(command, "-Wp,-U" FM_FUZZING_MACRO, NULL);
-    fm_command_add(command, "-ffunction-sections", "-ferror-limit=5", NULL);
+    fm_command_add(command, "-ffunction-sections", NULL);
     if (unit->language == FM_LANGUAGE_CXX)
         fm_command_add(command, "-xc++", NULL);
     fm_command_add(command, "-c", unit->file, NULL);

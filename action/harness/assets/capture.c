@@ -1,7 +1,8 @@
 /*
  * Runs a test or example of the project, and keeps the bytes that it passes to the library, sends,
  * or leaves in a file. The linker puts the wrappers below in place of the real functions.
- * Each seed is appended to the file argv[1] as a 32-bit length and its bytes.
+ * Each seed is appended to the file argv[1] as a 32-bit length and its bytes, and each call that
+ * the program makes itself to argv[1].calls, as learn/traces.c reads it.
  */
 #define _GNU_SOURCE
 #include <errno.h>
@@ -9,6 +10,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -33,14 +35,21 @@ typedef struct {
 
 /* Where a function's arguments hold bytes: indexes of parameters, and sizes of their integers. */
 typedef struct {
-    enum { END, INPUT, STRING, OUTPUT, STREAM } kind;
+    enum {
+        END,
+        INPUT,
+        STRING,
+        OUTPUT,
+        STREAM
+    } kind;
     int bytes;
     int size, size_width;
     int count, count_width; /* a pointer to how much was written */
     Place place;
 } Spot;
 
-static long output = NONE;
+static long output = NONE, trace = NONE;
+static __thread void *outer_call; /* the frame of the wrapper that is under way */
 
 UNCHECKED static void keep(Place *place, const void *data, size_t size)
 {
@@ -108,20 +117,45 @@ UNCHECKED static void after_call(Spot *spot, const Word *words, Word result)
     keep(&spot->place, (const void *)words[spot->bytes], size <= room ? size : 0);
 }
 
+UNCHECKED static void trace_call(const char *name, const Word *words, Word result)
+{
+    static int count;
+    struct {
+        char name[96];
+        Word words[10], result;
+        char behind[10][32];
+    } call = {"", {0}, result};
+    if (count++ >= 2000)
+        return;
+    int saved = errno;
+    strncpy(call.name, name, sizeof call.name - 1);
+    for (int i = 0; i < 10; i++) {
+        struct iovec to = {call.behind[i], 32}, from = {(void *)(call.words[i] = words[i]), 32};
+        if (words[i] > 65536)
+            syscall(SYS_process_vm_readv, getpid(), &to, 1L, &from, 1L, 0L);
+    }
+    syscall(SYS_write, trace, &call, sizeof call);
+    errno = saved;
+}
+
 /* Integers and pointers are all passed as words, so one signature serves every such function. */
 #define WORDS(T) T a, T b, T c, T d, T e, T f, T g, T h, T i, T j
-#define PROBE(wrapper, real, ...)                    \
-    Word real(WORDS(Word));                          \
-    Word wrapper(WORDS(Word))                        \
-    {                                                \
-        static Spot spots[] = {__VA_ARGS__, {END}};  \
-        const Word words[] = {WORDS()};              \
-        for (Spot *spot = spots; spot->kind; spot++) \
-            before_call(spot, words);                \
-        Word result = real(WORDS());                 \
-        for (Spot *spot = spots; spot->kind; spot++) \
-            after_call(spot, words, result);         \
-        return result;                               \
+#define PROBE(wrapper, real, ...)                                    \
+    Word real(WORDS(Word));                                          \
+    Word wrapper(WORDS(Word))                                        \
+    {                                                                \
+        static Spot spots[] = {__VA_ARGS__, {END}};                  \
+        const Word words[] = {WORDS()};                              \
+        for (Spot *spot = spots; spot->kind; spot++)                 \
+            before_call(spot, words);                                \
+        void *outer = outer_call, *own = __builtin_frame_address(0); \
+        outer_call = outer > own ? outer : own;                      \
+        Word result = real(WORDS());                                 \
+        if (outer <= own)                                            \
+            trace_call(#real + 7, words, result), outer_call = NULL; \
+        for (Spot *spot = spots; spot->kind; spot++)                 \
+            after_call(spot, words, result);                         \
+        return result;                                               \
     }
 
 {{PROBES}}
@@ -176,6 +210,9 @@ int program_main(int argc, char **argv, char **envp);
 int __wrap_main(int argc, char **argv, char **envp)
 {
     output = open(argv[1], O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    char name[4096];
+    snprintf(name, sizeof name, "%s.calls", argv[1]);
+    trace = open(name, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     argv[1] = argv[0];
     return program_main(argc - 1, argv + 1, envp);
 }

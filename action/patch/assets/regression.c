@@ -3,7 +3,7 @@
  *
  * It runs the harness below on the input that showed the bug. Compile it with the project's sources
  * and {{FLAGS}}. It exits with 0 once the bug is fixed.
- */
+{{CALLS}} */
 {{HARNESS}}
 #include <stdint.h>
 #include <stdlib.h>

@@ -1,4 +1,0 @@
-static int fuzz_flag(size_t index)
-{
-    return fuzz_option(index) & 1;
-}

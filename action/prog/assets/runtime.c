@@ -1,0 +1,324 @@
+/// fuzz_begin
+/*
+ * An input is DATA [\377TXT second text] [\377OPT one byte for each option] [\377API calls].
+ * A sample file has only data, and gets the usual value of everything.
+ */
+typedef struct {
+    const uint8_t *data;
+    size_t size;
+    uint8_t *copy;
+} fuzz_piece;
+static fuzz_piece fuzz_whole, fuzz_head, fuzz_tail, fuzz_second, fuzz_options, fuzz_calls;
+static size_t fuzz_read_size;
+
+static struct fuzz_resource {
+    struct fuzz_resource *earlier;
+    void (*release)(void *);
+    void *what;
+} * fuzz_resources;
+
+static fuzz_piece fuzz_cut_at(const char *marker)
+{
+    const uint8_t *end = fuzz_whole.data + fuzz_whole.size;
+    const uint8_t *at = fuzz_whole.size
+                            ? (const uint8_t *)memmem(fuzz_whole.data, fuzz_whole.size, marker, 4)
+                            : NULL;
+    fuzz_piece rest = {at ? at + 4 : NULL, at ? (size_t)(end - at) - 4 : 0, NULL};
+    fuzz_whole.size -= at ? rest.size + 4 : 0;
+    return rest;
+}
+
+static int fuzz_option(size_t index)
+{
+    return index < fuzz_options.size ? fuzz_options.data[index] : 0;
+}
+
+static void fuzz_begin(const uint8_t *data, size_t size)
+{
+    fuzz_piece all = {size ? data : (const uint8_t *)"", size, NULL};
+    fuzz_whole = all;
+    fuzz_calls = fuzz_cut_at("\377API");
+    fuzz_options = fuzz_cut_at("\377OPT");
+    fuzz_second = fuzz_cut_at("\377TXT");
+    if (!fuzz_second.data)
+        fuzz_second = fuzz_whole;
+    if (fuzz_second.size > 256)
+        fuzz_second.size = 256;
+    fuzz_head = fuzz_tail = fuzz_whole;
+    fuzz_head.size = fuzz_whole.size * (size_t)fuzz_option(1) / 256;
+    fuzz_tail.data += fuzz_head.size;
+    fuzz_tail.size -= fuzz_head.size;
+    fuzz_read_size = 0;
+}
+
+static void fuzz_end(void)
+{
+    while (fuzz_resources) {
+        struct fuzz_resource *last = fuzz_resources;
+        fuzz_resources = last->earlier;
+        last->release(last->what);
+        free(last);
+    }
+}
+/// fuzz_hold
+/* Keeps something until the input ends. */
+static void *fuzz_hold(void *what, void (*release)(void *))
+{
+    struct fuzz_resource resource = {fuzz_resources, release, what};
+    fuzz_resources =
+        (struct fuzz_resource *)memcpy(malloc(sizeof resource), &resource, sizeof resource);
+    return what;
+}
+/// fuzz_keep
+template <class T> static void fuzz_delete(void *object)
+{
+    delete (T *)object;
+}
+
+template <class T> static T *fuzz_keep(T *object)
+{
+    return (T *)fuzz_hold((void *)object, fuzz_delete<T>);
+}
+/// fuzz_buffer
+static void *fuzz_buffer(size_t size)
+{
+    return fuzz_hold(calloc(size, 1), free);
+}
+/// fuzz_bytes
+/* A copy of exactly this size, so that a sanitizer sees any access past it. */
+static uint8_t *fuzz_bytes(fuzz_piece *piece)
+{
+    if (!piece->copy)
+        piece->copy = (uint8_t *)fuzz_hold(malloc(piece->size), free);
+    return piece->size ? (uint8_t *)memcpy(piece->copy, piece->data, piece->size) : piece->copy;
+}
+/// fuzz_frame
+/* Cut to `size`, or padded with zeros. */
+static uint8_t *fuzz_frame(const fuzz_piece *piece, size_t size)
+{
+    return (uint8_t *)memcpy(fuzz_hold(calloc(size, 1), free), piece->data,
+                             size < piece->size ? size : piece->size);
+}
+/// fuzz_terminated
+static uint8_t *fuzz_terminated(const fuzz_piece *piece)
+{
+    return fuzz_frame(piece, piece->size + 1);
+}
+/// fuzz_text
+static char *fuzz_text(const fuzz_piece *piece)
+{
+    return (char *)fuzz_hold(strndup((const char *)piece->data, piece->size), free);
+}
+/// fuzz_memory_file
+#include <sys/mman.h>
+#include <unistd.h>
+static int fuzz_memory_file(const fuzz_piece *piece)
+{
+    int file = memfd_create("input", 0);
+    if (file < 0 || pwrite(file, piece->data, piece->size, 0) != (ssize_t)piece->size)
+        exit(EXIT_FAILURE);
+    return file;
+}
+/// fuzz_close
+#include <unistd.h>
+static void fuzz_close(void *file)
+{
+    close((int)(intptr_t)file);
+}
+/// fuzz_descriptor
+static int fuzz_descriptor(const fuzz_piece *piece)
+{
+    return (int)(intptr_t)fuzz_hold((void *)(intptr_t)fuzz_memory_file(piece), fuzz_close);
+}
+/// fuzz_path
+static char *fuzz_path(const fuzz_piece *piece)
+{
+    char *path = (char *)fuzz_buffer(32);
+    snprintf(path, 32, "/proc/self/fd/%d", fuzz_descriptor(piece));
+    return path;
+}
+/// fuzz_given_file
+static FILE *fuzz_given_file(const fuzz_piece *piece)
+{
+    return fdopen(fuzz_memory_file(piece), "r+b");
+}
+/// fuzz_file
+static void fuzz_close_file(void *file)
+{
+    fclose((FILE *)file);
+}
+
+static FILE *fuzz_file(const fuzz_piece *piece)
+{
+    return (FILE *)fuzz_hold(fuzz_given_file(piece), fuzz_close_file);
+}
+/// fuzz_socket
+#include <sys/socket.h>
+/* A connected socket whose peer has sent the input and will send no more. */
+static int fuzz_socket(const fuzz_piece *piece)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends) != 0)
+        exit(EXIT_FAILURE);
+    send(ends[1], piece->data, piece->size, 0);
+    shutdown(ends[1], SHUT_WR);
+    fuzz_hold((void *)(intptr_t)ends[1], fuzz_close);
+    return (int)(intptr_t)fuzz_hold((void *)(intptr_t)ends[0], fuzz_close);
+}
+/// fuzz_istream
+#include <sstream>
+static std::istream *fuzz_istream(const fuzz_piece *piece)
+{
+    return fuzz_keep(new std::istringstream(std::string(piece->data, piece->data + piece->size)));
+}
+/// fuzz_container
+template <class T> static T &fuzz_container(const fuzz_piece *piece)
+{
+    return *fuzz_keep(new T(piece->data, piece->data + piece->size));
+}
+/// fuzz_view
+template <class T> static T fuzz_view(fuzz_piece *piece)
+{
+    return T((typename T::pointer)fuzz_bytes(piece), piece->size);
+}
+/// fuzz_read
+static size_t fuzz_read(void *buffer, size_t size)
+{
+    size_t left = fuzz_whole.size - fuzz_read_size;
+    size = size < left ? size : left;
+    if (size)
+        memcpy(buffer, fuzz_whole.data + fuzz_read_size, size);
+    fuzz_read_size += size;
+    return size;
+}
+/// fuzz_device
+/*
+ * A disk. Once the set-up has formatted it, each byte that is read for the first time is changed by
+ * the next byte of the input, so that an input of zeros leaves a valid image.
+ */
+static struct fuzz_cell {
+    uint8_t byte;
+    uint8_t epoch;
+} fuzz_disk[1 << 18];
+static uint8_t fuzz_epoch;
+
+static inline void fuzz_device_reset(void)
+{
+    memset(fuzz_disk, 0, sizeof fuzz_disk);
+    fuzz_epoch = 0;
+}
+
+static inline void fuzz_device_corrupt(void)
+{
+    fuzz_epoch = 1;
+}
+
+static void fuzz_device(uint64_t address, void *buffer, size_t size, int writes)
+{
+    for (size_t i = 0; i < size; i++) {
+        struct fuzz_cell *cell = &fuzz_disk[(address + i) % (1 << 18)];
+        uint8_t change = 0;
+        if (writes)
+            cell->byte = ((const uint8_t *)buffer)[i];
+        else if (cell->epoch != fuzz_epoch)
+            fuzz_read(&change, 1);
+        cell->byte ^= change;
+        cell->epoch = fuzz_epoch;
+        if (!writes)
+            ((uint8_t *)buffer)[i] = cell->byte;
+    }
+}
+/// fuzz_space
+/* For output whose size the API does not let the caller state. */
+static uint64_t fuzz_room[1 << 21];
+
+static void *fuzz_space(void)
+{
+    return memset(fuzz_room, 0, 256);
+}
+/// fuzz_rows
+static void *fuzz_rows(void)
+{
+    static void *rows[1 << 16];
+    for (size_t i = rows[0] == fuzz_space() ? 1 << 16 : 0; i < 1 << 16; i++)
+        rows[i] = fuzz_room;
+    return rows;
+}
+/// fuzz_sink
+static FILE *fuzz_sink(void)
+{
+    static FILE *sink;
+    if (!sink)
+        sink = fopen("/dev/null", "w");
+    return sink;
+}
+/// fuzz_check
+/* Reads a result, so that a sanitizer sees whether it has the size that the library states. */
+static void fuzz_check(const void *result, long size)
+{
+    const volatile char *bytes = (const volatile char *)result;
+    for (long i = 0; bytes && i < size; i += i < 64 || i + 1 == size ? 1 : size - 1 - i)
+        (void)bytes[i];
+}
+/// fuzz_check_text
+static void fuzz_check_text(const void *result)
+{
+    volatile size_t length = result ? strlen((const char *)result) : 0;
+    (void)length;
+}
+/// fuzz_bits
+/* Some of the flags of `all`: none for a byte of 0. */
+static unsigned long fuzz_bits(int byte, unsigned long all)
+{
+    unsigned long some = 0;
+    for (int skipped = __builtin_popcountl(all) > 8 ? (byte >> 4) * __builtin_popcountl(all) / 16
+                                                    : 0;
+         skipped; skipped--)
+        all &= all - 1;
+    for (; byte; byte >>= 1, all &= all - 1)
+        some |= byte & 1 ? all & -all : 0;
+    return some;
+}
+/// fuzz_number
+/* For a byte of 128 or more. */
+static int fuzz_number(int byte)
+{
+    return byte <= 248 ? byte - 128 : 1 << (byte - 242);
+}
+/// fuzz_jump
+#include <setjmp.h>
+static jmp_buf fuzz_jump;
+/// fuzz_next_call
+/* A call is a block's number in two bytes, the point at which it runs, and five arguments. */
+static const uint8_t *fuzz_argument;
+#ifdef __cplusplus
+extern "C" {
+#endif
+__attribute__((weak)) void __lsan_disable(void), __lsan_enable(void);
+__attribute__((weak)) int fuzz_reached_calls;
+#ifdef __cplusplus
+}
+#endif
+
+/* Who frees what a block makes is often unknown, so its leaks do not count. */
+static void fuzz_count_leaks(int counts)
+{
+    static int ignores;
+    void (*change)(void) = counts ? __lsan_enable : __lsan_disable;
+    if (ignores == counts && change)
+        change();
+    ignores = !counts;
+}
+
+static int fuzz_next_call(size_t *at, int point, int points, unsigned slots, unsigned blocks)
+{
+    fuzz_reached_calls |= point == 0;
+    while (*at + 8 <= fuzz_calls.size && *at < 16 * 8) {
+        const uint8_t *call = fuzz_calls.data + *at;
+        *at += 8;
+        fuzz_argument = call + 3;
+        if (call[2] % points == point)
+            return (int)((unsigned)(call[0] | call[1] << 8) % slots % blocks);
+    }
+    return -1;
+}
