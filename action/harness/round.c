@@ -16,13 +16,16 @@ enum {
     FEW_CANDIDATES = 6,
     SMALLEST_PROMISE_RATIO = 40,
     TWINS = 3,
+    MOST_SIBLINGS = 2, /* of one entry point in a batch */
+    MOST_FIRST_BATCHES = 3,
     INCUMBENT_INPUTS = 1500,
     MOST_REPAIR_ROUNDS = 3,
     MOST_MENDED = 2
 };
 
 static const double SECONDS_PER_CANDIDATE = 1.2, CAPTURE_SHARE = 0.25, LONGEST_CAPTURE = 4,
-                    SHORTEST_LATE_CAPTURE = 3, CHANGE_FACTOR = 4, TRIAL_SHARE = 0.7;
+                    SHORTEST_LATE_CAPTURE = 3, CHANGE_FACTOR = 4, TRIAL_SHARE = 0.7,
+                    MUCH_SHARE = 0.12;
 
 bool fm_round_is_pinned(const FmGenerator *generator, const FmEntrySpec *spec)
 {
@@ -149,6 +152,7 @@ static GPtrArray *draw_candidates(FmTrialRound *round, const GPtrArray *fuzzed)
     const GPtrArray *lines = generator->options->changed;
     g_autoptr(FmReached) changed = lines && lines->len > 0 ? fm_graph_changed(graph, lines) : NULL;
     GPtrArray *candidates = fm_batch_list_new();
+    GPtrArray *put_off = g_ptr_array_new();
     double greatest = 0;
     while (candidates->len < size && round->waiting->len > 0 &&
            !fm_deadline_passed(round->deadline)) {
@@ -160,6 +164,13 @@ static GPtrArray *draw_candidates(FmTrialRound *round, const GPtrArray *fuzzed)
             g_ptr_array_add(round->waiting, spec);
             break;
         }
+        guint siblings = 0;
+        FM_EACH(const FmEntrant, other, candidates)
+            siblings += g_str_equal(other->prog->entry, spec->entry->function->signature);
+        if (siblings >= MOST_SIBLINGS) {
+            g_ptr_array_add(put_off, spec);
+            continue;
+        }
         FmEntrant *candidate = learn_candidate(generator, candidates, spec);
         if (!candidate)
             continue;
@@ -168,6 +179,7 @@ static GPtrArray *draw_candidates(FmTrialRound *round, const GPtrArray *fuzzed)
         g_ptr_array_add(candidates, candidate);
         fm_entries_add_reach(generator->catalog, spec, known);
     }
+    g_ptr_array_extend_and_steal(round->waiting, put_off);
     return candidates;
 }
 
@@ -279,8 +291,8 @@ static bool hold_trial(FmTrialRound *round, GPtrArray *entrants, GPtrArray *agai
                          candidate->crashes->len > 0;
         bool waits = candidate->problem && !candidate->is_tried;
         /* Mending is slow, and what is broken can wait where something else works. */
-        bool can_wait =
-            fuzzed->len + round->winners->len > 0 && !candidate->is_pinned && mended >= MOST_MENDED;
+        bool can_wait = fuzzed->len + round->winners->len > 0 && !candidate->is_pinned &&
+                        (mended >= MOST_MENDED || !candidate->parses);
         if (is_broken && can_wait)
             continue;
         mended += is_broken;
@@ -331,6 +343,17 @@ static bool has_pinned_waiting(const FmTrialRound *round)
     return false;
 }
 
+/* Whether some entry point still promises a good part of what the best did. */
+static bool has_much_left(const FmTrialRound *round)
+{
+    const FmEntrySpec *best = round->generator->specs->pdata[0];
+    for (guint i = 0; i < MIN(round->waiting->len, LARGEST_BATCH * LARGEST_BATCH); i++)
+        if (fm_entries_promise(round->generator->catalog, round->waiting->pdata[i], round->known) >
+            best->promise * MUCH_SHARE)
+            return true;
+    return false;
+}
+
 void fm_round_capture(FmGenerator *generator, bool is_extension, FmDeadline deadline)
 {
     FmDeadline end = MIN(fm_deadline_share(deadline, CAPTURE_SHARE),
@@ -349,12 +372,17 @@ GPtrArray *fm_round_run(FmTrialRound *round, GError **error)
         return g_steal_pointer(&winners);
     fm_log_debug("trials: %u seeds, %u entry points wait", generator->seeds->len,
                  round->waiting->len);
-    for (bool goes_on = true;
-         goes_on && round->waiting->len > 0 && !fm_deadline_passed(round->deadline);) {
+    bool goes_on = true;
+    for (int batches = 1;
+         goes_on && round->waiting->len > 0 && !fm_deadline_passed(round->deadline); batches++) {
+        FmDeadline start = fm_deadline_in(0);
         if (!try_batch(round, error))
             return NULL;
         g_autoptr(GPtrArray) fuzzed = fm_generator_entrants(generator);
-        goes_on = fuzzed->len == 0 || has_pinned_waiting(round);
+        goes_on = fuzzed->len == 0 || has_pinned_waiting(round) ||
+                  (batches < MOST_FIRST_BATCHES &&
+                   fm_deadline_left(round->deadline) > 2 * fm_seconds_since(start) &&
+                   has_much_left(round));
     }
     return g_steal_pointer(&winners);
 }

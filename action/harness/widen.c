@@ -84,7 +84,8 @@ FmHarness *fm_widen(FmGenerator *generator, FmEntrant *entrant, FmDeadline deadl
     FmScreenOptions screen = {generator->build, generator->catalog,
                               options->changed->len > 0 ? options->on_crash : NULL, options->data};
     if (harness)
-        fm_screen_run(&screen, harness, entrant, first, MAX(deadline, fm_deadline_in(1)));
+        fm_screen_run(&screen, harness, entrant, first,
+                      MAX(fm_deadline_share(deadline, 0.5), fm_deadline_in(1)));
     fm_log_debug("%s: %u blocks%s%s", entrant->prog->name, added, harness ? "" : ", not compiled: ", harness ? "" : entrant->problem ?: "no time");
     if (harness) {
         aim_at_change(generator, entrant);

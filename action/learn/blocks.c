@@ -81,7 +81,11 @@ static void open_pool(Pool *pool)
 static const char *refusal_of(const FmCatalog *catalog, const FmCallable *callable)
 {
     const FmApiFunction *function = callable->function;
-    if (callable->is_destructor)
+    const FmParameter *only =
+        function->parameters->len == 1 ? function->parameters->pdata[0] : NULL;
+    if (callable->is_destructor ||
+        (only && only->uses & FM_USE_EMPTIED && !function->allocates &&
+         function->result.kind == FM_TYPE_VOID && !function->result.depth))
         return "It ends the life of an object that no harness makes.";
     if (function->outside && function->outside <= 3)
         return "It starts programs or opens connections.";
@@ -239,9 +243,20 @@ static bool shows_own_object(const Pool *pool, const FmCallable *callable)
            fm_catalog_only_reads(callable) && !callable->function->is_variadic;
 }
 
+/* What needs nothing makes the best home for a cursor, so it comes first. */
+static int rank_of(const FmCallable *callable)
+{
+    bool makes =
+        callable->is_constructor || callable->function->kind == FM_CALL_CONSTRUCTOR ||
+        (callable->function->result.kind == FM_TYPE_RECORD && !fm_catalog_subject(callable));
+    bool needs_nothing = makes && callable->input < 0 &&
+                         callable->function->parameters->len <= 1U + callable->is_constructor;
+    return needs_nothing ? G_MAXINT / 2 + callable->function->callers : callable->reach;
+}
+
 static int by_reach(const void *left, const void *right)
 {
-    return (*(FmCallable *const *)right)->reach - (*(FmCallable *const *)left)->reach;
+    return rank_of(*(FmCallable *const *)right) - rank_of(*(FmCallable *const *)left);
 }
 
 static void choose_usual(const Pool *pool, guint first)

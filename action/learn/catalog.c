@@ -4,6 +4,7 @@
 
 #include "api/names.h"
 #include "base/file.h"
+#include "learn/window.h"
 
 enum {
     DEEPEST_BASE = 6,
@@ -11,6 +12,7 @@ enum {
     NEAR_OUTSIDE = 2,
     UNREAD_LINES = 30, /* a body that was not read is taken for one of middling size */
     FORWARDER_LINES = 25,
+    STREAM_SET_UP_LINES = 1000,
     MOST_DESTRUCTOR_PARAMETERS = 3
 };
 
@@ -120,7 +122,7 @@ static void index_under(GHashTable *index, const char *type, FmCallable *callabl
         g_ptr_array_add(list, callable);
 }
 
-static bool constructs(const FmCallable *callable)
+static bool constructs(const FmCatalog *catalog, const FmCallable *callable)
 {
     const FmApiFunction *function = callable->function;
     if (function->kind != FM_CALL_FUNCTION || callable->args[0].kind != FM_ARG_OBJECT)
@@ -133,11 +135,19 @@ static bool constructs(const FmCallable *callable)
     bool writes = first->uses & (FM_USE_WRITTEN | FM_USE_CLEARED) || !function->is_analysed;
     if (callable->firsts * 2 > (int)callable->sightings->len)
         return writes;
+    /* A stream is often set up again for the next job. */
+    if (fm_window_find(fm_catalog_definition(catalog, type->name)).out)
+        return function->allocates && callable->input < 0 && callable->lasts == 0 &&
+               (callable->firsts * 8 > (int)callable->sightings->len ||
+                (callable->sightings->len == 0 && callable->reach < STREAM_SET_UP_LINES));
     if (callable->sightings->len > 0 && callable->firsts == 0 && callable->lasts > 0)
         return false;
     return (first->uses & FM_USE_CLEARED &&
             !(first->uses & FM_USE_EMPTIED && !function->allocates)) ||
-           (writes && fm_names_suggest(function->name, FM_NAMES_CREATE));
+           (writes &&
+            (callable->firsts > 0 ||
+             !(first->uses & (FM_USE_INSPECTED | FM_USE_CHANGED | FM_USE_ASSERTED))) &&
+            fm_names_suggest(function->name, FM_NAMES_CREATE));
 }
 
 static bool destroys(const FmCallable *callable)
@@ -260,15 +270,21 @@ static void add_sightings(FmCatalog *catalog, const GPtrArray *usages)
     }
 }
 
+/* A constant may be as long as the string beside it by chance, so constants count against it. */
 static guint witnessed_lengths(const FmCallable *callable)
 {
     guint lengths = 0;
-    for (guint i = 0; i < callable->sightings->len; i++) {
-        const FmCallSite *site = fm_catalog_site(g_array_index(callable->sightings, FmSighting, i));
-        for (guint at = 0; at < MIN(site->passed->len, 32); at++)
-            lengths |=
-                (guint)(((const FmPassed *)site->passed->pdata[at])->kind == FM_PASSED_LENGTH)
-                << at;
+    for (guint at = 0; at < MIN(callable->function->parameters->len, 32); at++) {
+        int balance = 0;
+        for (guint i = 0; i < callable->sightings->len; i++) {
+            const FmCallSite *site =
+                fm_catalog_site(g_array_index(callable->sightings, FmSighting, i));
+            FmPassedKind kind = at < site->passed->len
+                                    ? ((const FmPassed *)site->passed->pdata[at])->kind
+                                    : FM_PASSED_UNKNOWN;
+            balance += kind == FM_PASSED_LENGTH ? 2 : -(kind == FM_PASSED_CONSTANT);
+        }
+        lengths |= (guint)(balance > 0) << at;
     }
     return lengths;
 }
@@ -281,10 +297,35 @@ static void complete(FmCatalog *catalog, FmCallable *callable, GHashTable *parts
     callable->refusal = callable->refusal ?: find_refusal(callable);
     callable->reach = fm_graph_lines(catalog->graph, function->name, NULL) ?: UNREAD_LINES;
     callable->is_inner = function->callers == 0 && g_hash_table_contains(parts, function->name);
-    callable->is_constructor = constructs(callable);
+    callable->is_constructor = constructs(catalog, callable);
     callable->is_destructor = destroys(callable);
-    if (!callable->refusal)
-        index_callable(catalog, callable);
+}
+
+static bool frees_subject(const FmCallable *callable)
+{
+    return callable->args[0].kind == FM_ARG_OBJECT_OUT ||
+           fm_catalog_parameter(callable, 0)->uses & FM_USE_FREED;
+}
+
+/* Beside a function that frees an object, or only empties it, one that does more is no destructor.
+ */
+static void demote_destructors(const FmCatalog *catalog)
+{
+    g_autoptr(GPtrArray) destructors = g_ptr_array_new();
+    FM_EACH(FmCallable, callable, catalog->callables)
+        if (callable->is_destructor && !callable->refusal)
+            g_ptr_array_add(destructors, callable);
+    FM_EACH(FmCallable, callable, destructors)
+        FM_EACH(const FmCallable, other, destructors)
+            if (callable != other && other->is_destructor &&
+                callable->args[0].kind == FM_ARG_OBJECT && !frees_subject(callable) &&
+                g_strcmp0(fm_catalog_parameter(callable, 0)->type.name,
+                          fm_catalog_parameter(other, 0)->type.name) == 0 &&
+                (callable->function->allocates
+                     ? frees_subject(other) || !other->function->allocates
+                     : frees_subject(other) && fm_catalog_parameter(callable, 0)->type.size == 0 &&
+                           callable->lasts == 0))
+                callable->is_destructor = false;
 }
 
 FmCatalog *fm_catalog_new(const FmApi *api, const GPtrArray *traces, const GPtrArray *exclude_names,
@@ -319,10 +360,14 @@ FmCatalog *fm_catalog_new(const FmApi *api, const GPtrArray *traces, const GPtrA
     if (traces)
         add_sightings(catalog, traces);
     g_autoptr(GHashTable) parts = find_parts(api);
-    FM_EACH(FmCallable, callable, catalog->callables)
-        complete(catalog, callable, parts);
     FM_EACH(FmDefinition, definition, api->types)
         g_hash_table_insert(catalog->definitions, definition->name, definition);
+    FM_EACH(FmCallable, callable, catalog->callables)
+        complete(catalog, callable, parts);
+    demote_destructors(catalog);
+    FM_EACH(FmCallable, callable, catalog->callables)
+        if (!callable->refusal)
+            index_callable(catalog, callable);
     FM_EACH(const FmDefinition, definition, api->types)
         inherit_users(catalog, definition->name, definition->name, 0);
     return catalog;

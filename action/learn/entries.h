@@ -37,3 +37,6 @@ FmCallable *fm_entries_checked_twin(const FmCatalog *catalog, const FmCallable *
 
 /* The FmSighting that come after `main` on its path and take its objects, or what those give. */
 GArray *fm_entries_followers(const FmCatalog *catalog, FmSighting main);
+
+/* The caller of a function that goes on to do most with it, or none. */
+FmSighting fm_entries_best_sighting(const FmCatalog *catalog, const FmCallable *callable);

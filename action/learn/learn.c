@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "learn/callbacks.h"
 #include "learn/calls.h"
+#include "learn/makers.h"
 #include "learn/memory.h"
 #include "prog/trailer.h"
 
@@ -23,11 +24,14 @@ static bool initialises_library(const FmCallable *callable, bool is_witnessed)
 {
     const FmApiFunction *function = callable->function;
     for (guint i = 0; i < function->parameters->len; i++)
-        if (callable->args[i].kind != FM_ARG_NUMBER || !(is_witnessed || fm_catalog_parameter(callable, (int)i)->examples->len))
+        if (callable->args[i].kind != FM_ARG_NUMBER ||
+            !(is_witnessed || fm_catalog_parameter(callable, (int)i)->examples->len))
             return false;
     bool is_named = fm_names_suggest(function->name, FM_NAMES_CREATE);
-    return !callable->refusal && function->kind == FM_CALL_FUNCTION && function->result.depth == 0 && function->result.kind != FM_TYPE_RECORD &&
-           (function->fills_globals ? is_witnessed || is_named || !function->frees : is_named && (is_witnessed || !function->parameters->len)) &&
+    return !callable->refusal && function->kind == FM_CALL_FUNCTION &&
+           function->result.depth == 0 && function->result.kind != FM_TYPE_RECORD &&
+           (function->fills_globals ? is_witnessed || is_named || !function->frees
+                                    : is_named && (is_witnessed || !function->parameters->len)) &&
            !fm_names_suggest(function->name, FM_NAMES_DESTROY);
 }
 
@@ -39,15 +43,19 @@ static void initialise_library(FmDraft *draft, const FmEntrySpec *spec)
     int options = draft->prog->options;
     /* They run once, so their arguments cannot vary. */
     draft->prog->options = FM_TRAILER_MOST_OPTIONS;
-    for (FmSighting at = {spec->sighting.usage}; at.usage && at.index < spec->sighting.index; at.index++) {
-        FmRequest request = {fm_catalog_find(draft->catalog, fm_catalog_site(at)->signature), FM_PHASE_SET_UP, at, .input = -1};
-        if (request.callable && once->body->len < MOST_INITIALISERS && initialises_library(request.callable, true) &&
+    for (FmSighting at = {spec->sighting.usage}; at.usage && at.index < spec->sighting.index;
+         at.index++) {
+        FmRequest request = {fm_catalog_find(draft->catalog, fm_catalog_site(at)->signature),
+                             FM_PHASE_SET_UP, at, .input = -1};
+        if (request.callable && once->body->len < MOST_INITIALISERS &&
+            initialises_library(request.callable, true) &&
             fm_calls_is_on_path(fm_catalog_site(at), fm_catalog_site(spec->sighting)))
             fm_calls_add(draft, &request);
     }
     bool is_shown = once->body->len > 0;
     FM_EACH(FmCallable, callable, fm_catalog_all(draft->catalog))
-        if (!is_shown && once->body->len < MOST_INITIALISERS && initialises_library(callable, false))
+        if (!is_shown && once->body->len < MOST_INITIALISERS &&
+            initialises_library(callable, false))
             fm_calls_add(draft, &(FmRequest){callable, FM_PHASE_SET_UP, .input = -1});
     FM_EACH(FmOp, op, once->body)
         op->is_optional = op->may_leak = true;
@@ -60,7 +68,8 @@ static void initialise_library(FmDraft *draft, const FmEntrySpec *spec)
 static void add_point(FmDraft *draft, bool is_last)
 {
     const FmOp *last = draft->ops->len ? draft->ops->pdata[draft->ops->len - 1] : NULL;
-    if (!(last && last->kind == FM_OP_POINT) && (is_last || fm_prog_count_points(draft->prog) < MOST_POINTS - 1))
+    if (!(last && last->kind == FM_OP_POINT) &&
+        (is_last || fm_prog_count_points(draft->prog) < MOST_POINTS - 1))
         fm_draft_add(draft, FM_OP_POINT, FM_PHASE_FOLLOW);
 }
 
@@ -70,9 +79,11 @@ static void guard_by_type(FmDraft *draft, int object)
     FM_EACH(const FmOp, op, draft->prog->ops)
         if (op->kind == FM_OP_GUARD)
             return;
-    FM_EACH(FmCallable, callable, fm_catalog_users(draft->catalog, fm_prog_variable(draft->prog, object)->record)) {
+    FM_EACH(FmCallable, callable,
+            fm_catalog_users(draft->catalog, fm_prog_variable(draft->prog, object)->record)) {
         for (guint i = 0; i < callable->sightings->len; i++) {
-            FmRequest request = {callable, FM_PHASE_SET_UP, g_array_index(callable->sightings, FmSighting, i), object, -1};
+            FmRequest request = {callable, FM_PHASE_SET_UP,
+                                 g_array_index(callable->sightings, FmSighting, i), object, -1};
             if (fm_catalog_site(request.sighting)->is_jump_target && fm_calls_add(draft, &request))
                 return;
         }
@@ -81,7 +92,8 @@ static void guard_by_type(FmDraft *draft, int object)
 
 static bool can_repeat(const FmRequest *request)
 {
-    return request->op->test || (request->op->made && request->op->made == request->op->result && request->op->take == FM_TAKE_PLAIN);
+    return request->op->test || (request->op->made && request->op->made == request->op->result &&
+                                 request->op->take == FM_TAKE_PLAIN);
 }
 
 /* Repeats what the caller does after a call. What it does in a loop of its own goes in one here. */
@@ -94,14 +106,17 @@ static void follow(FmDraft *draft, FmSighting main)
     for (guint i = 0; i < followers->len; i++) {
         FmSighting sighting = g_array_index(followers, FmSighting, i);
         const FmCallSite *site = fm_catalog_site(sighting);
-        FmRequest request = {fm_catalog_find(draft->catalog, site->signature), FM_PHASE_FOLLOW, sighting, .input = -1};
+        FmRequest request = {fm_catalog_find(draft->catalog, site->signature), FM_PHASE_FOLLOW,
+                             sighting, .input = -1};
         bool is_in_loop = site->loop && site->loop != fm_catalog_site(main)->loop;
         bool changes = request.callable && !fm_catalog_only_reads(request.callable);
         if (loop && (!is_in_loop || (site->loop != current && loop->turns == BLIND_TURNS))) {
             draft->ops = outer;
             loop = NULL;
         }
-        if (!loop && outer == draft->prog->ops && changes && request.callable->reach * 2 > fm_catalog_find(draft->catalog, fm_catalog_site(main)->signature)->reach &&
+        if (!loop && outer == draft->prog->ops && changes &&
+            request.callable->reach * 2 >
+                fm_catalog_find(draft->catalog, fm_catalog_site(main)->signature)->reach &&
             request.callable->reach > 200)
             add_point(draft, false);
         if (is_in_loop && !loop) {
@@ -118,8 +133,12 @@ static void follow(FmDraft *draft, FmSighting main)
                 break;
             continue;
         }
-        bool reads_input = request.callable && request.callable->input >= 0 && request.callable->args[request.callable->input].kind < FM_ARG_STRING &&
-                           ((const FmValue *)request.op->arguments->pdata[MIN(request.callable->input, (int)request.op->arguments->len - 1)])->kind == FM_VALUE_INPUT;
+        bool reads_input =
+            request.callable && request.callable->input >= 0 &&
+            request.callable->args[request.callable->input].kind < FM_ARG_STRING &&
+            ((const FmValue *)request.op->arguments
+                 ->pdata[MIN(request.callable->input, (int)request.op->arguments->len - 1)])
+                    ->kind == FM_VALUE_INPUT;
         if (reads_input) {
             fm_draft_rewind(draft, mark);
             break;
@@ -130,34 +149,17 @@ static void follow(FmDraft *draft, FmSighting main)
     draft->ops = outer;
 }
 
-/* The caller of an iterator that goes on to do most with it. */
-static FmSighting best_sighting(const FmCatalog *catalog, const FmCallable *callable)
+static bool iterate(FmDraft *draft, const FmEntrySpec *spec, int holder)
 {
-    FmSighting best = {0};
-    int most = -1;
-    for (guint i = 0; i < callable->sightings->len; i++) {
-        FmSighting sighting = g_array_index(callable->sightings, FmSighting, i);
-        g_autoptr(GArray) followers = fm_entries_followers(catalog, sighting);
-        int lines = fm_catalog_site(sighting)->loop ? 100 : 0;
-        for (guint at = 0; at < followers->len; at++) {
-            const FmCallable *next = fm_catalog_find(catalog, fm_catalog_site(g_array_index(followers, FmSighting, at))->signature);
-            lines = MAX(lines, next ? next->reach : 0);
-        }
-        if (lines > most) {
-            most = lines;
-            best = sighting;
-        }
-    }
-    return best;
-}
-
-static bool iterate(FmDraft *draft, FmCallable *iterator, int holder)
-{
-    FmRequest request = {iterator, FM_PHASE_FOLLOW, best_sighting(draft->catalog, iterator), holder, -1};
+    FmCallable *iterator = spec->iterator;
+    FmRequest request = {iterator, FM_PHASE_FOLLOW,
+                         fm_entries_best_sighting(draft->catalog, iterator), holder, -1};
     const FmCallSite *site = fm_catalog_site(request.sighting);
     bool gives_pieces = iterator->function->result.kind == FM_TYPE_RECORD;
-    for (guint i = iterator->function->kind == FM_CALL_FUNCTION; i < iterator->function->parameters->len; i++)
-        gives_pieces |= iterator->args[i].kind >= FM_ARG_BUFFER && iterator->args[i].kind <= FM_ARG_OBJECT;
+    for (guint i = iterator->function->kind == FM_CALL_FUNCTION;
+         i < iterator->function->parameters->len; i++)
+        gives_pieces |=
+            iterator->args[i].kind >= FM_ARG_BUFFER && iterator->args[i].kind <= FM_ARG_OBJECT;
     request.repeats = site ? site->loop != 0 : gives_pieces;
     add_point(draft, false);
     if (request.repeats) {
@@ -167,17 +169,21 @@ static bool iterate(FmDraft *draft, FmCallable *iterator, int holder)
     }
     bool is_added = fm_calls_add(draft, &request);
     if (is_added && request.repeats && !can_repeat(&request))
-        ((FmOp *)draft->prog->ops->pdata[draft->prog->ops->len - 1])->turns = site ? BLIND_TURNS : 1;
-    bool fills = fm_catalog_position(iterator, FM_ARG_BUFFER) >= 0 || fm_catalog_position(iterator, FM_ARG_SPACE) >= 0;
+        ((FmOp *)draft->prog->ops->pdata[draft->prog->ops->len - 1])->turns =
+            site ? BLIND_TURNS : 1;
+    bool fills = fm_catalog_position(iterator, FM_ARG_BUFFER) >= 0 ||
+                 fm_catalog_position(iterator, FM_ARG_SPACE) >= 0;
     if (is_added && fills && g_strcmp0(request.op->test, ">= 0") == 0 && request.op->result)
         fm_text_set(&request.op->test, "> 0");
+    if (is_added && !fm_makers_sighting(spec->entry, iterator).usage)
+        request.op->witness = FM_WITNESS_BODY;
     if (is_added && site)
         follow(draft, request.sighting);
     draft->ops = draft->prog->ops;
     return is_added;
 }
 
-static bool pump(FmDraft *draft, FmRequest *request, const FmMemoryWindow *window, int stream)
+static bool pump(FmDraft *draft, FmRequest *request, const FmWindow *window, int stream)
 {
     add_point(draft, false);
     fm_memory_attach(draft, window, stream, FM_PIECE_WHOLE);
@@ -206,7 +212,7 @@ static bool feed_struct(FmDraft *draft, FmRequest *request)
 {
     const FmType *type = &fm_catalog_parameter(request->callable, request->input)->type;
     const FmDefinition *definition = fm_catalog_definition(draft->catalog, type->name);
-    FmMemoryWindow window = fm_memory_window(definition);
+    FmWindow window = fm_window_find(definition);
     int object = window.in && !window.out ? 0 : fm_calls_object(draft, request, request->input);
     bool is_zeroed = !object;
     if (!object && window.out)
@@ -243,11 +249,16 @@ static bool takes_pieces(const FmEntrySpec *spec)
     const FmCallable *entry = spec->entry;
     const FmParameter *bytes = fm_catalog_parameter(entry, spec->input);
     const FmCallSite *site = fm_catalog_site(spec->sighting);
-    const FmPassed *length = site && entry->args[spec->input].partner < (int)site->passed->len && entry->args[spec->input].partner >= 0
-                                 ? site->passed->pdata[entry->args[spec->input].partner] : NULL;
-    return entry->args[spec->input].kind == FM_ARG_BYTES && bytes->type.size <= 1 && bytes->type.depth == 1 && !entry->is_constructor &&
-           entry->function->result.depth == 0 && !fm_catalog_only_reads(entry) &&
-           (fm_catalog_position(entry, FM_ARG_FINAL) >= 0 || (length && site->loop && length->kind == FM_PASSED_LENGTH && !spec->sighting.usage->is_test));
+    const FmPassed *length = site && entry->args[spec->input].partner < (int)site->passed->len &&
+                                     entry->args[spec->input].partner >= 0
+                                 ? site->passed->pdata[entry->args[spec->input].partner]
+                                 : NULL;
+    return entry->args[spec->input].kind == FM_ARG_BYTES && bytes->type.size <= 1 &&
+           bytes->type.depth == 1 && !entry->is_constructor && entry->function->result.depth == 0 &&
+           !fm_catalog_only_reads(entry) &&
+           (fm_catalog_position(entry, FM_ARG_FINAL) >= 0 ||
+            (length && site->loop && length->kind == FM_PASSED_LENGTH &&
+             !spec->sighting.usage->is_test));
 }
 
 /* Feeds a first piece, where an option asks for that. */
@@ -257,8 +268,10 @@ static void feed_head(FmDraft *draft, FmRequest *whole)
     FmOp *cut = fm_draft_add(draft, FM_OP_IF, FM_PHASE_FEED);
     cut->option = FM_TRAILER_CUT + 1;
     draft->ops = cut->body;
-    FmRequest head = {whole->callable, FM_PHASE_FEED, .subject = whole->subject, whole->input, FM_PIECE_HEAD};
-    bool fits = fm_calls_add(draft, &head) && !head.product && (head.op->test || whole->callable->function->result.kind == FM_TYPE_VOID);
+    FmRequest head = {whole->callable, FM_PHASE_FEED, .subject = whole->subject, whole->input,
+                      FM_PIECE_HEAD};
+    bool fits = fm_calls_add(draft, &head) && !head.product &&
+                (head.op->test || whole->callable->function->result.kind == FM_TYPE_VOID);
     draft->ops = draft->prog->ops;
     if (fits)
         whole->piece = FM_PIECE_TAIL;
@@ -269,8 +282,11 @@ static void feed_head(FmDraft *draft, FmRequest *whole)
 static void validate_first(FmDraft *draft, const FmEntrySpec *spec)
 {
     FmSighting sighting = fm_entries_validator(draft->catalog, spec->entry);
-    FmCallable *validator = sighting.usage ? fm_catalog_find(draft->catalog, fm_catalog_site(sighting)->signature) : NULL;
-    FmRequest request = {validator, FM_PHASE_FEED, sighting, .input = validator ? validator->input : -1};
+    FmCallable *validator =
+        sighting.usage ? fm_catalog_find(draft->catalog, fm_catalog_site(sighting)->signature)
+                       : NULL;
+    FmRequest request = {validator, FM_PHASE_FEED, sighting,
+                         .input = validator ? validator->input : -1};
     if (validator && fm_calls_add(draft, &request) && !request.op->test)
         request.op->test = g_strdup("!= 0");
 }
@@ -280,12 +296,17 @@ static bool feed(FmDraft *draft, const FmEntrySpec *spec)
     FmCallable *entry = spec->entry;
     FmRequest request = {entry, FM_PHASE_FEED, spec->sighting, .input = spec->input};
     bool is_struct = entry->args[spec->input].kind == FM_ARG_OBJECT;
-    int position = entry->function->kind == FM_CALL_METHOD ? -1 : fm_catalog_position(entry, FM_ARG_OBJECT);
+    int position =
+        entry->function->kind == FM_CALL_METHOD ? -1 : fm_catalog_position(entry, FM_ARG_OBJECT);
     const FmPassed *passed = position >= 0 ? fm_draft_passed(&request, position) : NULL;
-    bool has_context = fm_catalog_subject(entry) && position <= 0 && !is_struct && !entry->is_constructor && entry->function->kind != FM_CALL_CONSTRUCTOR &&
-                       !(passed && (passed->kind == FM_PASSED_CONSTANT || passed->is_declared) && g_strcmp0(passed->text, "NULL") == 0) &&
-                       !(position == 0 && !passed && (fm_catalog_parameter(entry, 0)->examples->len > 0 ||
-                                                      g_strcmp0(entry->function->result.name, fm_catalog_subject(entry)->name) == 0));
+    bool has_context =
+        fm_catalog_subject(entry) && position <= 0 && !is_struct && !entry->is_constructor &&
+        entry->function->kind != FM_CALL_CONSTRUCTOR &&
+        !(passed && (passed->kind == FM_PASSED_CONSTANT || passed->is_declared) &&
+          g_strcmp0(passed->text, "NULL") == 0) &&
+        !(position == 0 && !passed &&
+          (fm_catalog_parameter(entry, 0)->examples->len > 0 ||
+           g_strcmp0(entry->function->result.name, fm_catalog_subject(entry)->name) == 0));
     int context = request.subject = has_context ? fm_calls_object(draft, &request, position) : 0;
     if (context) {
         guard_by_type(draft, context);
@@ -299,8 +320,11 @@ static bool feed(FmDraft *draft, const FmEntrySpec *spec)
         return false;
     request.op->is_optional = false;
     const FmType *wanted = spec->iterator ? fm_catalog_subject(spec->iterator) : NULL;
-    bool is_in_product = wanted && request.product && fm_catalog_is_a(draft->catalog, fm_prog_variable(draft->prog, request.product)->record, wanted->name);
-    if (spec->iterator && !iterate(draft, spec->iterator, is_in_product ? request.product : context))
+    bool is_in_product =
+        wanted && request.product &&
+        fm_catalog_is_a(draft->catalog, fm_prog_variable(draft->prog, request.product)->record,
+                        wanted->name);
+    if (spec->iterator && !iterate(draft, spec, is_in_product ? request.product : context))
         return false;
     if (spec->sighting.usage)
         follow(draft, spec->sighting);
@@ -327,7 +351,8 @@ void fm_learn_declare(const FmCatalog *catalog, const FmProject *project, FmProg
     g_ptr_array_set_size(prog->preamble, 0);
     for (guint i = 0; i < ops->len; i++) {
         const FmOp *op = ops->pdata[i];
-        const FmCallable *callable = op->kind == FM_OP_IF ? NULL : fm_catalog_find(catalog, op->signature);
+        const FmCallable *callable =
+            op->kind == FM_OP_IF ? NULL : fm_catalog_find(catalog, op->signature);
         if (op->destructor)
             g_ptr_array_add(ops, op->destructor);
         if (!callable)
@@ -339,7 +364,8 @@ void fm_learn_declare(const FmCatalog *catalog, const FmProject *project, FmProg
         if (function->header)
             fm_strings_add_once(needed, function->header);
         prog->language = MAX(prog->language, function->language);
-        prog->catches |= function->may_throw && !fm_strings_contain(project->flags, "-fno-exceptions");
+        prog->catches |=
+            function->may_throw && !fm_strings_contain(project->flags, "-fno-exceptions");
     }
     /* They go in the order in which they are known to compile. */
     FM_EACH(const FmHeaderSet, set, fm_catalog_api(catalog)->header_sets) {
@@ -348,7 +374,8 @@ void fm_learn_declare(const FmCatalog *catalog, const FmProject *project, FmProg
             is_used |= fm_strings_contain(needed, header);
         FM_EACH(const char, header, set->headers) {
             g_autofree char *line = include_line(project, header);
-            if (fm_strings_contain(needed, header) || (is_used && (all || set->headers->len <= FEW_HEADERS)))
+            if (fm_strings_contain(needed, header) ||
+                (is_used && (all || set->headers->len <= FEW_HEADERS)))
                 fm_strings_add_once(prog->preamble, line);
         }
     }
@@ -372,14 +399,16 @@ static void guard_jumps(FmDraft *draft)
     FM_EACH(const FmOp, op, ops) {
         FM_EACH(const FmValue, value, op->arguments) {
             if (value->form == FM_FORM_JUMP) {
-                g_ptr_array_insert(draft->prog->ops, 0, fm_draft_op(draft, FM_OP_GUARD, FM_PHASE_SET_UP));
+                g_ptr_array_insert(draft->prog->ops, 0,
+                                   fm_draft_op(draft, FM_OP_GUARD, FM_PHASE_SET_UP));
                 return;
             }
         }
     }
 }
 
-FmProg *fm_learn_prog(FmCatalog *catalog, const FmProject *project, const FmEntrySpec *spec, char **problem)
+FmProg *fm_learn_prog(FmCatalog *catalog, const FmProject *project, const FmEntrySpec *spec,
+                      char **problem)
 {
     g_autoptr(FmProg) prog = fm_prog_new();
     g_autoptr(FmDraft) draft = fm_draft_new(catalog, prog);

@@ -9,8 +9,7 @@
 
 enum {
     FRAME_ELEMENTS = 4096,
-    STREAM_BUFFER = 4096,
-    MOST_SPAN_FIELDS = 4
+    STREAM_BUFFER = 4096
 };
 
 FmValue *fm_memory_null(const FmParameter *parameter, FmWitness witness)
@@ -39,8 +38,11 @@ static FmValue *input_at(const FmRequest *request, int position, FmValueKind kin
     const FmType *type = &fm_catalog_parameter(request->callable, position)->type;
     FmValue *value = fm_draft_value(kind, form, FM_WITNESS_BODY);
     bool is_stream = form >= FM_FORM_PATH && form <= FM_FORM_ISTREAM;
-    value->piece = takes_input(request, position) ? request->piece : is_stream ? FM_PIECE_WHOLE : FM_PIECE_SECOND;
-    value->element = type->size > 1 && type->depth == 1 && !is_stream ? g_strdup(type->target) : NULL;
+    value->piece = takes_input(request, position) ? request->piece
+                   : is_stream                    ? FM_PIECE_WHOLE
+                                                  : FM_PIECE_SECOND;
+    value->element =
+        type->size > 1 && type->depth == 1 && !is_stream ? g_strdup(type->target) : NULL;
     if (kind == FM_VALUE_INPUT && type->depth > 0 && type->kind != FM_TYPE_FILE)
         value->type = type->depth == 2 ? g_strdup(type->target) : fm_draft_pointer_type(type);
     return value;
@@ -66,10 +68,16 @@ static FmValue *choose_bytes(FmDraft *draft, FmRequest *request, int position)
 {
     const FmParameter *parameter = fm_catalog_parameter(request->callable, position);
     const char *comment = request->callable->function->comment;
-    bool is_terminated = request->callable->args[position].is_unsure || (parameter->uses & FM_USE_STRING && !takes_input(request, position)) ||
-                         (comment && fm_scan_has("(?i)(must|should|has to|needs to) be (null?|zero|0|'?\\\\0'?).terminated", comment));
-    bool has_end = request->callable->args[request->callable->args[position].partner].kind == FM_ARG_END;
-    FmValue *value = input_at(request, position, FM_VALUE_INPUT, is_terminated && !has_end ? FM_FORM_TERMINATED : FM_FORM_BYTES);
+    bool is_terminated =
+        request->callable->args[position].is_unsure ||
+        (parameter->uses & FM_USE_STRING && !takes_input(request, position)) ||
+        (comment &&
+         fm_scan_has("(?i)(must|should|has to|needs to) be (null?|zero|0|'?\\\\0'?).terminated",
+                     comment));
+    bool has_end =
+        request->callable->args[request->callable->args[position].partner].kind == FM_ARG_END;
+    FmValue *value = input_at(request, position, FM_VALUE_INPUT,
+                              is_terminated && !has_end ? FM_FORM_TERMINATED : FM_FORM_BYTES);
     return parameter->type.depth == 2 ? pass(draft, request, position, value) : value;
 }
 
@@ -87,7 +95,9 @@ static FmValue *choose_length(FmDraft *draft, FmRequest *request, int position)
 /* Not one that names a file, a device or another machine. */
 static bool is_harmless(const char *literal)
 {
-    return g_str_equal(literal, "\"127.0.0.1\"") || !fm_scan_has("[/:]|\\w\\.[\\w.]*[a-z.]", literal) || fm_scan_has("^\"[\\d.]+\"$", literal);
+    return g_str_equal(literal, "\"127.0.0.1\"") ||
+           !fm_scan_has("[/:]|\\w\\.[\\w.]*[a-z.]", literal) ||
+           fm_scan_has("^\"[\\d.]+\"$", literal);
 }
 
 /* A string that steers the call: what the project's callers pass, or else the second text. */
@@ -99,11 +109,16 @@ static FmValue *choose_text(FmDraft *draft, FmRequest *request, int position)
     bool is_forbidden = callable->args[position].kind == FM_ARG_FORBIDDEN;
     if (takes_input(request, position) || (draft->is_block && position == callable->input))
         return input_at(request, position, FM_VALUE_INPUT, FM_FORM_TEXT);
-    const char *text = passed && passed->kind == FM_PASSED_CONSTANT && is_harmless(passed->text) ? passed->text : NULL;
+    const char *text = passed && passed->kind == FM_PASSED_CONSTANT && is_harmless(passed->text)
+                           ? passed->text
+                           : NULL;
     FmWitness witness = text ? fm_draft_witness(request->sighting) : FM_WITNESS_CALLER;
-    bool opens = request->phase == FM_PHASE_FEED && request->input >= 0 && callable->args[request->input].kind < FM_ARG_STRING;
+    bool opens = request->phase == FM_PHASE_FEED && request->input >= 0 &&
+                 callable->args[request->input].kind < FM_ARG_STRING;
     FM_EACH(const char, example, parameter->examples)
-        if (is_harmless(example) && (!text || (opens && g_str_has_prefix(example, "\"r") && !g_str_has_prefix(text, "\"r") && strlen(text) <= 5)))
+        if (is_harmless(example) &&
+            (!text || (opens && g_str_has_prefix(example, "\"r") &&
+                       !g_str_has_prefix(text, "\"r") && strlen(text) <= 5)))
             text = example;
     if (!text && parameter->uses & FM_USE_MODE)
         text = "\"rb\"";
@@ -112,11 +127,13 @@ static FmValue *choose_text(FmDraft *draft, FmRequest *request, int position)
         value->type = fm_draft_pointer_type(&parameter->type);
         return value;
     }
-    if (fm_roles_accepts_null(callable->function, parameter) && (is_forbidden || request->phase == FM_PHASE_SET_UP || opens))
+    if (fm_roles_accepts_null(callable->function, parameter) &&
+        (is_forbidden || request->phase == FM_PHASE_SET_UP || opens))
         return fm_memory_null(parameter, FM_WITNESS_GUESS);
     if (is_forbidden)
         return fm_draft_fail(draft, "It takes a format string, a command or a host."), NULL;
-    if (request->phase > FM_PHASE_FEED || (request->phase == FM_PHASE_FEED && !opens) || !parameter->type.is_const)
+    if (request->phase > FM_PHASE_FEED || (request->phase == FM_PHASE_FEED && !opens) ||
+        !parameter->type.is_const)
         return input_at(request, position, FM_VALUE_INPUT, FM_FORM_TEXT);
     FmValue *value = fm_draft_constant("\"r\"", FM_WITNESS_GUESS);
     value->type = fm_draft_pointer_type(&parameter->type);
@@ -129,11 +146,13 @@ static FmValue *choose_stream(FmDraft *draft, FmRequest *request, int position)
     bool is_given = parameter->uses & (FM_USE_FREED | FM_USE_ADOPTED);
     switch (request->callable->args[position].kind) {
     case FM_ARG_FILE:
-        return input_at(request, position, FM_VALUE_INPUT, is_given ? FM_FORM_GIVEN_FILE : FM_FORM_FILE);
+        return input_at(request, position, FM_VALUE_INPUT,
+                        is_given ? FM_FORM_GIVEN_FILE : FM_FORM_FILE);
     case FM_ARG_ISTREAM:
         return input_at(request, position, FM_VALUE_INPUT, FM_FORM_ISTREAM);
     case FM_ARG_DESCRIPTOR:
-        return input_at(request, position, FM_VALUE_INPUT, parameter->uses & FM_USE_SOCKET ? FM_FORM_SOCKET : FM_FORM_DESCRIPTOR);
+        return input_at(request, position, FM_VALUE_INPUT,
+                        parameter->uses & FM_USE_SOCKET ? FM_FORM_SOCKET : FM_FORM_DESCRIPTOR);
     default:
         if (request->phase == FM_PHASE_SET_UP && !draft->is_block)
             return fm_draft_fail(draft, "It needs a second file, `%s`.", parameter->name), NULL;
@@ -148,7 +167,8 @@ static FmValue *choose_string(FmRequest *request, int position)
 {
     const FmType *type = &fm_catalog_parameter(request->callable, position)->type;
     bool owns = g_str_equal(type->name, "basic_string") || g_str_equal(type->name, "vector");
-    FmValue *value = input_at(request, position, FM_VALUE_INPUT, owns ? FM_FORM_CONTAINER : FM_FORM_VIEW);
+    FmValue *value =
+        input_at(request, position, FM_VALUE_INPUT, owns ? FM_FORM_CONTAINER : FM_FORM_VIEW);
     fm_text_set(&value->element, type->target);
     value->type = strstr(type->spelling, "&&") ? g_strdup(type->spelling) : NULL;
     return value;
@@ -175,7 +195,9 @@ static int capacity_of(FmDraft *draft, FmRequest *request, int position, const G
         fm_strings_add(sizes, "1024", "4096", "32000", NULL);
     fm_strings_add(sizes, "64", "8", "9", "16", "33", "100", NULL);
     int variable = fm_draft_variable(draft, capacity->name, capacity->type.target);
-    fm_draft_set(draft, request->phase, variable, NULL, fm_numbers_control(draft, FM_FORM_CHOICE, capacity->type.target, sizes, FM_WITNESS_BODY));
+    fm_draft_set(
+        draft, request->phase, variable, NULL,
+        fm_numbers_control(draft, FM_FORM_CHOICE, capacity->type.target, sizes, FM_WITNESS_BODY));
     return variable;
 }
 
@@ -185,7 +207,8 @@ static FmValue *keep_if_used(FmDraft *draft, FmRequest *request, int position, F
     const FmPassed *passed = fm_draft_passed(request, position);
     fm_text_set(&buffer->type, NULL);
     buffer->type = fm_draft_pointer_type(&fm_catalog_parameter(request->callable, position)->type);
-    if (!passed || draft->is_block || buffer->variable || !fm_draft_is_used_later(request->sighting, passed->variable))
+    if (!passed || draft->is_block || buffer->variable ||
+        !fm_draft_is_used_later(request->sighting, passed->variable))
         return buffer;
     int variable = fm_draft_variable(draft, "output", buffer->type);
     fm_draft_set(draft, request->phase, variable, NULL, buffer);
@@ -197,18 +220,25 @@ static FmValue *choose_value_out(FmDraft *draft, FmRequest *request, int positio
 {
     const FmParameter *parameter = fm_catalog_parameter(request->callable, position);
     const FmType *type = &parameter->type;
-    if (type->kind == FM_TYPE_STRING || type->kind == FM_TYPE_OTHER || type->kind == FM_TYPE_OSTREAM) {
+    if (type->kind == FM_TYPE_STRING || type->kind == FM_TYPE_OTHER ||
+        type->kind == FM_TYPE_OSTREAM) {
         FmValue *object = fm_draft_value(FM_VALUE_BUFFER, FM_FORM_OBJECT, FM_WITNESS_BODY);
-        object->element = g_strdup(type->kind == FM_TYPE_OSTREAM ? "std::ostringstream" : type->target);
+        object->element =
+            g_strdup(type->kind == FM_TYPE_OSTREAM ? "std::ostringstream" : type->target);
         object->type = type->depth ? fm_draft_pointer_type(type) : NULL;
         return object;
     }
     bool is_pointer = type->depth + type->is_reference == 2;
     /* What is read before it is written is a limit more often than not. */
-    bool is_limit = !is_pointer && type->size == sizeof(guint64) && parameter->uses & FM_USE_READ && !(parameter->uses & FM_USE_INDEX) &&
-                    (position == 0 || fm_catalog_parameter(request->callable, position - 1)->type.depth != 1 ||
-                     !fm_roles_is_bytes(&fm_catalog_parameter(request->callable, position - 1)->type));
-    FmValue *start = fm_draft_constant(is_pointer ? "NULL" : is_limit ? "1 << 26" : "0", FM_WITNESS_BODY);
+    bool is_limit =
+        !is_pointer && type->size == sizeof(guint64) && parameter->uses & FM_USE_READ &&
+        !(parameter->uses & FM_USE_INDEX) &&
+        (position == 0 || fm_catalog_parameter(request->callable, position - 1)->type.depth != 1 ||
+         !fm_roles_is_bytes(&fm_catalog_parameter(request->callable, position - 1)->type));
+    FmValue *start = fm_draft_constant(is_pointer ? "NULL"
+                                       : is_limit ? "1 << 26"
+                                                  : "0",
+                                       FM_WITNESS_BODY);
     start->type = g_strdup(type->target);
     FmValue *address = pass(draft, request, position, start);
     const FmPassed *passed = fm_draft_passed(request, position);
@@ -217,12 +247,14 @@ static FmValue *choose_value_out(FmDraft *draft, FmRequest *request, int positio
     return address;
 }
 
-static FmValue *choose_output(FmDraft *draft, FmRequest *request, int position, const GPtrArray *earlier)
+static FmValue *choose_output(FmDraft *draft, FmRequest *request, int position,
+                              const GPtrArray *earlier)
 {
     const FmParameter *parameter = fm_catalog_parameter(request->callable, position);
     FmArgKind kind = request->callable->args[position].kind;
     if (kind == FM_ARG_CAPACITY) {
-        return fm_draft_reference(parameter->type.depth ? FM_VALUE_ADDRESS : FM_VALUE_REF, capacity_of(draft, request, position, earlier));
+        return fm_draft_reference(parameter->type.depth ? FM_VALUE_ADDRESS : FM_VALUE_REF,
+                                  capacity_of(draft, request, position, earlier));
     }
     if (kind == FM_ARG_COUNT)
         return pass(draft, request, position, fm_draft_constant(USUAL_COUNT, FM_WITNESS_BODY));
@@ -230,19 +262,26 @@ static FmValue *choose_output(FmDraft *draft, FmRequest *request, int position, 
         return choose_value_out(draft, request, position);
     if (parameter->uses & (FM_USE_FREED | FM_USE_ADOPTED) && request->callable->sightings->len == 0)
         return fm_draft_fail(draft, "It may free `%s`.", parameter->name), NULL;
-    FmForm form = kind == FM_ARG_SINK ? FM_FORM_SINK : kind == FM_ARG_ROWS ? FM_FORM_ROWS : kind == FM_ARG_SPACE ? FM_FORM_SPACE : FM_FORM_PLAIN;
+    FmForm form = kind == FM_ARG_SINK    ? FM_FORM_SINK
+                  : kind == FM_ARG_ROWS  ? FM_FORM_ROWS
+                  : kind == FM_ARG_SPACE ? FM_FORM_SPACE
+                                         : FM_FORM_PLAIN;
     FmValue *buffer = fm_draft_value(FM_VALUE_BUFFER, form, FM_WITNESS_BODY);
     if (kind == FM_ARG_BUFFER)
         buffer->variable = capacity_of(draft, request, position, earlier);
     return keep_if_used(draft, request, position, buffer);
 }
 
-FmValue *fm_memory_choose(FmDraft *draft, FmRequest *request, int position, const GPtrArray *earlier)
+FmValue *fm_memory_choose(FmDraft *draft, FmRequest *request, int position,
+                          const GPtrArray *earlier)
 {
     const FmParameter *parameter = fm_catalog_parameter(request->callable, position);
     const FmArg *arg = &request->callable->args[position];
-    if ((arg->kind == FM_ARG_BYTES || arg->kind == FM_ARG_TEXT) && !parameter->type.is_const && parameter->uses & (FM_USE_FREED | FM_USE_ADOPTED))
-        return fm_draft_fail(draft, "It may free `%s`, or may leave that to its caller.", parameter->name), NULL;
+    if ((arg->kind == FM_ARG_BYTES || arg->kind == FM_ARG_TEXT) && !parameter->type.is_const &&
+        parameter->uses & (FM_USE_FREED | FM_USE_ADOPTED))
+        return fm_draft_fail(draft, "It may free `%s`, or may leave that to its caller.",
+                             parameter->name),
+               NULL;
     switch (arg->kind) {
     case FM_ARG_BYTES:
         return choose_bytes(draft, request, position);
@@ -250,10 +289,13 @@ FmValue *fm_memory_choose(FmDraft *draft, FmRequest *request, int position, cons
         return choose_length(draft, request, position);
     case FM_ARG_END:
     case FM_ARG_START:
-        return input_at(request, arg->partner, FM_VALUE_INPUT, arg->kind == FM_ARG_END ? FM_FORM_END : FM_FORM_BYTES);
+        return input_at(request, arg->partner, FM_VALUE_INPUT,
+                        arg->kind == FM_ARG_END ? FM_FORM_END : FM_FORM_BYTES);
     case FM_ARG_UNIT:
     case FM_ARG_FINAL:
-        return fm_draft_constant(arg->kind == FM_ARG_FINAL && request->piece == FM_PIECE_HEAD ? "0" : "1", FM_WITNESS_BODY);
+        return fm_draft_constant(arg->kind == FM_ARG_FINAL && request->piece == FM_PIECE_HEAD ? "0"
+                                                                                              : "1",
+                                 FM_WITNESS_BODY);
     case FM_ARG_FORBIDDEN:
     case FM_ARG_TEXT:
         return choose_text(draft, request, position);
@@ -262,42 +304,12 @@ FmValue *fm_memory_choose(FmDraft *draft, FmRequest *request, int position, cons
     case FM_ARG_FRAME:
         return choose_frame(request, position);
     default:
-        return fm_roles_is_input(arg->kind) ? choose_stream(draft, request, position) : choose_output(draft, request, position, earlier);
+        return fm_roles_is_input(arg->kind) ? choose_stream(draft, request, position)
+                                            : choose_output(draft, request, position, earlier);
     }
 }
 
-/* The index of the next pointer to bytes that has an integer beside it, or -1. */
-static int find_pair(const GPtrArray *fields, guint start, int *size)
-{
-    for (guint i = start; i < fields->len; i++) {
-        const FmType *type = &((const FmParameter *)fields->pdata[i])->type;
-        *size = i + 1 < fields->len ? (int)i + 1 : (int)i - 1;
-        const FmType *count = *size >= (int)start ? &((const FmParameter *)fields->pdata[*size])->type : NULL;
-        if (type->depth == 1 && !type->length && fm_roles_is_bytes(type) && count && count->kind == FM_TYPE_INTEGER && count->depth == 0)
-            return (int)i;
-    }
-    return -1;
-}
-
-FmMemoryWindow fm_memory_window(const FmDefinition *definition)
-{
-    int in_size = 0, out_size = 0;
-    int in = definition && !definition->is_class ? find_pair(definition->fields, 0, &in_size) : -1;
-    if (in < 0 || in > 1)
-        return (FmMemoryWindow){0};
-    const FmParameter *const *fields = (const FmParameter *const *)definition->fields->pdata;
-    int out = in == 0 ? find_pair(definition->fields, 2, &out_size) : -1;
-    if (out > 0 && out <= 4 && !fields[out]->type.is_const && fields[out]->type.kind == fields[in]->type.kind && out_size > out)
-        return (FmMemoryWindow){fields[in], fields[in_size], fields[out], fields[out_size]};
-    FM_EACH(const FmParameter, field, definition->fields)
-        if (field != fields[in] && field->type.depth > 0)
-            return (FmMemoryWindow){0};
-    /* A third field beside writable bytes is likely their capacity. */
-    bool is_span = definition->fields->len <= (fields[in]->type.is_const ? MOST_SPAN_FIELDS : 2);
-    return is_span ? (FmMemoryWindow){fields[in], fields[in_size]} : (FmMemoryWindow){0};
-}
-
-void fm_memory_attach(FmDraft *draft, const FmMemoryWindow *window, int object, FmPiece piece)
+void fm_memory_attach(FmDraft *draft, const FmWindow *window, int object, FmPiece piece)
 {
     FmValue *bytes = fm_draft_value(FM_VALUE_INPUT, FM_FORM_BYTES, FM_WITNESS_BODY);
     FmValue *length = fm_draft_value(FM_VALUE_LENGTH_OF, FM_FORM_PLAIN, FM_WITNESS_BODY);
@@ -307,12 +319,13 @@ void fm_memory_attach(FmDraft *draft, const FmMemoryWindow *window, int object, 
     fm_draft_set(draft, FM_PHASE_FEED, object, window->in_size->name, length);
 }
 
-void fm_memory_attach_output(FmDraft *draft, const FmMemoryWindow *window, int object)
+void fm_memory_attach_output(FmDraft *draft, const FmWindow *window, int object)
 {
     FmValue *room = fm_draft_value(FM_VALUE_BUFFER, FM_FORM_PLAIN, FM_WITNESS_BODY);
     g_autofree char *size = g_strdup_printf("%d", STREAM_BUFFER);
     room->count = STREAM_BUFFER;
     room->type = fm_draft_pointer_type(&window->out->type);
     fm_draft_set(draft, FM_PHASE_FEED, object, window->out->name, room);
-    fm_draft_set(draft, FM_PHASE_FEED, object, window->out_size->name, fm_draft_constant(size, FM_WITNESS_BODY));
+    fm_draft_set(draft, FM_PHASE_FEED, object, window->out_size->name,
+                 fm_draft_constant(size, FM_WITNESS_BODY));
 }

@@ -74,7 +74,7 @@ FmValue *fm_numbers_choose(FmDraft *draft, const FmParameter *parameter, const F
     }
     add_all(choices, definition ? definition->enumerators : parameter->constants, true);
     bool is_named = choices->len > 0 && g_ascii_isalpha(*(char *)choices->pdata[choices->len - 1]);
-    if (definition && choices->len > 0)
+    if (choices->len > 0 && (definition || (is_named && parameter->numbers->len <= choices->len)))
         return fm_numbers_control(draft, FM_FORM_CHOICE, type, choices, witness);
     bool is_checked = parameter->uses & FM_USE_CHECKED;
     /* A bound that the function tests has a side that it refuses, so it is a poor first choice. */
@@ -91,6 +91,10 @@ FmValue *fm_numbers_choose(FmDraft *draft, const FmParameter *parameter, const F
         witness = FM_WITNESS_GUESS;
     if (!is_named)
         add_all(choices, parameter->numbers, false);
+    /* Where all callers agree and the function tests for nothing else, another value is only a
+     * guess. */
+    if (choices->len == 1 && witness > FM_WITNESS_BODY && !draft->is_block && !is_checked)
+        return fm_numbers_control(draft, FM_FORM_CHOICE, type, choices, witness);
     return fm_numbers_control(draft, FM_FORM_NUMBER, type, choices, witness);
 }
 

@@ -11,3 +11,6 @@ FmOp *fm_results_destructor(FmDraft *draft, int object, const FmRequest *maker, 
 
 /* Whether a struct holds nothing but numbers, and is not the head of something larger. */
 bool fm_results_is_plain(const FmCatalog *catalog, const FmType *type);
+
+/* Whether the library allocates objects of a type itself, so that a caller must not. */
+bool fm_results_is_handed_out(const FmCatalog *catalog, const FmType *type);

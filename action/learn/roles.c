@@ -52,10 +52,12 @@ int fm_roles_callback_buffer(const FmType *callback)
     /* User data may stand before the buffer, and a block's number after that. */
     int found = -1;
     for (guint i = 1; i + 1 < callback->signature->len; i++) {
-        const FmType *type = callback->signature->pdata[i], *next = callback->signature->pdata[i + 1];
+        const FmType *type = callback->signature->pdata[i],
+                     *next = callback->signature->pdata[i + 1];
         if (fm_roles_is_bytes(type) && type->depth == 1 && next->kind == FM_TYPE_INTEGER &&
             !next->is_reference && next->depth <= (i > 1) &&
-            (found < 0 || ((const FmType *)callback->signature->pdata[found])->kind == FM_TYPE_VOID))
+            (found < 0 ||
+             ((const FmType *)callback->signature->pdata[found])->kind == FM_TYPE_VOID))
             found = (int)i;
     }
     return found;
@@ -63,21 +65,30 @@ int fm_roles_callback_buffer(const FmType *callback)
 
 bool fm_roles_is_reader(const FmType *callback)
 {
-    int buffer = callback->kind == FM_TYPE_FUNCTION && callback->depth == 1 ? fm_roles_callback_buffer(callback) : -1;
+    int buffer = callback->kind == FM_TYPE_FUNCTION && callback->depth == 1
+                     ? fm_roles_callback_buffer(callback)
+                     : -1;
     if (buffer < 0)
         return false;
-    const FmType *type = callback->signature->pdata[buffer], *result = callback->signature->pdata[0];
-    /* With nothing but a pointer to void before it, a number is more often an event or a position. */
-    bool is_event = buffer == 1 && type->kind == FM_TYPE_VOID &&
-                    (callback->signature->len == 3 ? result->kind == FM_TYPE_VOID
-                                                   : ((const FmType *)callback->signature->pdata[callback->signature->len - 1])->depth == 0);
-    return !type->is_const && result->depth == 0 && !is_event;
+    const FmType *type = callback->signature->pdata[buffer],
+                 *result = callback->signature->pdata[0];
+    /* With nothing but a pointer to void before it, a number is more often an event or a position.
+     */
+    bool is_event =
+        buffer == 1 && type->kind == FM_TYPE_VOID &&
+        (callback->signature->len == 3
+             ? result->kind == FM_TYPE_VOID
+             : ((const FmType *)callback->signature->pdata[callback->signature->len - 1])->depth ==
+                   0);
+    return !type->is_const && result->depth == 0 && !is_event &&
+           (result->kind != FM_TYPE_VOID || buffer <= 2);
 }
 
 /* The parameter at `position` where it has no role yet, or NULL. */
 static const FmParameter *unclaimed(const Signature *signature, int position)
 {
-    bool is_free = position >= 0 && position < signature->count && signature->args[position].kind == FM_ARG_UNKNOWN;
+    bool is_free = position >= 0 && position < signature->count &&
+                   signature->args[position].kind == FM_ARG_UNKNOWN;
     return is_free ? signature->function->parameters->pdata[position] : NULL;
 }
 
@@ -105,25 +116,34 @@ static bool has_type(const Signature *signature, FmTypeKind kind)
 static Likeness likeness(const Signature *signature, int position, const FmParameter *memory)
 {
     const FmParameter *number = unclaimed(signature, position);
-    if (!number || number->type.depth > 1 || (number->type.kind != FM_TYPE_INTEGER && number->type.kind != FM_TYPE_BYTE))
+    if (!number || number->type.depth > 1 ||
+        (number->type.kind != FM_TYPE_INTEGER && number->type.kind != FM_TYPE_BYTE))
         return NO_LENGTH;
     if (position < 32 && signature->lengths & 1U << position)
         return SURELY_LENGTH;
     bool is_named = fm_names_suggest(number->name, FM_NAMES_LENGTH);
     bool is_text = memory->type.is_const && memory->uses & FM_USE_STRING;
     bool is_wide = number->type.size == sizeof(size_t);
-    if (fm_names_suggest(number->name, FM_NAMES_NO_LENGTH) || (number->uses & FM_USE_MASK && number->constants->len > 1 && !is_named))
+    if (fm_names_suggest(number->name, FM_NAMES_NO_LENGTH) ||
+        (number->uses & FM_USE_MASK && number->constants->len > 1 && !is_named))
         return NO_LENGTH;
     if (number->type.depth == 1 || number->type.is_reference) {
         bool is_given = number->uses & FM_USE_READ || !signature->function->is_analysed;
-        return number->type.kind == FM_TYPE_INTEGER && !is_text && (is_given || !memory->type.is_const) && (is_wide || is_named) ? SURELY_LENGTH : NO_LENGTH;
+        return number->type.kind == FM_TYPE_INTEGER && !is_text &&
+                       (is_given || !memory->type.is_const) && (is_wide || is_named)
+                   ? SURELY_LENGTH
+                   : NO_LENGTH;
     }
     if (number->type.size == 1)
         return is_named ? SURELY_LENGTH : NO_LENGTH;
-    bool is_size = strstr(number->type.spelling, "size_t") || g_str_equal(number->type.spelling, "unsigned long");
-    if (is_named || (is_size && (!is_text || number->uses & FM_USE_SIZE)))
+    bool is_size = strstr(number->type.spelling, "size_t") ||
+                   g_str_equal(number->type.spelling, "unsigned long");
+    bool may_be_text = memory->type.kind == FM_TYPE_CHAR && memory->type.is_const;
+    bool is_measure =
+        number->uses & (is_text ? FM_USE_SIZE : FM_USE_SIZE | FM_USE_INDEX | FM_USE_CHECKED);
+    if (is_named || (is_size && (is_measure || !may_be_text)))
         return SURELY_LENGTH;
-    if (is_text || number->constants->len > 1 || (memory->type.kind == FM_TYPE_CHAR && memory->type.is_const && number->examples->len > 0))
+    if (is_text || number->constants->len > 1 || (may_be_text && number->examples->len > 0))
         return NO_LENGTH;
     return number->uses & (FM_USE_SIZE | FM_USE_INDEX) ? SURELY_LENGTH : PERHAPS_LENGTH;
 }
@@ -131,8 +151,10 @@ static Likeness likeness(const Signature *signature, int position, const FmParam
 /* The position of the length of some memory, or -1. */
 static int find_length(Signature *signature, int position, Likeness *found)
 {
-    const FmParameter *memory = unclaimed(signature, position), *next = unclaimed(signature, position + 1);
-    Likeness first = likeness(signature, position + 1, memory), second = likeness(signature, position + 2, memory);
+    const FmParameter *memory = unclaimed(signature, position),
+                      *next = unclaimed(signature, position + 1);
+    Likeness first = likeness(signature, position + 1, memory),
+             second = likeness(signature, position + 2, memory);
     if (first && second && memory->type.kind == FM_TYPE_VOID && next->type.depth == 0 &&
         g_str_equal(next->type.spelling, unclaimed(signature, position + 2)->type.spelling) &&
         fm_strings_contain(next->examples, "1")) {
@@ -142,14 +164,22 @@ static int find_length(Signature *signature, int position, Likeness *found)
     if (first)
         return *found = first, position + 1;
     /* As in (source, destination, source size, capacity), or (bytes, &position, size). */
-    bool is_paired = next ? next->type.depth == 1 && !next->type.is_const && memory->type.is_const &&
-                                (fm_roles_is_bytes(&next->type) ? likeness(signature, position + 3, next) > 0 : next->type.size == sizeof(size_t))
-                          : position + 1 < signature->count && signature->args[position + 1].partner == position - 1;
+    bool is_paired =
+        next ? next->type.depth == 1 && !next->type.is_const && memory->type.is_const &&
+                   (fm_roles_is_bytes(&next->type) ? likeness(signature, position + 3, next) > 0
+                                                   : next->type.size == sizeof(size_t))
+             : position + 1 < signature->count &&
+                   signature->args[position + 1].partner == position - 1;
     if (is_paired && second)
         return *found = second, position + 2;
     *found = likeness(signature, position - 1, memory);
     bool is_text = memory->type.kind == FM_TYPE_CHAR && memory->type.is_const;
     return *found == SURELY_LENGTH && (!is_text || signature->lengths) ? position - 1 : -1;
+}
+
+static bool is_sink(const FmParameter *parameter)
+{
+    return (parameter->uses & (FM_USE_SOURCE | FM_USE_SINK)) == FM_USE_SINK;
 }
 
 static bool is_output(const Signature *signature, const FmParameter *parameter)
@@ -161,21 +191,27 @@ static bool is_output(const Signature *signature, const FmParameter *parameter)
         return true;
     if (access == FM_USE_READ || fm_names_suggest(parameter->name, FM_NAMES_INPUT))
         return false;
-    if (has_arg(signature, FM_ARG_BYTES) || has_arg(signature, FM_ARG_TEXT) || has_arg(signature, FM_ARG_FRAME) ||
-        fm_names_suggest(parameter->name, FM_NAMES_OUTPUT))
+    if (has_arg(signature, FM_ARG_BYTES) || has_arg(signature, FM_ARG_TEXT) ||
+        has_arg(signature, FM_ARG_FRAME) || fm_names_suggest(parameter->name, FM_NAMES_OUTPUT))
         return true;
-    bool has_source = signature->function->kind == FM_CALL_METHOD || has_type(signature, FM_TYPE_RECORD) || has_type(signature, FM_TYPE_FILE);
-    return has_source && (access || !(parameter->uses & FM_USE_STORED));
+    bool has_source = signature->function->kind == FM_CALL_METHOD ||
+                      has_type(signature, FM_TYPE_RECORD) || has_type(signature, FM_TYPE_FILE);
+    return has_source &&
+           (access || !(parameter->uses & FM_USE_STORED) || signature->function->reads_stream);
 }
 
 /* An end is compared with, or subtracted from, but never read. */
 static bool claim_range(Signature *signature, int position)
 {
-    const FmParameter *begin = unclaimed(signature, position), *end = unclaimed(signature, position + 1);
-    if (!end || end->type.depth != 1 || end->type.kind != begin->type.kind || is_output(signature, begin))
+    const FmParameter *begin = unclaimed(signature, position),
+                      *end = unclaimed(signature, position + 1);
+    if (!end || end->type.depth != 1 || end->type.kind != begin->type.kind ||
+        is_output(signature, begin))
         return false;
-    bool is_never_read = signature->function->is_analysed && begin->uses & FM_USE_READ && !(begin->uses & FM_USE_STRING) &&
-                         !(end->uses & (FM_USE_READ | FM_USE_WRITTEN)) && end->examples->len == 0 && end->type.is_const == begin->type.is_const;
+    bool is_never_read = signature->function->is_analysed && begin->uses & FM_USE_READ &&
+                         !(begin->uses & FM_USE_STRING) &&
+                         !(end->uses & (FM_USE_READ | FM_USE_WRITTEN)) && end->examples->len == 0 &&
+                         end->type.is_const == begin->type.is_const;
     if (!is_never_read && !fm_names_suggest(end->name, FM_NAMES_END))
         return false;
     claim(signature, position, FM_ARG_BYTES, position + 1);
@@ -190,22 +226,30 @@ static bool claim_range(Signature *signature, int position)
 
 static FmArgKind text_kind(const Signature *signature, int position, FmArgKind plain)
 {
-    const FmParameter *parameter = unclaimed(signature, position), *next = unclaimed(signature, position + 1);
+    const FmParameter *parameter = unclaimed(signature, position),
+                      *next = unclaimed(signature, position + 1);
     bool has_values = (signature->function->is_variadic && position == signature->count - 1) ||
                       (next && strstr(next->type.spelling, "va_list"));
     if (has_values || parameter->uses & FM_USE_COMMAND)
         return FM_ARG_FORBIDDEN;
-    bool is_taken_apart = signature->function->is_analysed && parameter->uses & (FM_USE_ARRAY | FM_USE_READ);
-    return parameter->uses & FM_USE_PATH || (!is_taken_apart && fm_names_suggest(parameter->name, FM_NAMES_PATH)) ? FM_ARG_PATH : plain;
+    bool is_taken_apart = signature->function->is_analysed &&
+                          parameter->uses & (FM_USE_ARRAY | FM_USE_READ) &&
+                          !signature->function->reads_stream;
+    return parameter->uses & FM_USE_PATH ||
+                   (!is_taken_apart && fm_names_suggest(parameter->name, FM_NAMES_PATH))
+               ? FM_ARG_PATH
+               : plain;
 }
 
 static void claim_output(Signature *signature, int position, int length, Likeness sure)
 {
-    const FmParameter *buffer = unclaimed(signature, position), *count = unclaimed(signature, length);
+    const FmParameter *buffer = unclaimed(signature, position),
+                      *count = unclaimed(signature, length);
     /* Only a length in bytes, or of a byte array, says exactly how much room there must be. */
-    bool is_exact = count && length > position && sure == SURELY_LENGTH && fm_roles_is_bytes(&buffer->type) &&
-                    (buffer->type.kind != FM_TYPE_VOID || count->type.size == sizeof(size_t)) &&
-                    (count->type.depth + count->type.is_reference == 0 || count->uses & FM_USE_READ);
+    bool is_exact =
+        count && length > position && sure == SURELY_LENGTH && fm_roles_is_bytes(&buffer->type) &&
+        (buffer->type.kind != FM_TYPE_VOID || count->type.size == sizeof(size_t)) &&
+        (count->type.depth + count->type.is_reference == 0 || count->uses & FM_USE_READ);
     claim(signature, position, is_exact ? FM_ARG_BUFFER : FM_ARG_SPACE, length);
     if (count)
         claim(signature, length, is_exact ? FM_ARG_CAPACITY : FM_ARG_COUNT, position);
@@ -216,7 +260,9 @@ static void claim_memory(Signature *signature, int position)
     const FmParameter *parameter = unclaimed(signature, position);
     const FmType *type = &parameter->type;
     bool is_bytes = fm_roles_is_bytes(type);
-    bool is_text = type->length == 0 && (type->kind == FM_TYPE_CHAR || (type->kind == FM_TYPE_BYTE && parameter->uses & FM_USE_STRING));
+    bool is_text =
+        type->length == 0 && (type->kind == FM_TYPE_CHAR ||
+                              (type->kind == FM_TYPE_BYTE && parameter->uses & FM_USE_STRING));
     FmArgKind as_text = is_text ? text_kind(signature, position, FM_ARG_TEXT) : FM_ARG_UNKNOWN;
     if (as_text == FM_ARG_PATH || as_text == FM_ARG_FORBIDDEN || parameter->uses & FM_USE_MODE) {
         claim(signature, position, as_text, -1);
@@ -224,12 +270,19 @@ static void claim_memory(Signature *signature, int position)
     }
     if (is_bytes && claim_range(signature, position))
         return;
-    bool is_array = is_bytes || type->is_const || type->length > 0 || parameter->uses & FM_USE_ARRAY;
+    bool is_array =
+        is_bytes || type->is_const || type->length > 0 || parameter->uses & FM_USE_ARRAY;
     Likeness sure = NO_LENGTH;
     int length = is_array && type->length == 0 ? find_length(signature, position, &sure) : -1;
     if (type->kind == FM_TYPE_VOID && !(parameter->uses & FM_USE_ARRAY) &&
-        (sure != SURELY_LENGTH || length < 0 || (!type->is_const && has_type(signature, FM_TYPE_FUNCTION)))) {
-        claim(signature, position, parameter->uses & FM_USE_WRITTEN && position > 0 && !(parameter->uses & FM_USE_READ) ? FM_ARG_SPACE : FM_ARG_USER_DATA, -1);
+        (sure != SURELY_LENGTH || length < 0 ||
+         (!type->is_const && has_type(signature, FM_TYPE_FUNCTION)))) {
+        bool is_filled =
+            (parameter->uses & (FM_USE_READ | FM_USE_WRITTEN)) == FM_USE_WRITTEN ||
+            (parameter->uses & FM_USE_STORED && signature->function->allocates && !type->is_const &&
+             !has_type(signature, FM_TYPE_FUNCTION) && !fm_roles_usually_null(parameter) &&
+             signature->function->result.depth == 0);
+        claim(signature, position, is_filled && position > 0 ? FM_ARG_SPACE : FM_ARG_USER_DATA, -1);
     } else if (!is_array) {
         claim(signature, position, FM_ARG_VALUE_OUT, -1);
     } else if (is_output(signature, parameter) || (!is_bytes && !type->is_const)) {
@@ -239,7 +292,8 @@ static void claim_memory(Signature *signature, int position)
     } else if (length >= 0) {
         claim(signature, position, FM_ARG_BYTES, length);
         claim(signature, length, FM_ARG_LENGTH, position);
-        signature->args[position].is_unsure = signature->args[length].is_unsure = sure != SURELY_LENGTH;
+        signature->args[position].is_unsure = signature->args[length].is_unsure =
+            sure != SURELY_LENGTH;
     } else if (type->kind != FM_TYPE_VOID) {
         claim(signature, position, as_text ?: FM_ARG_FRAME, -1);
     }
@@ -251,19 +305,23 @@ static bool is_switch(const FmParameter *parameter)
         if (g_ascii_isdigit(*example) && !g_str_equal(example, "0") && !g_str_equal(example, "1"))
             return false;
     return parameter->type.kind != FM_TYPE_ENUM && parameter->type.size <= (int)sizeof(int) &&
-           !(parameter->uses & (FM_USE_MASK | FM_USE_INDEX | FM_USE_SIZE | FM_USE_CHECKED)) && parameter->constants->len <= 2;
+           !(parameter->uses & (FM_USE_MASK | FM_USE_INDEX | FM_USE_SIZE | FM_USE_CHECKED)) &&
+           parameter->constants->len <= 2;
 }
 
 static FmArgKind number_kind(const Signature *signature, int position)
 {
     const FmParameter *parameter = unclaimed(signature, position);
-    if (parameter->type.kind == FM_TYPE_INTEGER && parameter->uses & FM_USE_DESCRIPTOR && !has_arg(signature, FM_ARG_DESCRIPTOR))
+    if (parameter->type.kind == FM_TYPE_INTEGER && parameter->uses & FM_USE_DESCRIPTOR &&
+        !has_arg(signature, FM_ARG_DESCRIPTOR))
         return FM_ARG_DESCRIPTOR;
     const FmParameter *first = signature->function->parameters->pdata[0];
     bool has_context = first->type.kind == FM_TYPE_RECORD && !first->type.is_const;
-    return has_context && position == 3 && signature->count == 4 && signature->args[2].kind == FM_ARG_LENGTH && is_switch(parameter) &&
+    return has_context && position == 3 && signature->count == 4 &&
+                   signature->args[2].kind == FM_ARG_LENGTH && is_switch(parameter) &&
                    signature->function->result.depth == 0
-               ? FM_ARG_FINAL : FM_ARG_NUMBER;
+               ? FM_ARG_FINAL
+               : FM_ARG_NUMBER;
 }
 
 static FmArgKind other_kind(Signature *signature, int position)
@@ -273,9 +331,15 @@ static FmArgKind other_kind(Signature *signature, int position)
     bool is_writable = type->is_reference && !type->is_const && !strstr(type->spelling, "&&");
     switch (type->kind) {
     case FM_TYPE_FUNCTION:
-        return type->depth != 1 ? FM_ARG_UNKNOWN : fm_roles_is_reader(type) && !has_arg(signature, FM_ARG_READER) ? FM_ARG_READER : FM_ARG_CALLBACK;
+        return type->depth != 1                                                 ? FM_ARG_UNKNOWN
+               : fm_roles_is_reader(type) && !has_arg(signature, FM_ARG_READER) ? FM_ARG_READER
+                                                                                : FM_ARG_CALLBACK;
     case FM_TYPE_FILE:
-        return type->depth != 1 ? FM_ARG_UNKNOWN : has_arg(signature, FM_ARG_FILE) || has_arg(signature, FM_ARG_BYTES) ? FM_ARG_SINK : FM_ARG_FILE;
+        return type->depth != 1 ? FM_ARG_UNKNOWN
+               : is_sink(parameter) || has_arg(signature, FM_ARG_FILE) ||
+                       has_arg(signature, FM_ARG_BYTES)
+                   ? FM_ARG_SINK
+                   : FM_ARG_FILE;
     case FM_TYPE_ISTREAM:
         return FM_ARG_ISTREAM;
     case FM_TYPE_OSTREAM:
@@ -289,17 +353,22 @@ static FmArgKind other_kind(Signature *signature, int position)
             return FM_ARG_UNKNOWN;
         if (type->depth + type->is_reference < 2)
             return FM_ARG_OBJECT;
-        return parameter->uses & FM_USE_ARRAY || strstr(type->target, "*const") ? FM_ARG_UNKNOWN : FM_ARG_OBJECT_OUT;
+        return parameter->uses & FM_USE_ARRAY || strstr(type->target, "*const") ? FM_ARG_UNKNOWN
+                                                                                : FM_ARG_OBJECT_OUT;
     case FM_TYPE_OTHER:
         return is_writable ? FM_ARG_VALUE_OUT : FM_ARG_UNKNOWN;
     default:
         break;
     }
-    if (type->depth == 2 && type->kind == FM_TYPE_BYTE && !type->is_const && parameter->uses & FM_USE_ARRAY)
+    if (type->depth == 2 && type->kind == FM_TYPE_BYTE && !type->is_const &&
+        parameter->uses & FM_USE_ARRAY)
         return FM_ARG_ROWS;
     if (type->depth == 2)
-        return parameter->uses & FM_USE_ARRAY || strstr(type->target, "*const") || (parameter->uses & (FM_USE_STORED | FM_USE_READ) && !(parameter->uses & FM_USE_WRITTEN))
-                   ? FM_ARG_UNKNOWN : FM_ARG_VALUE_OUT;
+        return parameter->uses & FM_USE_ARRAY || strstr(type->target, "*const") ||
+                       (parameter->uses & (FM_USE_STORED | FM_USE_READ) &&
+                        !(parameter->uses & FM_USE_WRITTEN))
+                   ? FM_ARG_UNKNOWN
+                   : FM_ARG_VALUE_OUT;
     if (is_writable)
         return FM_ARG_VALUE_OUT;
     return type->depth > 0 ? FM_ARG_UNKNOWN : number_kind(signature, position);
@@ -309,7 +378,8 @@ static FmArgKind other_kind(Signature *signature, int position)
 static void claim_cursor(Signature *signature, int position)
 {
     const FmParameter *cursor = unclaimed(signature, position);
-    if ((cursor->uses & (FM_USE_READ | FM_USE_WRITTEN)) != (FM_USE_READ | FM_USE_WRITTEN) || has_arg(signature, FM_ARG_BYTES) ||
+    if ((cursor->uses & (FM_USE_READ | FM_USE_WRITTEN)) != (FM_USE_READ | FM_USE_WRITTEN) ||
+        has_arg(signature, FM_ARG_BYTES) ||
         likeness(signature, position + 1, cursor) != SURELY_LENGTH)
         return;
     claim(signature, position, FM_ARG_BYTES, position + 1);
@@ -319,8 +389,10 @@ static void claim_cursor(Signature *signature, int position)
 /* An array of records that the call fills, with its capacity after it. */
 static void claim_records(Signature *signature, int position)
 {
-    const FmParameter *records = unclaimed(signature, position), *count = unclaimed(signature, position + 1);
-    if (count && count->type.kind == FM_TYPE_INTEGER && count->type.depth == 0 && records->uses & FM_USE_ARRAY && position > 0) {
+    const FmParameter *records = unclaimed(signature, position),
+                      *count = unclaimed(signature, position + 1);
+    if (count && count->type.kind == FM_TYPE_INTEGER && count->type.depth == 0 &&
+        records->uses & FM_USE_ARRAY && position > 0) {
         claim(signature, position, FM_ARG_SPACE, position + 1);
         claim(signature, position + 1, FM_ARG_COUNT, position);
     }
@@ -335,7 +407,8 @@ FmArg *fm_roles_classify(const FmApiFunction *function, guint lengths)
     /* Constant memory first: what is left beside an input is its output. */
     for (int step = 0; step < 2 * count; step++) {
         const FmParameter *parameter = unclaimed(&signature, step % count);
-        if (!parameter || parameter->type.is_const != (step < count) || parameter->type.is_reference)
+        if (!parameter || parameter->type.is_const != (step < count) ||
+            parameter->type.is_reference)
             continue;
         const FmType *type = &parameter->type;
         if (type->depth == 1 && (fm_roles_is_bytes(type) || fm_roles_is_number(type)))
@@ -356,11 +429,14 @@ int fm_roles_find_input(const FmApiFunction *function, const FmArg *args)
     int best = -1, best_rank = G_MAXINT;
     for (guint i = 0; i < function->parameters->len; i++) {
         const FmParameter *parameter = function->parameters->pdata[i];
-        if (!fm_roles_is_input(args[i].kind) || parameter->uses & FM_USE_MODE || fm_roles_usually_null(parameter))
+        if (!fm_roles_is_input(args[i].kind) || parameter->uses & FM_USE_MODE ||
+            is_sink(parameter) || fm_roles_usually_null(parameter))
             continue;
         /* What is only kept, or opened by nobody, labels the text that is taken apart. */
-        bool is_label = args[i].kind == FM_ARG_PATH ? !(parameter->uses & FM_USE_PATH)
-                                                    : args[i].kind >= FM_ARG_STRING && !(parameter->uses & (FM_USE_ARRAY | FM_USE_STORED));
+        bool is_label = args[i].kind == FM_ARG_PATH
+                            ? !(parameter->uses & FM_USE_PATH)
+                            : args[i].kind >= FM_ARG_STRING &&
+                                  !(parameter->uses & (FM_USE_ARRAY | FM_USE_STORED));
         int rank = (int)args[i].kind + (is_label ? FM_ARG_FRAME : 0);
         if (rank < best_rank) {
             best = (int)i;

@@ -62,7 +62,8 @@ typedef enum {
     FM_USE_CLEARED = 1 << 20, /* overwritten as a whole */
     FM_USE_EMPTIED = 1 << 21, /* something that is reached through it is freed */
     FM_USE_CHANGED = 1 << 22, /* something that is reached through it is written */
-    FM_USE_CALLED = 1 << 23,
+    FM_USE_SOURCE = 1 << 23,  /* a file, or the name of one, that is read */
+    FM_USE_SINK = 1 << 24,    /* one that is written */
 } FmUse;
 
 /* A parameter of a function, or a public field of a record. */
@@ -114,7 +115,9 @@ typedef struct {
     bool is_analysed; /* its body was read, so that a missing FmUse bit means something */
     /* 1 where it starts programs or opens connections, 2 where a callee does, and so on; or 0. */
     int outside;
-    bool allocates; /* itself or in a callee, as for the next two */
+    bool allocates; /* itself or in a callee, as for the next four */
+    bool reads_stream;
+    bool writes_stream; /* sends, or writes more than messages */
     bool frees;
     bool fills_globals; /* sets a global pointer or table */
     int callers;        /* calls in the project's tests, examples and programs */

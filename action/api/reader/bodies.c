@@ -1,10 +1,10 @@
 #include "api/reader/bodies.h"
 
+#include "api/names.h"
 #include "api/reader/declarations.h"
 #include "api/reader/libc.h"
 #include "api/reader/uses.h"
 #include "base/file.h"
-#include "api/names.h"
 
 enum {
     FORWARDER_LINES = 8
@@ -14,7 +14,7 @@ enum {
 typedef struct {
     FmSlotFacts *slot; /* the parameter or field whose value it holds, or NULL */
     GArray *values;    /* CXCursor: the expressions assigned to it */
-    FmSlotFacts *own;   /* what is done with it, whatever it holds */
+    FmSlotFacts *own;  /* what is done with it, whatever it holds */
     bool is_returned;
 } Local;
 
@@ -95,7 +95,8 @@ static void note_reference(Reading *reading, const FmCursorNode *node)
         Local *local = local_for(reading, named);
         if (local->slot)
             note_mention(reading, local->slot, node);
-        if (!local->own && reading->returns_pointer && kind == CXCursor_VarDecl && fm_cursor_is_pointer(named))
+        if (!local->own && reading->returns_pointer && kind == CXCursor_VarDecl &&
+            fm_cursor_is_pointer(named))
             local->own = fm_facts_local(reading->facts);
         if (local->own)
             fm_uses_note(reading->facts, &(FmSlotFacts *){local->own}, node);
@@ -120,6 +121,10 @@ static void note_call(Reading *reading, CXCursor call)
             return;
         body->outside |= known->reaches_outside;
         body->allocates |= known->allocates;
+        body->writes_stream |=
+            ((known->uses[0] | known->uses[3]) & FM_USE_SINK) && known->uses[2] & FM_USE_SIZE;
+        body->reads_stream |=
+            ((known->uses[0] | known->uses[2] | known->uses[3]) & FM_USE_SOURCE) != 0;
         body->frees |= (known->uses[0] & FM_USE_FREED) != 0;
     } else {
         fm_facts_link(body->callees, fm_facts_body(reading->facts, callee));
@@ -194,9 +199,7 @@ static void note_return(Reading *reading, const FmCursorNode *node)
         fm_text_set(&returns->named, name);
     bool on_main_path =
         node->parent->kind == CXCursor_CompoundStmt && !node->parent->parent->parent;
-    bool is_failure =
-        name && fm_names_suggest(name, FM_NAMES_FAILURE) &&
-        !returns->named;
+    bool is_failure = name && fm_names_suggest(name, FM_NAMES_FAILURE) && !returns->named;
     if (on_main_path && !returns->has_main && number >= 0 && !is_failure) {
         returns->has_main = true;
         returns->main = number;
@@ -230,7 +233,9 @@ static void note_assignment(Reading *reading, CXCursor assignment)
     if (reading->body && clang_getCursorKind(variable) == CXCursor_VarDecl &&
         clang_Cursor_hasVarDeclGlobalStorage(variable) == 1 &&
         !fm_cursor_is_function(clang_getCursorKind(clang_getCursorSemanticParent(variable))))
-        reading->body->fills_globals |= is_table || (fm_cursor_is_pointer(left) && !fm_cursor_is_null_pointer(fm_cursor_child(assignment, 1)));
+        reading->body->fills_globals |=
+            is_table || (fm_cursor_is_pointer(left) &&
+                         !fm_cursor_is_null_pointer(fm_cursor_child(assignment, 1)));
 }
 
 static bool read_node(const FmCursorNode *node, void *data)
@@ -283,7 +288,8 @@ static void read_function(Reading *reading, CXCursor definition)
         slot->is_forwarded = function->end_line - function->line <= FORWARDER_LINES;
         local_for(reading, parameter)->slot = slot;
     }
-    reading->returns_pointer = clang_getCanonicalType(clang_getCursorResultType(definition)).kind == CXType_Pointer;
+    reading->returns_pointer =
+        clang_getCanonicalType(clang_getCursorResultType(definition)).kind == CXType_Pointer;
     note_overrides(reading, definition);
     fm_cursor_walk(definition, read_node, reading);
 }

@@ -11,6 +11,7 @@
 enum {
     MOST_SITES = 300,
     MOST_STEPS = 30000,
+    MOST_ERROR_SITES = 2,
     DEEPEST_HELPER = 3,
     DEEPEST_NESTING = 200
 };
@@ -55,7 +56,8 @@ static Value fresh(Reading *reading)
 static bool is_callers_own(const Reading *reading, CXCursor declaration)
 {
     g_autofree char *file = fm_cursor_file(declaration, NULL);
-    return !fm_cursor_is_system(declaration) && !fm_strings_contain(reading->facts->project->headers, file) &&
+    return !fm_cursor_is_system(declaration) &&
+           !fm_strings_contain(reading->facts->project->headers, file) &&
            (fm_cursor_is_in_main_file(declaration) || fm_cursor_is_beside_main_file(declaration));
 }
 
@@ -67,7 +69,9 @@ static bool is_record(CXCursor cursor)
 /* Names a variable, or a member of one of the caller's own structs. NULL for anything else. */
 static const char *key_of(const Reading *reading, CXCursor expression)
 {
-    CXCursor variable = clang_isDeclaration(clang_getCursorKind(expression)) ? expression : fm_cursor_variable(expression);
+    CXCursor variable = clang_isDeclaration(clang_getCursorKind(expression))
+                            ? expression
+                            : fm_cursor_variable(expression);
     if (clang_Cursor_isNull(variable) ||
         (clang_getCursorKind(variable) == CXCursor_FieldDecl && !is_callers_own(reading, variable)))
         return NULL;
@@ -83,7 +87,8 @@ static void bind(Reading *reading, const char *key, Value value)
 static void add_passed(FmRawSite *raw, Value value)
 {
     FmPassed *passed = fm_passed_new();
-    *passed = (FmPassed){value.kind, value.variable, g_strdup(value.text), g_strdup(value.type), value.is_declared};
+    *passed = (FmPassed){value.kind, value.variable, g_strdup(value.text), g_strdup(value.type),
+                         value.is_declared};
     g_ptr_array_add(raw->site->passed, passed);
     g_ptr_array_add(raw->literals, (char *)value.literal);
 }
@@ -117,11 +122,13 @@ static void initialise_struct(Reading *reading, Value object, CXCursor list)
     for (guint i = 0, next = 0; i < items->len; i++) {
         CXCursor item = g_array_index(items, CXCursor, i), first = fm_cursor_child(item, 0);
         bool is_named = clang_getCursorKind(first) == CXCursor_MemberRef;
-        while (next < members->len && clang_getCursorKind(g_array_index(members, CXCursor, next)) != CXCursor_FieldDecl)
+        while (next < members->len &&
+               clang_getCursorKind(g_array_index(members, CXCursor, next)) != CXCursor_FieldDecl)
             next++;
         if (!is_named && next == members->len)
             return;
-        CXCursor field = is_named ? clang_getCursorReferenced(first) : g_array_index(members, CXCursor, next++);
+        CXCursor field =
+            is_named ? clang_getCursorReferenced(first) : g_array_index(members, CXCursor, next++);
         Value value = evaluate(reading, is_named ? fm_cursor_child(item, -1) : item);
         if (is_callers_own(reading, field))
             bind(reading, key_of(reading, field), value);
@@ -138,9 +145,11 @@ static Value declare(Reading *reading, CXCursor variable)
     value.is_declared = is_record(variable);
     bind(reading, key, value);
     enum CXTypeKind kind = clang_getCanonicalType(clang_getCursorType(variable)).kind;
-    if (clang_Cursor_isNull(start) || kind == CXType_ConstantArray || kind == CXType_IncompleteArray)
+    if (clang_Cursor_isNull(start) || kind == CXType_ConstantArray ||
+        kind == CXType_IncompleteArray)
         return value;
-    if (value.is_declared && clang_getCursorKind(fm_cursor_unwrap(start)) == CXCursor_InitListExpr) {
+    if (value.is_declared &&
+        clang_getCursorKind(fm_cursor_unwrap(start)) == CXCursor_InitListExpr) {
         initialise_struct(reading, value, fm_cursor_unwrap(start));
         return value;
     }
@@ -152,7 +161,8 @@ static Value declare(Reading *reading, CXCursor variable)
 
 static Value constant(Reading *reading, CXCursor expression)
 {
-    Value value = {FM_PASSED_CONSTANT, .text = intern(fm_cursor_text(expression)), .literal = intern(fm_cursor_literal(expression))};
+    Value value = {FM_PASSED_CONSTANT, .text = intern(fm_cursor_text(expression)),
+                   .literal = intern(fm_cursor_literal(expression))};
     if (clang_getCursorKind(fm_cursor_unwrap(expression)) == CXCursor_StringLiteral)
         value.variable = ++reading->last_number;
     if (!value.literal)
@@ -169,11 +179,13 @@ static Value look_up(Reading *reading, CXCursor expression)
         return *known;
     bool is_global = clang_getCursorKind(variable) == CXCursor_VarDecl;
     if (is_global && !is_callers_own(reading, variable))
-        return (Value){FM_PASSED_CONSTANT, .text = intern(fm_cursor_text(expression)), .literal = intern(fm_cursor_literal(expression))};
+        return (Value){FM_PASSED_CONSTANT, .text = intern(fm_cursor_text(expression)),
+                       .literal = intern(fm_cursor_literal(expression))};
     if (is_global)
         return declare(reading, variable);
     Value value = fresh(reading);
-    value.is_declared = key && clang_getCursorKind(variable) == CXCursor_FieldDecl && is_record(variable);
+    value.is_declared =
+        key && clang_getCursorKind(variable) == CXCursor_FieldDecl && is_record(variable);
     bind(reading, key, value);
     return value;
 }
@@ -194,7 +206,10 @@ static bool leaves(CXCursor statement, bool is_for_good, int depth)
     if (kind == CXCursor_CallExpr && calls_libc(inner, &known))
         return known->leaves;
     if (kind == CXCursor_CallExpr)
-        return depth > 0 && leaves(fm_cursor_child(clang_getCursorDefinition(clang_getCursorReferenced(inner)), -1), true, depth - 1);
+        return depth > 0 &&
+               leaves(
+                   fm_cursor_child(clang_getCursorDefinition(clang_getCursorReferenced(inner)), -1),
+                   true, depth - 1);
     if (kind == CXCursor_CompoundStmt || kind == CXCursor_DoStmt)
         return leaves(fm_cursor_child(inner, kind == CXCursor_DoStmt ? 0 : -1), is_for_good, depth);
     return kind == CXCursor_CXXThrowExpr ||
@@ -211,7 +226,8 @@ static Value refer(Reading *reading, CXCursor expression)
         return constant(reading, expression);
     const char *name = intern(fm_cursor_name(named));
     if (!is_callers_own(reading, named))
-        return (Value){FM_PASSED_CONSTANT, .text = name, .literal = fm_cursor_is_system(named) ? name : NULL};
+        return (Value){FM_PASSED_CONSTANT, .text = name,
+                       .literal = fm_cursor_is_system(named) ? name : NULL};
     bool jumps = leaves(fm_cursor_child(clang_getCursorDefinition(named), -1), true, 1);
     return (Value){jumps ? FM_PASSED_JUMP : FM_PASSED_FUNCTION};
 }
@@ -228,7 +244,8 @@ static Value take_address(Reading *reading, CXCursor expression, CXCursor operan
     if (value.kind != FM_PASSED_VARIABLE)
         bind(reading, key, value = fresh(reading));
     CXType type = clang_getCanonicalType(clang_getCursorType(operand));
-    return (Value){FM_PASSED_ADDRESS, value.variable, .type = intern(fm_clang_string(clang_getTypeSpelling(type)))};
+    return (Value){FM_PASSED_ADDRESS, value.variable,
+                   .type = intern(fm_clang_string(clang_getTypeSpelling(type)))};
 }
 
 static Value assign(Reading *reading, CXCursor expression)
@@ -237,7 +254,8 @@ static Value assign(Reading *reading, CXCursor expression)
     Value value = evaluate(reading, fm_cursor_child(expression, 1));
     const char *key = key_of(reading, left);
     if (!key && clang_getCursorKind(left) == CXCursor_MemberRefExpr)
-        set_field(reading, expression, evaluate(reading, fm_cursor_child(left, 0)), clang_getCursorReferenced(left), value);
+        set_field(reading, expression, evaluate(reading, fm_cursor_child(left, 0)),
+                  clang_getCursorReferenced(left), value);
     bool is_plain = clang_getCursorKind(expression) == CXCursor_BinaryOperator;
     bind(reading, key, is_plain && value.kind != FM_PASSED_UNKNOWN ? value : fresh(reading));
     return value;
@@ -254,7 +272,9 @@ static Value call_system(Reading *reading, CXCursor call, const GArray *argument
     g_autofree char *word = g_strconcat(" ", name, " ", NULL);
     if (strstr(" strlen __builtin_strlen fread read ftell size length gcount ", word))
         return (Value){FM_PASSED_LENGTH};
-    if (strstr(" c_str data get operator-> operator* move basic_string basic_string_view unique_ptr shared_ptr ", word))
+    if (strstr(" c_str data get operator-> operator* move basic_string basic_string_view "
+               "unique_ptr shared_ptr ",
+               word))
         return object.kind ? object : first.kind ? first : fresh(reading);
     return fresh(reading);
 }
@@ -263,7 +283,8 @@ static Value inline_helper(Reading *reading, CXCursor definition, const GArray *
 {
     for (int i = 0; i < MIN(clang_Cursor_getNumArguments(definition), (int)arguments->len); i++) {
         Value value = g_array_index(arguments, Value, i);
-        bind(reading, key_of(reading, clang_Cursor_getArgument(definition, i)), value.kind ? value : fresh(reading));
+        bind(reading, key_of(reading, clang_Cursor_getArgument(definition, i)),
+             value.kind ? value : fresh(reading));
     }
     Value outer = reading->returned;
     reading->returned = (Value){0};
@@ -275,7 +296,8 @@ static Value inline_helper(Reading *reading, CXCursor definition, const GArray *
     return result.kind == FM_PASSED_VARIABLE ? result : fresh(reading);
 }
 
-static Value call_library(Reading *reading, CXCursor call, CXCursor callee, GArray *arguments, Value object)
+static Value call_library(Reading *reading, CXCursor call, CXCursor callee, GArray *arguments,
+                          Value object)
 {
     FmRawSite *raw = add_site(reading, call, object);
     raw->body = fm_facts_body(reading->facts, callee);
@@ -284,10 +306,12 @@ static Value call_library(Reading *reading, CXCursor call, CXCursor callee, GArr
         Value value = g_array_index(arguments, Value, i);
         const char *before = i > 0 ? g_array_index(arguments, Value, i - 1).literal : NULL;
         g_autofree char *bytes = before && *before == '"' ? g_strcompress(before) : NULL;
-        if (bytes && value.literal && g_ascii_strtoull(value.literal, NULL, 10) + 2 == strlen(bytes) && bytes[2])
+        if (bytes && value.literal &&
+            g_ascii_strtoull(value.literal, NULL, 10) + 2 == strlen(bytes) && strlen(bytes) > 4)
             value.kind = FM_PASSED_LENGTH;
         if (!value.type && (int)i >= clang_Cursor_getNumArguments(callee))
-            value.type = intern(fm_clang_string(clang_getTypeSpelling(clang_getCanonicalType(clang_getCursorType(clang_Cursor_getArgument(call, i))))));
+            value.type = intern(fm_clang_string(clang_getTypeSpelling(
+                clang_getCanonicalType(clang_getCursorType(clang_Cursor_getArgument(call, i))))));
         add_passed(raw, value);
     }
     Value result = fresh(reading);
@@ -297,8 +321,10 @@ static Value call_library(Reading *reading, CXCursor call, CXCursor callee, GArr
 
 static Value call(Reading *reading, CXCursor expression)
 {
-    CXCursor callee = clang_getCursorReferenced(expression), first = fm_cursor_unwrap(fm_cursor_child(expression, 0));
-    bool is_method = clang_getCursorKind(callee) == CXCursor_CXXMethod && !clang_CXXMethod_isStatic(callee);
+    CXCursor callee = clang_getCursorReferenced(expression),
+             first = fm_cursor_unwrap(fm_cursor_child(expression, 0));
+    bool is_method =
+        clang_getCursorKind(callee) == CXCursor_CXXMethod && !clang_CXXMethod_isStatic(callee);
     bool has_dot = is_method && clang_getCursorKind(first) == CXCursor_MemberRefExpr;
     Value object = has_dot ? evaluate(reading, fm_cursor_child(first, 0)) : (Value){0};
     g_autoptr(GArray) arguments = g_array_new(FALSE, FALSE, sizeof(Value));
@@ -311,14 +337,16 @@ static Value call(Reading *reading, CXCursor expression)
     }
     if (!fm_cursor_is_function(clang_getCursorKind(callee)))
         return fresh(reading);
-    if (arguments->len == 1 && (clang_CXXConstructor_isCopyConstructor(callee) || clang_CXXConstructor_isMoveConstructor(callee)))
+    if (arguments->len == 1 && (clang_CXXConstructor_isCopyConstructor(callee) ||
+                                clang_CXXConstructor_isMoveConstructor(callee)))
         return g_array_index(arguments, Value, 0);
     if (fm_cursor_is_system(callee) || fm_cursor_is_builtin(callee))
         return call_system(reading, expression, arguments, object);
     CXCursor definition = clang_getCursorDefinition(callee);
     if (clang_Cursor_isNull(definition) || !is_callers_own(reading, definition))
         return call_library(reading, expression, callee, arguments, object);
-    return reading->helpers < DEEPEST_HELPER ? inline_helper(reading, definition, arguments) : fresh(reading);
+    return reading->helpers < DEEPEST_HELPER ? inline_helper(reading, definition, arguments)
+                                             : fresh(reading);
 }
 
 static FmRawSite *maker_of(const Reading *reading, Value value)
@@ -338,29 +366,36 @@ static const char *opposite(const char *sign)
     return NULL;
 }
 
-/* Evaluates a condition that is `outcome` where the caller goes on. Returns the site that it tests. */
+/* Evaluates a condition that is `outcome` where the caller goes on. Returns the site that it tests.
+ */
 static FmRawSite *test(Reading *reading, CXCursor condition, bool outcome, bool is_kept)
 {
     CXCursor inner = fm_cursor_unwrap(condition);
     enum CXCursorKind kind = clang_getCursorKind(inner);
-    bool is_operator = kind == CXCursor_UnaryOperator || (kind == CXCursor_BinaryOperator && !fm_uses_is_assignment(inner));
+    bool is_operator = kind == CXCursor_UnaryOperator ||
+                       (kind == CXCursor_BinaryOperator && !fm_uses_is_assignment(inner));
     const char *sign = is_operator ? intern(fm_cursor_operator(inner)) : "";
     if (g_str_equal(sign, "!"))
         return test(reading, fm_cursor_child(inner, 0), !outcome, is_kept);
     if (g_str_equal(sign, "&&") || g_str_equal(sign, "||")) {
         bool holds_for_both = (*sign == '&') == outcome;
-        FmRawSite *left = test(reading, fm_cursor_child(inner, 0), outcome, is_kept && holds_for_both);
-        FmRawSite *right = test(reading, fm_cursor_child(inner, 1), outcome, is_kept && holds_for_both);
+        FmRawSite *left =
+            test(reading, fm_cursor_child(inner, 0), outcome, is_kept && holds_for_both);
+        FmRawSite *right =
+            test(reading, fm_cursor_child(inner, 1), outcome, is_kept && holds_for_both);
         return holds_for_both && right ? left : NULL;
     }
     bool compares = opposite(sign) != NULL;
-    FmRawSite *raw = maker_of(reading, evaluate(reading, compares ? fm_cursor_child(inner, 0) : inner));
+    FmRawSite *raw =
+        maker_of(reading, evaluate(reading, compares ? fm_cursor_child(inner, 0) : inner));
     Value other = compares ? evaluate(reading, fm_cursor_child(inner, 1)) : (Value){.literal = "0"};
     if (!raw || !other.literal || *other.literal == '"')
         return NULL;
     sign = compares ? sign : "!=";
+    raw->last_test = intern(g_strconcat(outcome ? sign : opposite(sign), " ",
+                                        *other.literal == 'N' ? "0" : other.literal, NULL));
     if (is_kept && !raw->site->test)
-        raw->site->test = g_strconcat(outcome ? sign : opposite(sign), " ", *other.literal == 'N' ? "0" : other.literal, NULL);
+        raw->site->test = g_strdup(raw->last_test);
     return raw;
 }
 
@@ -382,17 +417,28 @@ static void branch(Reading *reading, CXCursor statement)
              otherwise = parts->len > 2 ? g_array_index(parts, CXCursor, 2) : clang_getNullCursor();
     bool then_leaves = leaves(then, false, 1), else_leaves = leaves(otherwise, false, 1);
     bool goes_into_then = else_leaves || !then_leaves;
-    const FmRawSite *raw = test(reading, g_array_index(parts, CXCursor, 0), goes_into_then, then_leaves != else_leaves);
+    FmRawSite *raw = test(reading, g_array_index(parts, CXCursor, 0), goes_into_then,
+                          then_leaves != else_leaves);
     bool is_question = !raw || raw->site->passed->len <= 1;
     bool is_pointer = fm_cursor_is_pointer(fm_cursor_unwrap(g_array_index(parts, CXCursor, 0)));
+    guint before = reading->sites->len;
     if (goes_into_then && !then_leaves && (else_leaves || (raw && (is_pointer || !is_question))))
         evaluate(reading, then);
     else
         evaluate_apart(reading, then);
+    guint in_then = reading->sites->len - before;
+    /* A branch that does this much before it leaves is no way out for an error. */
+    if (raw && !goes_into_then && in_then > MOST_ERROR_SITES)
+        g_clear_pointer(&raw->site->test, g_free);
     if (goes_into_then)
         evaluate_apart(reading, otherwise);
     else
         evaluate(reading, otherwise);
+    /* Of two branches that both go on, the one that does more with the library is that of success.
+     */
+    if (raw && !raw->site->test && !is_question && goes_into_then && parts->len > 2 &&
+        2 * in_then > reading->sites->len - before)
+        raw->site->test = g_strdup(raw->last_test);
 }
 
 static void loop(Reading *reading, CXCursor statement)
@@ -401,7 +447,9 @@ static void loop(Reading *reading, CXCursor statement)
     enum CXCursorKind kind = clang_getCursorKind(statement);
     int outer = reading->loop;
     gint64 value = 1;
-    guint condition = kind == CXCursor_WhileStmt ? 0 : kind == CXCursor_DoStmt || parts->len == 4 ? 1 : G_MAXUINT;
+    guint condition = kind == CXCursor_WhileStmt                   ? 0
+                      : kind == CXCursor_DoStmt || parts->len == 4 ? 1
+                                                                   : G_MAXUINT;
     if (kind == CXCursor_DoStmt)
         fm_cursor_integer(fm_cursor_child(statement, 1), &value);
     for (guint i = 0; i < parts->len; i++) {
@@ -464,17 +512,21 @@ static Value evaluate_kind(Reading *reading, CXCursor cursor)
     case CXCursor_DeclRefExpr:
         return refer(reading, cursor);
     case CXCursor_MemberRefExpr:
-        return key_of(reading, inner) ? look_up(reading, inner) : (evaluate(reading, fm_cursor_child(inner, 0)), fresh(reading));
+        return key_of(reading, inner)
+                   ? look_up(reading, inner)
+                   : (evaluate(reading, fm_cursor_child(inner, 0)), fresh(reading));
     case CXCursor_UnaryOperator:
         return evaluate_unary(reading, cursor, inner);
     case CXCursor_UnaryExpr: {
         CXCursor operand = fm_cursor_unwrap(fm_cursor_child(inner, 0));
         Value size = constant(reading, cursor);
-        bool is_array = clang_getCanonicalType(clang_getCursorType(operand)).kind == CXType_ConstantArray;
+        bool is_array =
+            clang_getCanonicalType(clang_getCursorType(operand)).kind == CXType_ConstantArray;
         return is_array ? (Value){FM_PASSED_LENGTH, .literal = size.literal} : size;
     }
     case CXCursor_BinaryOperator:
-        return fm_uses_is_assignment(inner) ? assign(reading, inner) : evaluate_parts(reading, cursor, inner);
+        return fm_uses_is_assignment(inner) ? assign(reading, inner)
+                                            : evaluate_parts(reading, cursor, inner);
     case CXCursor_CompoundAssignOperator:
         return assign(reading, inner);
     case CXCursor_IfStmt:
@@ -529,5 +581,6 @@ static bool read_function(const FmCursorNode *node, void *data)
 
 void fm_callers_read(FmFacts *facts, const FmParsed *parsed, const FmUnit *unit, GPtrArray *usages)
 {
-    fm_cursor_walk(clang_getTranslationUnitCursor(parsed->unit), read_function, &(Unit){facts, unit, usages});
+    fm_cursor_walk(clang_getTranslationUnitCursor(parsed->unit), read_function,
+                   &(Unit){facts, unit, usages});
 }

@@ -1,6 +1,6 @@
 /*
- * Reads how tests, examples and programs use the library: each function is walked in order, with its
- * helpers inlined, and with what each variable holds.
+ * Reads how tests, examples and programs use the library: each function is walked in order, with
+ * its helpers inlined, and with what each variable holds.
  */
 #pragma once
 
@@ -12,6 +12,7 @@ typedef struct {
     FmBodyFacts *body;   /* NULL for an assignment */
     GPtrArray *literals; /* for each argument that is a constant or a length, its value, or NULL */
     FmApiFunction *instance; /* of a template, as this caller instantiates it; or NULL */
+    const char *last_test;
 } FmRawSite;
 
 typedef struct {

@@ -8,7 +8,8 @@ enum {
     MOST_CALLS = 400,
     DISPATCHED_CASES = 4,
     /* A field is shared by all objects of its type, so only what it stands for carries over. */
-    FIELD_USES = FM_USE_PATH | FM_USE_COMMAND | FM_USE_DESCRIPTOR | FM_USE_SOCKET | FM_USE_MASK,
+    FIELD_USES = FM_USE_PATH | FM_USE_COMMAND | FM_USE_DESCRIPTOR | FM_USE_SOCKET | FM_USE_MASK |
+                 FM_USE_SOURCE | FM_USE_SINK,
     /* Pointers are matched by type, so what any one function behind them does says little. */
     DISPATCHED_USES = FIELD_USES | FM_USE_READ | FM_USE_WRITTEN | FM_USE_ARRAY | FM_USE_CHANGED |
                       FM_USE_SIZE | FM_USE_INDEX | FM_USE_FREED | FM_USE_EMPTIED,
@@ -108,7 +109,7 @@ static int inherited_uses(const FmSlotFacts *slot, const FmSlotFacts *next, bool
     if (slot->is_field)
         return next->uses & (FIELD_USES | (next->is_field ? 0 : FM_USE_FREED));
     if (next->is_field)
-        return (next->uses & (FIELD_USES | FM_USE_CHECKED | FM_USE_CALLED)) |
+        return (next->uses & (FIELD_USES | FM_USE_CHECKED)) |
                (next->uses & FM_USE_FREED ? FM_USE_ADOPTED : 0);
     int uses = next->uses & (next->is_dispatched ? DISPATCHED_USES : ~0);
     if (checks_itself)
@@ -152,6 +153,8 @@ static bool settle_body(FmBodyFacts *body)
     FM_EACH(const FmBodyFacts, callee, body->callees) {
         body->allocates |= callee->allocates;
         body->frees |= callee->frees;
+        body->writes_stream |= callee->writes_stream;
+        body->reads_stream |= callee->reads_stream;
         /* Matching pointers by type is too coarse to condemn a function by. */
         if (body->is_dispatch)
             continue;
@@ -161,7 +164,8 @@ static bool settle_body(FmBodyFacts *body)
     }
     return before.ownership != body->ownership || before.outside != body->outside ||
            before.allocates != body->allocates || before.frees != body->frees ||
-           before.fills_globals != body->fills_globals;
+           before.writes_stream != body->writes_stream ||
+           before.reads_stream != body->reads_stream || before.fills_globals != body->fills_globals;
 }
 
 void fm_facts_settle(FmFacts *facts)
@@ -191,12 +195,15 @@ static char *success_of(const FmBodyFacts *body, GHashTable *constants, int dept
     /* The end of a switch that hands each case to another function says little. */
     bool dispatches = body->forwards->len >= DISPATCHED_CASES && !returns->early_negative &&
                       !returns->early_positive;
-    if (returns->has_main && returns->main == 0 && !dispatches)
+    if (returns->has_main && returns->main == 0 && !dispatches &&
+        (returns->early_negative || returns->early_positive))
         return g_strdup(returns->early_negative ? ">= 0" : "== 0");
     if (returns->has_main && returns->main > 0)
         return g_strdup("> 0");
     if (returns->early_negative)
         return g_strdup(">= 0");
+    if (returns->has_main && !dispatches)
+        return NULL;
     FM_EACH(const FmBodyFacts, source, body->forwards) {
         char *success = depth > 0 ? success_of(source, constants, depth - 1) : NULL;
         if (success)

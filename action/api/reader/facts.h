@@ -9,11 +9,11 @@ typedef struct FmSlotFacts {
     bool is_field;
     bool is_dispatched;         /* a parameter of whatever a function pointer leads to */
     struct FmSlotFacts *inside; /* all that is reached through it, or NULL */
-    bool is_forwarded;    /* a parameter of a function that does little but call another */
-    GPtrArray *flows;     /* FmSlotFacts that its value is passed to or stored in */
-    GPtrArray *constants; /* identifiers that it is compared or masked with */
-    GPtrArray *numbers;   /* as FmParameter.numbers */
-    char *name;     /* in the definition */
+    bool is_forwarded;          /* a parameter of a function that does little but call another */
+    GPtrArray *flows;           /* FmSlotFacts that its value is passed to or stored in */
+    GPtrArray *constants;       /* identifiers that it is compared or masked with */
+    GPtrArray *numbers;         /* as FmParameter.numbers */
+    char *name;                 /* in the definition */
 } FmSlotFacts;
 
 /* How a function returns integers. */
@@ -39,6 +39,8 @@ typedef struct {
     GPtrArray *returned; /* FmSlotFacts of the locals that it returns */
     int outside;
     bool allocates;
+    bool reads_stream;
+    bool writes_stream;
     bool frees;
     bool fills_globals;
     FmApiFunction *undeclared; /* how to call it where no public header says */

@@ -93,7 +93,6 @@ static void add_siblings(FmParameter *parameter, GHashTable *constants)
         fm_strings_add_once(parameter->constants, siblings->pdata[i]);
 }
 
-
 static void complete_parameter(FmParameter *parameter, const FmSlotFacts *slot,
                                GHashTable *constants)
 {
@@ -108,8 +107,6 @@ static void complete_parameter(FmParameter *parameter, const FmSlotFacts *slot,
     fm_strings_add_all(parameter->numbers, slot->numbers);
 }
 
-
-
 /* Whether the new object that it returns has also become a part of one that it was given. */
 static bool is_adopted(const FmApiFunction *function, const FmBodyFacts *body, int depth)
 {
@@ -117,13 +114,15 @@ static bool is_adopted(const FmApiFunction *function, const FmBodyFacts *body, i
     for (guint i = 0; i < MIN(function->parameters->len, body->parameters->len); i++) {
         const FmType *type = &((const FmParameter *)function->parameters->pdata[i])->type;
         const FmSlotFacts *slot = body->parameters->pdata[i];
-        has_parent |= type->kind == FM_TYPE_RECORD && type->depth == 1 && !type->is_const && slot->uses & (FM_USE_WRITTEN | FM_USE_CHANGED);
+        has_parent |= type->kind == FM_TYPE_RECORD && type->depth == 1 && !type->is_const &&
+                      slot->uses & (FM_USE_WRITTEN | FM_USE_CHANGED);
     }
     FM_EACH(const FmSlotFacts, local, body->returned)
         if (has_parent && local->uses & FM_USE_STORED)
             return true;
     FM_EACH(const FmBodyFacts, source, body->forwards)
-        if (depth > 0 && has_parent && !source->is_dispatch && is_adopted(function, source, depth - 1))
+        if (depth > 0 && has_parent && !source->is_dispatch &&
+            is_adopted(function, source, depth - 1))
             return true;
     return false;
 }
@@ -147,6 +146,8 @@ static void complete_function(FmApiFunction *function, FmBodyFacts *body, FmFact
     function->outside = body->outside;
     function->allocates = body->allocates;
     function->frees = body->frees;
+    function->writes_stream = body->writes_stream;
+    function->reads_stream = body->reads_stream;
     function->fills_globals = body->fills_globals;
     for (guint i = 0; i < function->parameters->len; i++)
         complete_parameter(function->parameters->pdata[i], fm_facts_parameter(facts, body, i),
@@ -163,7 +164,8 @@ static void demote(FmType *type, GHashTable *handles)
     }
 }
 
-/* A typedef of a pointer to void is a handle if functions hand it out and none takes it as memory. */
+/* A typedef of a pointer to void is a handle if functions hand it out and none takes it as memory.
+ */
 static void demote_plain_pointers(FmApi *api)
 {
     g_autoptr(GHashTable) handles = g_hash_table_new(g_str_hash, g_str_equal);
@@ -177,8 +179,10 @@ static void demote_plain_pointers(FmApi *api)
     FM_EACH(const FmApiFunction, function, api->functions) {
         for (guint i = 0; i < function->parameters->len; i++) {
             const FmParameter *parameter = function->parameters->pdata[i];
-            bool is_context = i > 0 && parameter->uses & FM_USE_STORED && !(parameter->uses & FM_USE_READ);
-            if (parameter->type.is_handle && parameter->type.depth == 1 && (is_context || (i > 0 && parameter->uses & FM_USE_ARRAY)))
+            bool is_context =
+                i > 0 && parameter->uses & FM_USE_STORED && !(parameter->uses & FM_USE_READ);
+            if (parameter->type.is_handle && parameter->type.depth == 1 &&
+                (is_context || (i > 0 && parameter->uses & FM_USE_ARRAY)))
                 g_hash_table_remove(handles, parameter->type.name);
         }
     }

@@ -174,7 +174,12 @@ void fm_type_describe(FmType *type, CXType source, bool plain)
             type->length = (int)CLAMP(clang_getArraySize(canonical), 0, G_MAXINT);
         }
     }
+    /* A struct that only a typedef names cannot be written with "struct". */
+    g_autofree char *canonical_name =
+        fm_clang_string(clang_getTypeSpelling(clang_getCanonicalType(target)));
     type->target = fm_clang_string(clang_getTypeSpelling(target));
+    if (strstr(type->target, "struct ") && !strstr(canonical_name, "struct "))
+        fm_text_set(&type->target, canonical_name);
     if (!strchr(type->target, '*'))
         without(type->target, "const ");
     describe_base(type, base, plain);

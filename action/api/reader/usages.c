@@ -7,7 +7,8 @@
 enum {
     MOST_SITES = 20000,
     MOST_EXAMPLES = 8,
-    MOST_INSTANCES = 200
+    MOST_INSTANCES = 200,
+    PROGRAM_WEIGHT = 1000 /* of its test of a result, against a test's */
 };
 
 static void add_class(FmApi *api, const char *name)
@@ -56,6 +57,8 @@ static void name_constants(const FmRawSite *raw, GHashTable *constants)
         FmPassed *passed = raw->site->passed->pdata[i];
         if (passed->kind == FM_PASSED_LENGTH || !is_public(passed->text, constants))
             fm_text_set(&passed->text, raw->literals->pdata[i]);
+        if (passed->text && *passed->text != '"')
+            g_strdelimit(passed->text, "\r\n\t", ' ');
         if (passed->kind == FM_PASSED_CONSTANT && !passed->text)
             passed->kind = FM_PASSED_UNKNOWN;
     }
@@ -112,9 +115,6 @@ static void take_examples(FmParameter *parameter, GHashTable *ballots)
 /* Tests also expect failures, so they only speak where the body does not. */
 static void take_success(FmApiFunction *function, GHashTable *ballots)
 {
-    enum {
-        PROGRAM_WEIGHT = 3
-    };
     Votes *votes = g_hash_table_lookup(ballots, function);
     if (!votes || function->result.depth > 0 ||
         (function->success && g_ascii_isalpha(function->success[3])))
@@ -150,7 +150,7 @@ static void count_site(GHashTable *ballots, FmApiFunction *function, FmParameter
     function->callers++;
     function->is_tested |= unit->role != FM_ROLE_PROGRAM;
     if (site->test)
-        vote(ballots, function, site->test, unit->role == FM_ROLE_TEST ? 1 : 3);
+        vote(ballots, function, site->test, unit->role == FM_ROLE_TEST ? 1 : PROGRAM_WEIGHT);
 }
 
 void fm_usages_join(FmHeaders *headers, const GPtrArray *usages)

@@ -1,5 +1,6 @@
 #include "api/reader/uses.h"
 
+#include <fcntl.h>
 #include <string.h>
 
 #include "api/reader/libc.h"
@@ -8,6 +9,7 @@ typedef struct {
     FmFacts *facts;
     FmSlotFacts *slot;
     bool is_pointer;
+    bool is_record;   /* it points to one */
     bool is_asserted; /* the mention stands in an assertion */
     CXCursor copy;
 } Mention;
@@ -33,7 +35,6 @@ bool fm_uses_is_assignment(CXCursor binary)
     }
 }
 
-
 /* Whether the value of `node` ends up deciding an if or a switch. */
 static bool decides_branch(const FmCursorNode *node)
 {
@@ -54,10 +55,13 @@ static const FmCursorNode *note_access(Mention *mention, const FmCursorNode *pla
                                     place->parent->kind == CXCursor_MemberRefExpr))
         place = place->parent;
     int uses = FM_USE_READ;
-    g_autofree char *sign = place->parent->kind == CXCursor_UnaryOperator ? fm_cursor_operator(place->parent->cursor) : g_strdup("");
+    g_autofree char *sign = place->parent->kind == CXCursor_UnaryOperator
+                                ? fm_cursor_operator(place->parent->cursor)
+                                : g_strdup("");
     bool is_address = g_str_equal(sign, "&");
     if (place->position == 0 && place->parent->kind == CXCursor_BinaryOperator)
-        uses = FM_USE_WRITTEN | (is_whole && place->kind != CXCursor_MemberRefExpr ? FM_USE_CLEARED : 0);
+        uses = FM_USE_WRITTEN |
+               (is_whole && place->kind != CXCursor_MemberRefExpr ? FM_USE_CLEARED : 0);
     else if (is_address)
         uses = 0;
     else if (g_str_equal(sign, "++") || g_str_equal(sign, "--") ||
@@ -68,7 +72,8 @@ static const FmCursorNode *note_access(Mention *mention, const FmCursorNode *pla
     else if (decides_branch(place))
         uses |= FM_USE_INSPECTED;
     mention->slot->uses |= uses | FM_USE_UNCHECKED;
-    if (uses & FM_USE_WRITTEN || mention->slot->is_field || !(is_address || fm_cursor_is_pointer(place->cursor)))
+    if (uses & FM_USE_WRITTEN || mention->slot->is_field ||
+        !(is_address || fm_cursor_is_pointer(place->cursor)))
         return NULL;
     mention->slot = fm_facts_inside(mention->facts, mention->slot);
     mention->is_pointer = true;
@@ -168,7 +173,10 @@ static const FmCursorNode *note_unary(Mention *mention, const FmCursorNode *unar
 {
     g_autofree char *sign = fm_cursor_operator(unary->cursor);
     if (g_str_equal(sign, "*"))
-        return clang_getCanonicalType(clang_getCursorType(unary->cursor)).kind == CXType_FunctionProto ? unary : note_access(mention, unary);
+        return clang_getCanonicalType(clang_getCursorType(unary->cursor)).kind ==
+                       CXType_FunctionProto
+                   ? unary
+                   : note_access(mention, unary);
     if (g_str_equal(sign, "!"))
         note_test(mention);
     bool steps = mention->is_pointer && (g_str_equal(sign, "++") || g_str_equal(sign, "--"));
@@ -187,6 +195,20 @@ static int argument_position(CXCursor call, const FmCursorNode *argument)
     return -1;
 }
 
+/* Whether a call opens its first argument for reading or for writing, where a constant says so. */
+static int direction_of(CXCursor call, const char *name)
+{
+    bool has_mode = g_str_has_prefix(name, "fopen") || g_str_equal(name, "fdopen");
+    g_autofree char *way = has_mode || g_str_has_prefix(name, "open")
+                               ? fm_cursor_literal(clang_Cursor_getArgument(call, 1))
+                               : NULL;
+    if (!way)
+        return 0;
+    bool writes = has_mode ? way[0] == '"' && strchr("wa", way[1])
+                           : (g_ascii_strtoll(way, NULL, 10) & O_ACCMODE) == O_WRONLY;
+    return writes ? FM_USE_SINK : FM_USE_SOURCE;
+}
+
 /* Returns whether the call only converts the value, as a string's constructor does. */
 static bool note_argument(Mention *mention, const FmCursorNode *argument)
 {
@@ -195,7 +217,7 @@ static bool note_argument(Mention *mention, const FmCursorNode *argument)
     int position = argument_position(call, argument);
     FmSlotFacts *slot = mention->slot;
     if (position < 0) {
-        slot->uses |= FM_USE_UNCHECKED | FM_USE_CALLED;
+        slot->uses |= FM_USE_UNCHECKED;
         return false;
     }
     if (mention->is_asserted)
@@ -218,7 +240,8 @@ static bool note_argument(Mention *mention, const FmCursorNode *argument)
     }
     const FmLibcFunction *known = fm_libc_find(name);
     if (known && position < (int)G_N_ELEMENTS(known->uses))
-        slot->uses |= known->uses[position];
+        slot->uses |= (known->uses[position] & ~(mention->is_record ? FM_USE_ARRAY : 0)) |
+                      (position == 0 ? direction_of(call, name) : 0);
     else if (mention->is_pointer)
         slot->uses |= FM_USE_READ | FM_USE_UNCHECKED;
     return position == 0 &&
@@ -286,8 +309,14 @@ static const FmCursorNode *note_parent(Mention *mention, const FmCursorNode *nod
 CXCursor fm_uses_note(FmFacts *facts, FmSlotFacts **slot, const FmCursorNode *mention)
 {
     g_autofree char *macro = fm_cursor_macro(mention->cursor);
-    Mention state = {facts, *slot, fm_cursor_is_pointer(mention->cursor),
-                     strcasestr(macro, "assert") != NULL, clang_getNullCursor()};
+    Mention state = {
+        facts,
+        *slot,
+        fm_cursor_is_pointer(mention->cursor),
+        clang_getPointeeType(clang_getCanonicalType(clang_getCursorType(mention->cursor))).kind ==
+            CXType_Record,
+        strcasestr(macro, "assert") != NULL,
+        clang_getNullCursor()};
     for (const FmCursorNode *node = mention; node && node->parent;)
         node = note_parent(&state, node);
     *slot = state.slot;

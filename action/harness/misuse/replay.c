@@ -107,7 +107,7 @@ FmMisuse fm_suspect_options(const FmSuspect *suspect)
     bool is_refusal = fm_suspect_is_refusal(suspect);
     bool is_deliberate = fm_suspect_is(suspect, "assertion-failure abort illegal-instruction");
     FM_EACH(const FmOp, op, suspect->earlier) {
-        if (op->witness == FM_WITNESS_GUESS)
+        if (op->kind == FM_OP_CALL && op->witness == FM_WITNESS_GUESS)
             return fm_suspect_doubt(
                 "It needs an object that is made in a way which no caller shows.",
                 FM_MEND_DROP_CALL, op);
