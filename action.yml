@@ -58,6 +58,8 @@ inputs:
     description: Write no harness for these functions, one glob a line.
   exclude-path:
     description: Take no harness, entry point or coverage from these paths, one glob a line.
+  command-line:
+    description: Run the project's programs by these command lines, one a line, with @@ for the input's file.
   seeds:
     description: More seeds. Folders, files or zips, one a line.
   dict:
@@ -221,6 +223,7 @@ runs:
         FUZZMEND_LIST_PIN_ENTRY_POINT: ${{ inputs.pin-entry-point }}
         FUZZMEND_LIST_EXCLUDE_ENTRY_POINT: ${{ inputs.exclude-entry-point }}
         FUZZMEND_LIST_EXCLUDE_PATH: ${{ inputs.exclude-path }}
+        FUZZMEND_LIST_COMMAND_LINE: ${{ inputs.command-line }}
         FUZZMEND_LIST_SEEDS: ${{ inputs.seeds }}
         FUZZMEND_LIST_DICT: ${{ inputs.dict }}
         FUZZMEND_VALUE_ENGINES: ${{ inputs.engines }}

@@ -15,14 +15,15 @@ typedef enum {
 } FmVariant;
 
 typedef struct {
-    const char *source;         /* the user's tree, which is only read */
-    const char *work;           /* a folder of this build's own, kept between runs */
-    const GPtrArray *leave_out; /* absolute folders in `source` not to copy; may be NULL */
-    const GPtrArray *ignored;   /* as fm_repo_ignored gives them; may be NULL */
-    const char *command;        /* --build-command, or NULL */
-    const char *root;           /* the subfolder to build in, or NULL to find it */
-    bool may_install;           /* packages that the build lacks, on the machine itself */
-    GPtrArray *installed;       /* gets their names */
+    const char *source;             /* the user's tree, which is only read */
+    const char *work;               /* a folder of this build's own, kept between runs */
+    const GPtrArray *leave_out;     /* absolute folders in `source` not to copy; may be NULL */
+    const GPtrArray *ignored;       /* as fm_repo_ignored gives them; may be NULL */
+    const char *command;            /* --build-command, or NULL */
+    const char *root;               /* the subfolder to build in, or NULL to find it */
+    const GPtrArray *command_lines; /* that the user gives for programs; may be NULL */
+    bool may_install;               /* packages that the build lacks, on the machine itself */
+    GPtrArray *installed;           /* gets their names */
     bool network;
     bool address;
     bool undefined;

@@ -47,6 +47,7 @@ typedef struct {
     GPtrArray *pin_entry_points;
     GPtrArray *exclude_entry_points;
     GPtrArray *exclude_paths;
+    GPtrArray *command_lines;
     GPtrArray *seeds;
     GPtrArray *dictionaries;
     GPtrArray *crashes;

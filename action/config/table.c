@@ -67,6 +67,7 @@ const FmOption fm_option_table[] = {
     ROW("exclude-path", TEXTS, exclude_paths, FUZZES | KEY, "GLOB", NULL,
         "Take no harness, entry point or coverage from these paths",
         .key = "exclude-paths", .gate = true),
+    ROW("command-line", TEXTS, command_lines, FUZZES | KEY, "LINE", NULL, "Run a program so, with @@ for the input's file", .key = "command-lines", .gate = true),
     ROW("seeds", PATHS, seeds, FUZZES | KEY, "DIR", NULL, "More seeds: a folder, a file or a zip"),
     ROW("dict", PATHS, dictionaries, FUZZES | KEY, "FILE", NULL, "More tokens",
         .key = "dictionaries"),

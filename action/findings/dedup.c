@@ -119,7 +119,7 @@ FmFinding *fm_dedup_investigate(const FmDedup *dedup, const char *id, const FmCr
         finding->evidence.repeat = confirm(dedup, input);
     if (finding->evidence.repeat != FM_REPEAT_NEVER) {
         finding->evidence.needs_no_input = needs_no_input(dedup, crash);
-        if (fm_harness_is_written(dedup->harness))
+        if (dedup->harness->origin != FM_ORIGIN_PROJECT)
             options->review(finding, dedup->deadline, options->data);
     }
     fm_assess_finding(finding, fm_build_project(dedup->tracked->build));

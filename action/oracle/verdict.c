@@ -68,6 +68,10 @@ static FmJudgement judge(const FmFinding *finding)
     if (evidence->repeat == FM_REPEAT_NEVER)
         return ruling(FM_VERDICT_NON_REPRODUCIBLE, FM_LEVEL_LOW,
                       "It failed once, and every further replay was clean.");
+    if (evidence->is_from_arguments && fm_verdict_accuses(harm) && !evidence->was_clean)
+        return ruling(
+            FM_VERDICT_LIBRARY_HARDENING, FM_LEVEL_HIGH,
+            "The command line causes it whatever the input is, and that is the user's own.");
     if (evidence->was_clean)
         return ruling(harm, FM_LEVEL_HIGH,
                       "The same harness ran the same input cleanly before the change, and the "

@@ -34,8 +34,7 @@ static char *string_literal(GBytes *input)
 
 static char *as_comment(const char *program)
 {
-    GString *text =
-        g_string_new(program ? " *\n * These are the calls that the bug needs:\n *\n" : "");
+    GString *text = g_string_new(program ? " *\n * This is what the bug takes:\n *\n" : "");
     g_auto(GStrv) lines = fm_text_lines(program ?: "");
     for (char **line = lines; *line; line++)
         if (**line && !strstr(*line, "*/") && !strstr(*line, "/*"))

@@ -3,6 +3,8 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/log.h"
+#include "base/parallel.h"
+#include "harness/program.h"
 #include "oracle/gate.h"
 #include "pipeline/changes.h"
 #include "pipeline/unmatched.h"
@@ -118,6 +120,10 @@ static void open_generator(FmSession *session, FmDeadline deadline)
 static void review(FmFinding *finding, FmDeadline deadline, void *data)
 {
     FmSession *session = data;
+    if (finding->harness.origin == FM_ORIGIN_PROGRAM) {
+        fm_program_review(session->workspace->build, finding, deadline);
+        return;
+    }
     g_autoptr(FmHarness) replacement = NULL;
     if (session->generator) {
         fm_generator_review(session->generator, finding, &replacement, deadline);
@@ -271,6 +277,31 @@ void fm_session_add_harness(FmSession *session, const FmHarness *harness)
         on_failures(harness, none, session);
 }
 
+typedef struct {
+    const FmSession *session;
+    FmDeadline deadline;
+    int left; /* atomic */
+} ProgramTrials;
+
+static void try_program(void *item, void *data)
+{
+    ProgramTrials *trials = data;
+    const FmWorkspace *workspace = trials->session->workspace;
+    double share = (double)trials->session->options->jobs / g_atomic_int_add(&trials->left, -1);
+    fm_program_try(workspace->build, workspace->store, item, trials->session->seeds,
+                   fm_deadline_share(trials->deadline, MIN(share, 1)));
+}
+
+static void try_programs(const FmSession *session, const GPtrArray *harnesses, FmDeadline deadline)
+{
+    g_autoptr(GPtrArray) programs = g_ptr_array_new();
+    FM_EACH(FmHarness, harness, harnesses)
+        if (harness->origin == FM_ORIGIN_PROGRAM && !session->options->no_fuzz)
+            g_ptr_array_add(programs, harness);
+    fm_parallel_each(programs, session->options->jobs, try_program,
+                     &(ProgramTrials){session, deadline, (int)programs->len});
+}
+
 GPtrArray *fm_session_add_harnesses(FmSession *session, FmDeadline deadline, GError **error)
 {
     g_autoptr(GPtrArray) harnesses = fm_harness_list_new();
@@ -280,6 +311,9 @@ GPtrArray *fm_session_add_harnesses(FmSession *session, FmDeadline deadline, GEr
         if (harness->origin == FM_ORIGIN_PROGRAM && session->programs->len < MOST_PROGRAMS)
             g_ptr_array_add(session->programs, fm_harness_copy(harness));
     }
+    bool has_library =
+        fm_build_project(session->workspace->build)->has_library && fm_session_generates(session);
+    try_programs(session, harnesses, fm_deadline_share(deadline, has_library ? 0.35 : 0.7));
     if (session->generator && fm_session_generates(session)) {
         g_autoptr(GError) cause = NULL;
         GPtrArray *written = fm_generator_choose(session->generator, deadline, &cause);

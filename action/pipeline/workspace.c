@@ -136,6 +136,7 @@ static void warn_of_waiting_keys(const FmWorkspace *workspace)
                    are_equal(head->disclosed, base->disclosed) &&
                    are_equal(head->pin_entry_points, base->pin_entry_points) &&
                    are_equal(head->harnesses, base->harnesses) &&
+                   are_equal(head->command_lines, base->command_lines) &&
                    are_equal(head->entry_points, base->entry_points) &&
                    are_equal(head->exclude_paths, base->exclude_paths) &&
                    are_equal(head->exclude_entry_points, base->exclude_entry_points);
@@ -231,6 +232,7 @@ static void describe_build(FmWorkspace *workspace, const FmOptions *options)
         .leave_out = leave_out,
         .command = options->build_command,
         .root = options->build_root,
+        .command_lines = options->command_lines,
         .may_install = options->install_packages,
         .installed = fm_strings_new(),
         .network = options->build_network,

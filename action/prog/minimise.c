@@ -52,7 +52,8 @@ static GArray *list_steps(FmTrailer *trailer, bool drops)
     return steps;
 }
 
-static bool try_steps(FmTrailer *trailer, const Step *steps, guint count, FmMinimiseTest *test, void *data)
+static bool try_steps(FmTrailer *trailer, const Step *steps, guint count, FmMinimiseTest *test,
+                      void *data)
 {
     FmTrailer changed = *trailer;
     for (guint i = 0; i < count; i++)
@@ -89,7 +90,8 @@ static void shrink(FmTrailer *trailer, bool drops, FmMinimiseTest *test, void *d
 
 void fm_minimise_trailer(const FmProg *prog, FmTrailer *trailer, FmMinimiseTest *test, void *data)
 {
-    name_usual_calls(prog, trailer);
+    if (prog)
+        name_usual_calls(prog, trailer);
     shrink(trailer, true, test, data);
     shrink(trailer, false, test, data);
 }
@@ -111,7 +113,8 @@ static void fix_control(FmValue *value, guint8 byte)
         value->text = is_guess ? g_strdup_printf("%d", fm_trailer_number(byte))
                                : g_strdup(value->choices->pdata[index]);
     else
-        value->text = byte ? g_strdup_printf("(%s) ^ fuzz_bits(%d, %s)", usual, byte, all) : g_strdup(usual);
+        value->text =
+            byte ? g_strdup_printf("(%s) ^ fuzz_bits(%d, %s)", usual, byte, all) : g_strdup(usual);
     value->is_unusual = !g_str_equal(usual, value->text);
     value->witness = is_guess && !fm_strings_contain(value->choices, value->text) ? FM_WITNESS_GUESS
                                                                                   : value->witness;
@@ -119,7 +122,8 @@ static void fix_control(FmValue *value, guint8 byte)
     g_ptr_array_set_size(value->choices, 0);
 }
 
-static void straighten(Straightening *state, const GPtrArray *from, GPtrArray *to, const guint8 *bytes);
+static void straighten(Straightening *state, const GPtrArray *from, GPtrArray *to,
+                       const guint8 *bytes);
 
 static void add_calls(Straightening *state, GPtrArray *to)
 {
@@ -129,7 +133,8 @@ static void add_calls(Straightening *state, GPtrArray *to)
     for (guint i = 0; blocks->len > 0 && i < state->trailer->call_count; i++) {
         const FmTrailerCall *call = &state->trailer->calls[i];
         const FmOp *block = blocks->pdata[fm_trailer_block(call, blocks->len)];
-        if (call->point % state->points != point || (point > 0 && !block->is_early) || block->body->len == 0)
+        if (call->point % state->points != point || (point > 0 && !block->is_early) ||
+            block->body->len == 0)
             continue;
         if (is_first) {
             FmOp *rewind = fm_op_new();
@@ -164,7 +169,8 @@ static void add_straight(Straightening *state, const FmOp *op, GPtrArray *to, co
     }
 }
 
-static void straighten(Straightening *state, const GPtrArray *from, GPtrArray *to, const guint8 *bytes)
+static void straighten(Straightening *state, const GPtrArray *from, GPtrArray *to,
+                       const guint8 *bytes)
 {
     FM_EACH(const FmOp, op, from)
         add_straight(state, op, to, bytes);
@@ -178,7 +184,8 @@ FmProg *fm_minimise_straighten(const FmProg *prog, const FmTrailer *trailer)
     g_ptr_array_set_size(straight->blocks, 0);
     g_ptr_array_set_size(straight->ops, 0);
     int points = fm_prog_count_points(prog);
-    straighten(&(Straightening){prog, &named, points, points}, prog->ops, straight->ops, named.options);
+    straighten(&(Straightening){prog, &named, points, points}, prog->ops, straight->ops,
+               named.options);
     g_autoptr(GPtrArray) ops = fm_prog_all(straight);
     for (int i = 1; i <= (int)straight->variables->len; i++) {
         bool is_read = false;

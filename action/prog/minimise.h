@@ -10,6 +10,7 @@ typedef void FmMinimiseTest(const FmTrailer *trailers, guint count, bool *holds,
 /*
  * Makes `trailer` name its calls, and then drops each call and resets each byte that it can do
  * without. All single steps are tested together; they are then tried all at once, and else in turn.
+ * `prog` is NULL for the trailer of a program.
  */
 void fm_minimise_trailer(const FmProg *prog, FmTrailer *trailer, FmMinimiseTest *test, void *data);
 

@@ -43,13 +43,14 @@ typedef enum {
 typedef struct {
     FmRepeat repeat;
     FmCalls calls;
-    char *calls_reason;  /* a sentence, for a guess or a misuse */
-    char *witness;       /* the caller that the harness follows: "tests/parse.c:41" */
-    char *program;       /* the fewest calls that give the crash, as straight C */
-    char *comment;       /* what the function's comment says of its preconditions */
-    bool needs_no_input; /* the empty input and unrelated ones fail in the very same way */
-    bool was_clean;      /* on a base with the same callers, under the same harness */
-    bool is_own_code;    /* the faulty code is proved to be the change's own */
+    char *calls_reason; /* a sentence, for a guess or a misuse */
+    char *witness;      /* the caller that the harness follows: "tests/parse.c:41" */
+    char *program;      /* the fewest calls that give the crash, as straight C; or a command line */
+    char *comment;      /* what the function's comment says of its preconditions */
+    bool needs_no_input;    /* the empty input and unrelated ones fail in the very same way */
+    bool is_from_arguments; /* so do they, under the same command line */
+    bool was_clean;         /* on a base with the same callers, under the same harness */
+    bool is_own_code;       /* the faulty code is proved to be the change's own */
     bool has_opinion;
     FmVerdict opinion; /* a model's */
 } FmEvidence;

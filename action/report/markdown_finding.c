@@ -117,7 +117,9 @@ static void write_calls(GString *out, const FmFinding *finding,
                         const FmMarkdownOptions *options G_GNUC_UNUSED)
 {
     if (finding->evidence.program)
-        fm_compose(out, "%S", fm_markdown_block("c", finding->evidence.program));
+        fm_compose(out, "%S",
+                   fm_markdown_block(finding->harness.origin == FM_ORIGIN_PROGRAM ? "sh" : "c",
+                                     finding->evidence.program));
 }
 
 static void write_command(GString *out, const FmFinding *finding, const FmMarkdownOptions *options)
@@ -271,7 +273,7 @@ static const Section sections[] = {
     {"Root cause", write_cause, 6},
     {"Stack", write_stacks, 3},
     {"Reproduce", write_command, 5},
-    {"The calls that it needs", write_calls, 2},
+    {"What it takes", write_calls, 2},
     {"Proposed fix", write_patch, 4},
     {"Reach and impact", write_impact, 2, .folded = true},
     {"Input", write_input, 2, .folded = true},

@@ -27,7 +27,7 @@ else
     add_flags time jobs build-command build-root build-timeout build-network install-packages \
         test-command sanitizers no-sandbox harness generate entry-point pin-entry-point \
         exclude-entry-point exclude-path seeds dict engines mutators plateau stop-on-plateau shard \
-        crashes no-fuzz no-patch base scope
+        command-line crashes no-fuzz no-patch base scope
     if given NO_SECRETS && lacks_model_key; then
         echo "fuzzmend: this pull request gets no secrets, so it is fuzzed without a model"
     else

@@ -5,7 +5,7 @@
 #include "build/project/diagnose.h"
 #include "build/project/dockerfile.h"
 #include "build/project/trace.h"
-#include "build/target/programs.h"
+#include "build/target/options.h"
 #include "record/paths.h"
 
 static void assert_words(const GPtrArray *words, const char *expected)
@@ -176,21 +176,34 @@ static void test_first_clone_is_the_project(void)
 
 static void test_programs(void)
 {
-    static const char *const cases[][2] = {
-        {"int main(int argc, char **argv) { fopen(argv[1], \"rb\"); }", "{name, path, NULL}"},
-        {"int main(int n, char *v[]) { return load_file(v[1]); }", "{name, path, NULL}"},
-        {"int main(void) { fread(b, 1, sizeof(b), stdin); }", "{name, NULL}"},
-        {"int main() { std::getline(std::cin, line); }", "{name, NULL}"},
-        {"int main(int argc, char **argv) { fopen(argv[1], \"w\"); }", NULL},
-        {"int main(int argc, char **argv) { return atoi(argv[1]); }", NULL},
-        {"int main(int argc, char **argv) { if (argc < 3) return 1; fopen(argv[1], \"r\"); }",
-         NULL},
-        {"int helper(void) { return getchar(); }", NULL},
+    static const char *const cases[][3] = {
+        {"while ((c = getopt(n, v, \"do:\")) != -1);", "", "-d -o=@OUT"},
+        {"#define LETTERS \"ab:c\"\ngetopt(n, v, LETTERS); case 'a': case 'b': case 'c':", "",
+         "-a -b=@OUT -c"},
+        {"getopt(n, v, \"m:\"); case 'm': if (!strcmp(optarg, \"fast\"));", "", "-m=fast"},
+        {"getopt_long(); {\"wide\", no_argument, 0, 1}, {\"to\", required_argument, 0, 2}", "",
+         "--wide --to=@OUT"},
+        {"main(int n, char **v) { if (!strcmp(v[1], \"list\") || !strcmp(v[i], \"-q\")) ; }", "",
+         "-q list"},
+        {"getopt(n, v, \"L:\");", "$TOP/tool -L svg a.in\r\ntool -Lpng b.in\ntool -L /etc/x c.in",
+         "-L=svg"},
+        {"puts(\"hello\"); strcmp(name, \"word\");", "other -z", ""},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(FmHarness) harness = fm_program_harness(&(FmUnit){0}, cases[i][0], "tool");
-        g_test_message("%s", cases[i][0]);
-        g_assert_true(cases[i][1] ? harness && strstr(harness->source, cases[i][1]) : !harness);
+        g_autoptr(FmOptionsSeen) seen = fm_options_seen_new();
+        fm_options_seen_in_code(seen, cases[i][0]);
+        fm_options_seen_in_text(seen, "tool", cases[i][1], false);
+        fm_options_seen_complete(seen);
+        g_autoptr(GPtrArray) words = fm_strings_new();
+        FM_EACH(const FmProgramOption, option, seen->options) {
+            g_assert_false(fm_strings_contain(option->values, "/etc/x"));
+            g_ptr_array_add(words,
+                            g_strjoin("=", option->flag,
+                                      option->values->len ? option->values->pdata[0] : NULL, NULL));
+        }
+        fm_strings_add_all(words, seen->subcommands);
+        g_autofree char *text = fm_strings_join(words, " ");
+        g_assert_cmpstr(text, ==, cases[i][2]);
     }
 }
 

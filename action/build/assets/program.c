@@ -1,28 +1,185 @@
-/* Runs the program {{NAME}} on each input. Its main is linked as program_main. */
+/*
+ * Runs the program {{NAME}} on each input, in a folder that is emptied first. Its main is linked as
+ * program_main. An input is DATA [\377OPT line] [\377API options], where each option has 8 bytes: its
+ * number in the first two, and its value's in the fourth.
+ */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+#include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
+#include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
+#include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+#define LIST(...) ((const char *const[]){__VA_ARGS__})
+#define OURS __attribute__((no_sanitize("coverage")))
+#define WEAK __attribute__((weak))
+
+static const struct {
+    int options_at;
+    const char *const *words;
+} lines[] = {
+{{LINES}}};
+
+static const struct {
+    const char *flag;
+    unsigned count;
+    const char *const *values;
+} options[] = {
+{{OPTIONS}}    {NULL}};
+
+/* Below the source, for the files that the program expects to be installed. */
+static const char *const *const data_folders = {{FOLDERS}};
+static char source[4096];
 
 extern char **environ;
 int program_main(int argc, char **argv, char **envp);
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
-{
-    int input = (int)syscall(SYS_memfd_create, "input", 0);
-    if (input < 0 || pwrite(input, data, size, 0) != (ssize_t)size)
-        abort();
-    char name[] = "{{NAME}}";
-    char path[32];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", input);
-    if (!freopen(path, "rb", stdin))
-        abort();
+WEAK FILE *__real_fopen(const char *path, const char *mode);
+WEAK int __real_open(const char *path, int flags, ...), __real_stat(const char *path, struct stat *status),
+    __real_access(const char *path, int mode);
 
-    char *argv[] = {name, {{ARGUMENTS}}NULL};
+OURS static const char *installed(const char *path)
+{
+    static char found[2 * sizeof source];
+    int saved = errno;
+    if (!source[0] || !path || (strncmp(path, "/usr/", 5) != 0 && strncmp(path, "/etc/", 5) != 0) || faccessat(AT_FDCWD, path, F_OK, 0) == 0)
+        return path;
+    for (const char *const *folder = data_folders; *folder; folder++) {
+        snprintf(found, sizeof found, "%s/%s%s", source, *folder, strrchr(path, '/'));
+        if (faccessat(AT_FDCWD, found, F_OK, 0) == 0) {
+            path = found;
+            break;
+        }
+    }
+    errno = saved;
+    return path;
+}
+
+OURS FILE *__wrap_fopen(const char *path, const char *mode)
+{
+    return __real_fopen(*mode == 'r' && !strchr(mode, '+') ? installed(path) : path, mode);
+}
+
+OURS int __wrap_open(const char *path, int flags, ...)
+{
+    return __real_open((flags & O_ACCMODE) == O_RDONLY ? installed(path) : path, flags, 0600);
+}
+
+OURS int __wrap_stat(const char *path, struct stat *status)
+{
+    return __real_stat(installed(path), status);
+}
+
+OURS int __wrap_access(const char *path, int mode)
+{
+    return __real_access(installed(path), mode);
+}
+
+/* What would run a command, or wait, fails or returns at once. */
+OURS int __wrap_system(const char *command)
+{
+    return 127 << 8;
+}
+
+OURS FILE *__wrap_popen(const char *command, const char *mode)
+{
+    errno = EPERM;
+    return NULL;
+}
+
+OURS int __wrap_execvp(const char *file, char *const *words)
+{
+    _exit(EXIT_FAILURE);
+}
+
+OURS unsigned __wrap_sleep(unsigned seconds)
+{
+    return 0;
+}
+
+OURS static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+    return place->level > 0 ? remove(path) * 0 : 0;
+}
+
+OURS static void enter_scratch(const uint8_t *data, size_t size)
+{
+    char folder[4096];
+    const char *root = getenv("FUZZMEND_SOURCE");
+    if (!source[0] && !realpath(root ? root : ".", source))
+        source[0] = '\0';
+    snprintf(folder, sizeof folder, "%s/fuzzmend-%d-%d", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp", (int)getuid(), (int)getppid());
+    struct stat status;
+    if ((mkdir(folder, 0700) != 0 && (lstat(folder, &status) != 0 || !S_ISDIR(status.st_mode) || status.st_uid != getuid())) || chdir(folder) != 0)
+        abort();
+    nftw(".", remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    int file = openat(AT_FDCWD, "{{INPUT}}", O_WRONLY | O_CREAT | O_EXCL, 0600);
+    if (file < 0 || write(file, data, size) != (ssize_t)size || close(file) != 0 || !freopen("{{INPUT}}", "rb", stdin))
+        abort();
+}
+
+OURS static char *word_of(const char *start, const char *end)
+{
+    char *word = NULL;
+    if (asprintf(&word, "%s%s", start, end) < 0)
+        abort();
+    char *mark = strstr(word, "@@") ? strstr(word, "@@") : strstr(word, "@OUT"), *filled = word;
+    if (mark && asprintf(&filled, "%.*s%s%s", (int)(mark - word), word, mark[1] == '@' ? "{{INPUT}}" : "output", mark + (mark[1] == '@' ? 2 : 4)) < 0)
+        abort();
+    return filled;
+}
+
+OURS static const uint8_t *cut_at(const uint8_t *data, size_t *size, const char *marker, size_t *length)
+{
+    const uint8_t *at = *size ? memmem(data, *size, marker, 4) : NULL;
+    *length = at ? *size - (size_t)(at - data) - 4 : 0;
+    *size -= at ? *length + 4 : 0;
+    return at ? at + 4 : NULL;
+}
+
+OURS static int add_options(char **argv, int argc, const uint8_t *calls, size_t length)
+{
+    unsigned count = sizeof options / sizeof *options - 1, slots = 1;
+    while (slots < count)
+        slots *= 2;
+    for (size_t at = 0; count > 0 && at + 8 <= length && at < 4 * 8; at += 8) {
+        unsigned index = (unsigned)(calls[at] | calls[at + 1] << 8) % slots % count;
+        const char *flag = options[index].flag;
+        const char *value = options[index].count ? options[index].values[calls[at + 3] % options[index].count] : NULL;
+        int is_joined = value && flag[strlen(flag) - 1] == '=';
+        argv[argc++] = word_of(flag, is_joined ? value : "");
+        if (value && !is_joined)
+            argv[argc++] = word_of(value, "");
+    }
+    return argc;
+}
+
+OURS int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static char *argv[128];
+    size_t calls_length, choice_length;
+    const uint8_t *calls = cut_at(data, &size, "\377API", &calls_length), *choice = cut_at(data, &size, "\377OPT", &choice_length);
+    size_t line = (choice_length ? *choice : 0) % (sizeof lines / sizeof *lines);
+    enter_scratch(data, size);
+
+    int argc = 0;
+    argv[argc++] = word_of("{{NAME}}", "");
+    for (int i = 0; argc < 100; i++) {
+        if (i == lines[line].options_at)
+            argc = add_options(argv, argc, calls, calls_length);
+        if (!lines[line].words[i])
+            break;
+        argv[argc++] = word_of(lines[line].words[i], "");
+    }
+    argv[argc] = NULL;
     optind = 1;
-    program_main((int)(sizeof argv / sizeof *argv) - 1, argv, environ);
-    close(input);
+    program_main(argc, argv, environ);
     return 0;
 }

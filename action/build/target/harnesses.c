@@ -180,9 +180,8 @@ static void add_programs(const FmBuild *build, GPtrArray *harnesses, FmRole role
     FM_EACH(const FmUnit, unit, build->plan->project->units) {
         if (unit->role != role || !unit->path || harnesses->len >= most)
             continue;
-        g_autofree char *code = fm_layout_read_code(build->layout, unit->file);
         g_autofree char *name = make_name(fm_path_stem(unit->path));
-        FmHarness *harness = fm_program_harness(unit, code, name);
+        FmHarness *harness = fm_programs_harness(build, unit, name);
         if (harness)
             add_named_apart(harnesses, harness);
     }

@@ -1,7 +1,7 @@
-/* Turns a program that reads a file or standard input into a harness. */
+/* Makes a harness of a program that reads input, with the command lines that it may be run by. */
 #pragma once
 
-#include "record/harness.h"
+#include "build/internal.h"
 
-/* NULL unless `code`, the text of `unit` without comments, has a main that plainly does so. */
-FmHarness *fm_program_harness(const FmUnit *unit, const char *code, const char *name);
+/* NULL where `unit` has no main, or its program reads nothing. */
+FmHarness *fm_programs_harness(const FmBuild *build, const FmUnit *unit, const char *name);

@@ -209,6 +209,8 @@ static FmTarget *describe_target(const FmBuild *build, const FmHarness *harness,
     fm_build_furnish(build, harness, profile, target);
     g_autofree char *length = g_strdup_printf("%d", harness->max_length);
     fm_sandbox_setenv(target->sandbox, FM_LENGTH_VARIABLE, length);
+    if (harness->origin == FM_ORIGIN_PROGRAM)
+        fm_sandbox_setenv(target->sandbox, "FUZZMEND_SOURCE", build->layout->source.name);
     if (harness->malloc_may_fail)
         fm_sandbox_setenv(target->sandbox, "ASAN_OPTIONS", "allocator_may_return_null=1");
     target->root = g_strdup(build->layout->source.host);

@@ -58,3 +58,12 @@ bool fm_experiment_persists(FmExperiment *experiment, const FmProg *prog)
     g_ptr_array_add(inputs, g_bytes_ref(experiment->input));
     return fm_experiment_run(experiment, prog, inputs, NULL).same > 0;
 }
+
+void fm_experiment_test_trailers(const FmTrailer *trailers, guint count, bool *holds, void *data)
+{
+    FmExperiment *experiment = data;
+    g_autoptr(GPtrArray) inputs = fm_inputs_new();
+    for (guint i = 0; i < count; i++)
+        g_ptr_array_add(inputs, fm_trailer_write(experiment->input, &trailers[i]));
+    fm_experiment_run(experiment, NULL, inputs, holds);
+}

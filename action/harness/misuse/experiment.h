@@ -2,6 +2,7 @@
 #pragma once
 
 #include "build/build.h"
+#include "prog/minimise.h"
 #include "prog/prog.h"
 #include "record/crash.h"
 
@@ -27,3 +28,6 @@ FmOutcomes fm_experiment_run(FmExperiment *experiment, const FmProg *prog, const
 
 /* Whether the crash's own input still gives it under `prog`. */
 bool fm_experiment_persists(FmExperiment *experiment, const FmProg *prog);
+
+/* For an FmExperiment: whether its input still crashes under other trailers. */
+FmMinimiseTest fm_experiment_test_trailers;

@@ -52,15 +52,6 @@ static GPtrArray *ops_until(const FmProg *straight, FmSpot at)
     return ops;
 }
 
-static void test_trailers(const FmTrailer *trailers, guint count, bool *holds, void *data)
-{
-    FmExperiment *experiment = data;
-    g_autoptr(GPtrArray) inputs = fm_inputs_new();
-    for (guint i = 0; i < count; i++)
-        g_ptr_array_add(inputs, fm_trailer_write(experiment->input, &trailers[i]));
-    fm_experiment_run(experiment, NULL, inputs, holds);
-}
-
 static FmMisuse ask_all(const FmSuspect *suspect)
 {
     FmMisuse worst = {0};
@@ -130,7 +121,7 @@ FmMisuse fm_misuse_judge(const FmCatalog *catalog, FmExperiment *experiment,
                          .advice = &advice};
     bool accuses = fm_verdict_accuses(fm_kind_harm(crash));
     if (prog && accuses && fm_sequence_length(experiment->input) <= 1)
-        fm_minimise_trailer(prog, &suspect.trailer, test_trailers, experiment);
+        fm_minimise_trailer(prog, &suspect.trailer, fm_experiment_test_trailers, experiment);
     g_autoptr(FmProg) straight = suspect.straight =
         prog ? fm_minimise_straighten(prog, &suspect.trailer) : NULL;
     g_autoptr(GPtrArray) earlier = ops_until(straight, suspect.at);

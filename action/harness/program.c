@@ -1,0 +1,211 @@
+#include "harness/program.h"
+
+#include <string.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "base/scan.h"
+#include "fuzz/merger.h"
+#include "harness/misuse/experiment.h"
+#include "record/synopsis.h"
+
+#define NOTE_PREFIX "harness/program/"
+
+enum {
+    PROBES = 24,
+    LARGEST_PROBE = 32 * 1024,
+    MOST_SEEDS = 200,
+    INPUT_MS = 200,
+    ALLOCATION_MB = 256
+};
+
+typedef struct {
+    FmMerger *merger;
+    char *folder;
+    GBytes *best; /* the input that added most in the last run */
+} Trial;
+
+static FmSynopsis *synopsis_of(const FmHarness *harness)
+{
+    g_autoptr(FmSynopsis) synopsis =
+        harness->plan ? fm_record_parse(&fm_synopsis_type, harness->plan, NULL) : NULL;
+    for (guint i = 0; synopsis && i < synopsis->options->len; i++)
+        if (!((const FmProgramOption *)synopsis->options->pdata[i])->flag)
+            return NULL;
+    return synopsis && synopsis->lines->len > 0 && synopsis->input_name ? g_steal_pointer(&synopsis)
+                                                                        : NULL;
+}
+
+/* Takes `inputs`. Returns how many edges the best of them added. */
+static guint run(Trial *trial, GPtrArray *inputs, FmDeadline deadline)
+{
+    g_autoptr(GPtrArray) failures = fm_failure_list_new();
+    g_autoptr(GArray) results = fm_merger_run(
+        trial->merger, inputs, (FmAllowance){INPUT_MS, ALLOCATION_MB}, failures, deadline, NULL);
+    guint most = 0;
+    for (guint i = 0; results && i < results->len; i++) {
+        const FmMerged *result = &g_array_index(results, FmMerged, i);
+        if (result->verdict != FM_MERGE_USEFUL || result->new_edges == 0)
+            continue;
+        g_free(fm_file_store(trial->folder, inputs->pdata[i], NULL));
+        if (result->new_edges > most) {
+            most = result->new_edges;
+            g_bytes_unref(trial->best);
+            trial->best = g_bytes_ref(inputs->pdata[i]);
+        }
+    }
+    g_ptr_array_unref(inputs);
+    return most;
+}
+
+static GPtrArray *with_lines(const FmSynopsis *synopsis, GBytes *input)
+{
+    GPtrArray *inputs = fm_inputs_new();
+    FmTrailer trailer = fm_trailer_read(input);
+    trailer.names_calls = true;
+    for (guint line = 0; line < synopsis->lines->len; line++) {
+        trailer.options[0] = (guint8)line;
+        g_ptr_array_add(inputs, fm_trailer_write(input, &trailer));
+    }
+    return inputs;
+}
+
+/* Each option with its first value comes before any with its second. */
+static GPtrArray *with_options(const FmSynopsis *synopsis, GBytes *input)
+{
+    GPtrArray *inputs = fm_inputs_new();
+    for (guint value = 0; value <= G_MAXUINT8; value++) {
+        for (guint i = 0; i < synopsis->options->len; i++) {
+            FmTrailer trailer = fm_trailer_read(input);
+            trailer.call_count = MIN(trailer.call_count, FM_SYNOPSIS_MOST_OPTIONS - 1);
+            fm_trailer_add(&trailer, i)->arguments[0] = (guint8)value;
+            if (value < MAX(((const FmProgramOption *)synopsis->options->pdata[i])->values->len, 1))
+                g_ptr_array_add(inputs, fm_trailer_write(input, &trailer));
+        }
+    }
+    return inputs;
+}
+
+static GPtrArray *with_seeds(const GPtrArray *seeds, GBytes *input, guint most)
+{
+    GPtrArray *inputs = fm_inputs_new();
+    FmTrailer trailer = fm_trailer_read(input);
+    trailer.names_calls = true;
+    FM_EACH(GBytes, seed, seeds)
+        if (inputs->len < most && g_bytes_get_size(seed) <= LARGEST_PROBE)
+            g_ptr_array_add(inputs, fm_trailer_write(seed, &trailer));
+    return inputs;
+}
+
+void fm_program_try(FmBuild *build, FmStore *store, const FmHarness *harness,
+                    const GPtrArray *seeds, FmDeadline deadline)
+{
+    g_autoptr(FmSynopsis) synopsis = synopsis_of(harness);
+    g_autofree char *key = g_strconcat(NOTE_PREFIX, harness->name, NULL),
+                    *tried = fm_store_note(store, key);
+    g_autofree char *digest =
+        g_compute_checksum_for_string(G_CHECKSUM_SHA1, harness->plan ?: "", -1);
+    if (!synopsis || g_strcmp0(tried, digest) == 0)
+        return;
+    g_autoptr(FmTarget) target =
+        fm_build_target(build, harness, FM_VARIANT_LIBFUZZER, deadline, NULL);
+    g_autoptr(FmMerger) merger = target ? fm_merger_new(target, NULL) : NULL;
+    g_autofree char *folder = fm_store_corpus_folder(store, harness->name);
+    if (!merger)
+        return;
+    g_autoptr(GBytes) plain = g_bytes_new_static("0123 input\n", strlen("0123 input\n"));
+    Trial trial = {merger, folder, g_bytes_ref(plain)};
+    /* What the program does with no valid input is the bar, so that the best is what depends on it.
+     */
+    run(&trial, with_seeds(&(GPtrArray){(void **)&plain, 1}, plain, 1), deadline);
+    run(&trial, with_lines(synopsis, plain), fm_deadline_share(deadline, 0.2));
+    if (run(&trial, with_seeds(seeds, trial.best, PROBES), fm_deadline_share(deadline, 0.2)) <
+            PROBES &&
+        seeds->len > 0) {
+        /* No sample got far, so it may need an option. */
+        g_autoptr(GBytes) sample = fm_trailer_write(
+            seeds->pdata[0], &(FmTrailer){{fm_trailer_read(trial.best).options[0]}});
+        run(&trial, with_options(synopsis, sample), fm_deadline_share(deadline, 0.3));
+        run(&trial, with_seeds(seeds, trial.best, PROBES), fm_deadline_share(deadline, 0.2));
+    }
+    g_autoptr(GBytes) best = g_bytes_ref(trial.best);
+    FmTrailer bare = fm_trailer_read(best);
+    bare.call_count = 0;
+    g_autoptr(GBytes) alone = fm_trailer_write(best, &bare);
+    run(&trial, with_lines(synopsis, best), fm_deadline_share(deadline, 0.2));
+    run(&trial, with_seeds(seeds, best, MOST_SEEDS), fm_deadline_share(deadline, 0.3));
+    run(&trial, with_options(synopsis, alone), fm_deadline_share(deadline, 0.6));
+    if (!g_bytes_equal(alone, best))
+        run(&trial, with_options(synopsis, best), deadline);
+    g_bytes_unref(trial.best);
+    fm_log_debug("%s: tried %u command lines and %u options", harness->name, synopsis->lines->len,
+                 synopsis->options->len);
+    if (!fm_deadline_passed(deadline))
+        fm_store_set_note(store, key, digest);
+}
+
+static void add_word(GString *line, const FmSynopsis *synopsis, const char *start, const char *end)
+{
+    g_autoptr(GString) word = g_string_append(g_string_new(start), end);
+    if (!g_string_replace(word, FM_SYNOPSIS_INPUT, synopsis->input_name, 1))
+        g_string_replace(word, FM_SYNOPSIS_OUTPUT, "output", 1);
+    g_autofree char *quoted = g_shell_quote(word->str);
+    g_string_append_printf(line, " %s",
+                           fm_scan_has("\\A[\\w+,./:=-]+\\z", word->str) ? word->str : quoted);
+}
+
+static char *command_line_of(const FmSynopsis *synopsis, const char *name, const FmTrailer *trailer)
+{
+    const FmCommandLine *line = synopsis->lines->pdata[trailer->options[0] % synopsis->lines->len];
+    GString *text = g_string_new(NULL);
+    /* A reproducer keeps its trailer, which the program itself must not get. */
+    g_string_printf(text, "perl -0777 -pe 's/\\xff(OPT|API).*//s' REPRODUCER >%s\n%s",
+                    synopsis->input_name, name);
+    bool has_file = false;
+    for (guint i = 0; i <= line->words->len; i++) {
+        for (guint at = 0; (int)i == line->options_at && synopsis->options->len > 0 &&
+                           at < MIN(trailer->call_count, FM_SYNOPSIS_MOST_OPTIONS);
+             at++) {
+            const FmProgramOption *option =
+                synopsis->options
+                    ->pdata[fm_trailer_block(&trailer->calls[at], synopsis->options->len)];
+            const char *value =
+                option->values->len
+                    ? option->values->pdata[trailer->calls[at].arguments[0] % option->values->len]
+                    : NULL;
+            bool is_joined = value && g_str_has_suffix(option->flag, "=");
+            add_word(text, synopsis, option->flag, is_joined ? value : "");
+            if (value && !is_joined)
+                add_word(text, synopsis, value, "");
+        }
+        if (i < line->words->len) {
+            add_word(text, synopsis, line->words->pdata[i], "");
+            has_file |= strstr(line->words->pdata[i], FM_SYNOPSIS_INPUT) != NULL;
+        }
+    }
+    g_string_append_printf(text, has_file ? "%.0s\n" : " <%s\n", synopsis->input_name);
+    return g_string_free(text, FALSE);
+}
+
+void fm_program_review(FmBuild *build, FmFinding *finding, FmDeadline deadline)
+{
+    g_autoptr(FmSynopsis) synopsis = synopsis_of(&finding->harness);
+    if (!synopsis)
+        return;
+    FmExperiment experiment = {build, &finding->harness, &finding->crash, finding->input, deadline};
+    FmTrailer trailer = fm_trailer_read(finding->input);
+    if (!finding->crash.sampled)
+        fm_minimise_trailer(NULL, &trailer, fm_experiment_test_trailers, &experiment);
+    g_autofree char *name = fm_scan_first("Runs the program (\\S+) ", finding->harness.source);
+    g_free(finding->evidence.program);
+    finding->evidence.program = command_line_of(synopsis, name ?: finding->harness.name, &trailer);
+    g_autoptr(GPtrArray) others = fm_inputs_new(), inputs = fm_inputs_new();
+    fm_merger_add_starters(others);
+    g_ptr_array_add(others, g_bytes_new_static("", 0));
+    FM_EACH(GBytes, other, others)
+        g_ptr_array_add(inputs, fm_trailer_write(other, &trailer));
+    finding->evidence.is_from_arguments =
+        (trailer.call_count > 0 || trailer.options[0] % synopsis->lines->len > 0) &&
+        !finding->crash.sampled &&
+        fm_experiment_run(&experiment, NULL, inputs, NULL).same == inputs->len;
+}
