@@ -25,7 +25,7 @@ enum {
 
 static const double SECONDS_PER_CANDIDATE = 1.2, CAPTURE_SHARE = 0.25, LONGEST_CAPTURE = 4,
                     SHORTEST_LATE_CAPTURE = 3, CHANGE_FACTOR = 4, TRIAL_SHARE = 0.7,
-                    MUCH_SHARE = 0.12;
+                    MUCH_SHARE = 0.12, LIKELY_WEIGHT = 0.33, SAME_CHANNEL = 0.3;
 
 bool fm_round_is_pinned(const FmGenerator *generator, const FmEntrySpec *spec)
 {
@@ -58,18 +58,44 @@ static double promise_of(const FmTrialRound *round, const FmEntrySpec *spec, con
     return reaches_change ? promise * CHANGE_FACTOR : promise;
 }
 
-/* Takes from the waiting specs the one that promises most beside `known`, which may be NULL. */
-static FmEntrySpec *take_best(FmTrialRound *round, const FmReached *known, const FmReached *changed)
+static bool has_channel(const GPtrArray *drawn, const FmEntrySpec *spec)
+{
+    FM_EACH(const FmEntrySpec, other, drawn)
+        if (other->entry->args[other->input].kind == spec->entry->args[spec->input].kind)
+            return true;
+    return false;
+}
+
+/*
+ * Takes from the waiting specs the one that promises most beside those drawn. A twin may reach the
+ * same code, best by another channel. What a doubtful spec might reach does not hold up a likely
+ * one.
+ */
+static FmEntrySpec *take_best(FmTrialRound *round, const GPtrArray *drawn, bool is_twin,
+                              const FmReached *changed)
 {
     enum {
         MOST_COMPARED = 150
     };
+    FmCatalog *catalog = round->generator->catalog;
+    g_autoptr(FmReached) all = fm_graph_empty_set(fm_catalog_graph(catalog));
+    g_autoptr(FmReached) likely = fm_graph_empty_set(fm_catalog_graph(catalog));
+    memcpy(all->data, round->known->data, all->len);
+    memcpy(likely->data, round->known->data, all->len);
+    for (guint i = 0; i < drawn->len && !is_twin; i++) {
+        const FmEntrySpec *spec = drawn->pdata[i];
+        fm_entries_add_reach(catalog, spec, all);
+        if (spec->weight >= LIKELY_WEIGHT)
+            fm_entries_add_reach(catalog, spec, likely);
+    }
     guint best = 0;
     double most = 0;
     for (guint i = 0; i < MIN(round->waiting->len, MOST_COMPARED); i++) {
         const FmEntrySpec *spec = round->waiting->pdata[i];
-        double promise = promise_of(round, spec, known, changed) +
-                         (fm_round_is_pinned(round->generator, spec) ? 1e9 : 0);
+        double promise =
+            promise_of(round, spec, spec->weight >= LIKELY_WEIGHT ? likely : all, changed) *
+                (is_twin && drawn->len > 1 && has_channel(drawn, spec) ? SAME_CHANNEL : 1) +
+            (fm_round_is_pinned(round->generator, spec) ? 1e9 : 0);
         if (promise > most) {
             best = i;
             most = promise;
@@ -147,8 +173,7 @@ static GPtrArray *draw_candidates(FmTrialRound *round, const GPtrArray *fuzzed)
     double fit =
         fm_deadline_left(round->deadline) * generator->options->jobs / SECONDS_PER_CANDIDATE;
     guint size = (guint)CLAMP(fit, SMALLEST_BATCH, LARGEST_BATCH);
-    g_autoptr(FmReached) known = fm_graph_empty_set(graph);
-    memcpy(known->data, round->known->data, known->len);
+    g_autoptr(GPtrArray) drawn = g_ptr_array_new();
     const GPtrArray *lines = generator->options->changed;
     g_autoptr(FmReached) changed = lines && lines->len > 0 ? fm_graph_changed(graph, lines) : NULL;
     GPtrArray *candidates = fm_batch_list_new();
@@ -157,7 +182,7 @@ static GPtrArray *draw_candidates(FmTrialRound *round, const GPtrArray *fuzzed)
     while (candidates->len < size && round->waiting->len > 0 &&
            !fm_deadline_passed(round->deadline)) {
         bool is_twin = candidates->len % TWINS == 1;
-        FmEntrySpec *spec = take_best(round, is_twin ? round->known : known, changed);
+        FmEntrySpec *spec = take_best(round, drawn, is_twin, changed);
         /* Far smaller ones can wait for a later batch. */
         if (spec->promise * SMALLEST_PROMISE_RATIO < greatest &&
             !fm_round_is_pinned(generator, spec) && candidates->len >= FEW_CANDIDATES) {
@@ -177,7 +202,7 @@ static GPtrArray *draw_candidates(FmTrialRound *round, const GPtrArray *fuzzed)
         candidate->is_pinned &= !fm_round_has_entry(fuzzed, spec);
         greatest = MAX(greatest, spec->promise);
         g_ptr_array_add(candidates, candidate);
-        fm_entries_add_reach(generator->catalog, spec, known);
+        g_ptr_array_add(drawn, spec);
     }
     g_ptr_array_extend_and_steal(round->waiting, put_off);
     return candidates;

@@ -82,10 +82,20 @@ static GBytes *input_for(const FmProg *prog, guint block, GBytes *sample, guint 
     return fm_trailer_write(sample, &trailer);
 }
 
+static bool takes_text(const FmOp *block)
+{
+    FM_EACH(const FmOp, op, block->body)
+        FM_EACH(const FmValue, value, op->arguments)
+            if (value->form == FM_FORM_TEXT)
+                return true;
+    return false;
+}
+
 static void take_out(Screen *screen, FmOp *block, guint way, GBytes *input)
 {
     const FmScreenOptions *options = screen->options;
-    if (options->on_crash && way == 0 && screen->shown++ < MOST_SHOWN)
+    if (options->on_crash && way == 0 && (options->shows_all || takes_text(block)) &&
+        screen->shown++ < MOST_SHOWN)
         options->on_crash(screen->harness, input, options->data);
     fm_log_debug("%s: %s fails on ordinary inputs (%u)", screen->harness->name, block->signature,
                  way);

@@ -7,6 +7,7 @@
 typedef struct {
     FmBuild *build;
     const FmCatalog *catalog;
+    bool shows_all; /* otherwise only blocks that take text */
     /* Takes an ordinary input on which a block fails, before that is taken out. May be NULL. */
     void (*on_crash)(const FmHarness *harness, GBytes *input, void *data);
     void *data;

@@ -81,8 +81,8 @@ FmHarness *fm_widen(FmGenerator *generator, FmEntrant *entrant, FmDeadline deadl
                      before->preamble->len > 3);
     g_autoptr(FmHarness) harness =
         fm_batch_compile_alone(generator->build, generator->catalog, entrant, deadline);
-    FmScreenOptions screen = {generator->build, generator->catalog,
-                              options->changed->len > 0 ? options->on_crash : NULL, options->data};
+    FmScreenOptions screen = {generator->build, generator->catalog, options->changed->len > 0,
+                              options->on_crash, options->data};
     if (harness)
         fm_screen_run(&screen, harness, entrant, first,
                       MAX(fm_deadline_share(deadline, 0.5), fm_deadline_in(1)));

@@ -101,8 +101,9 @@ static bool is_setting(const FmCatalog *catalog, const FmCallSite *site, const F
             !fm_catalog_only_reads(callable) &&
             !(callable->function->reads_stream && callable->function->writes_stream &&
               callable->reach > LARGEST_SETTING && !callable->is_constructor) &&
-            (!input || (input == FM_ARG_TEXT && data && data->kind == FM_PASSED_CONSTANT &&
-                        callable->reach * 2 < user->callable->reach)));
+            (!input || (input == FM_ARG_READER && user->phase > FM_PHASE_FEED) ||
+             (input == FM_ARG_TEXT && data && data->kind == FM_PASSED_CONSTANT &&
+              callable->reach * 2 < user->callable->reach)));
 }
 
 /* Makes a caller's variable as the caller did, with the settings that it got before the request's
@@ -142,11 +143,18 @@ static int repeat_making(FmDraft *draft, const FmRequest *user, const FmPassed *
                              {user->sighting.usage, i},
                              .input = -1};
         if (!fm_catalog_mentions(site, passed->variable) || !fm_calls_is_on_path(site, main) ||
-            was_repeated(draft, setting.sighting) || !is_setting(draft->catalog, site, user) ||
+            was_repeated(draft, setting.sighting) ||
             (setting.callable && setting.callable->function->parameters->len < 3 &&
              g_ptr_array_find(done, setting.callable, NULL)))
             continue;
-        if (fm_calls_repeat(draft, &setting) && setting.callable) {
+        bool is_repeated =
+            is_setting(draft->catalog, site, user) && fm_calls_repeat(draft, &setting);
+        /* A second object that lacks part of its set-up is not worth the doubt that it brings. */
+        if (!is_repeated && user->phase == FM_PHASE_FOLLOW && setting.callable &&
+            setting.callable != user->callable && !setting.callable->is_destructor &&
+            !fm_catalog_only_reads(setting.callable))
+            return 0;
+        if (is_repeated && setting.callable) {
             g_ptr_array_add(done, setting.callable);
             setting.op->is_optional |= !setting.op->made && !site->test &&
                                        setting.op->kind == FM_OP_CALL &&
@@ -235,7 +243,8 @@ int fm_calls_object(FmDraft *draft, FmRequest *request, int position)
                                  type->is_const && fm_catalog_only_reads(callable));
     if (!object && is_new)
         object = zeroed_object(draft, type, request->phase);
-    if (!object && !(draft->is_block && is_subject) &&
+    if (!object &&
+        !((draft->is_block || (passed && request->phase == FM_PHASE_FOLLOW)) && is_subject) &&
         !(parameter && !is_subject && fm_roles_usually_null(parameter)) &&
         !(is_output && (parameter->uses & FM_USE_CLEARED || !(parameter->uses & FM_USE_READ))))
         object = make_by_type(draft, request, type);
@@ -276,7 +285,10 @@ static FmValue *own_struct(FmDraft *draft, FmRequest *request, int position)
                      (parameter->uses & (FM_USE_WRITTEN | FM_USE_CHANGED) ||
                       !request->callable->function->is_analysed);
     bool is_span = window.in && !window.out && !is_output;
+    /* Where a table of readers may be left out, the library has its own. */
     if (parameter->uses & FM_USE_FREED ||
+        (fm_callbacks_reader(definition) &&
+         fm_roles_accepts_null(request->callable->function, parameter)) ||
         (fm_results_is_handed_out(draft->catalog, type) && !is_table && !is_span) ||
         (parameter->uses & FM_USE_ARRAY && !is_table) ||
         (!is_output && !is_table && !is_span &&
@@ -338,7 +350,8 @@ static FmValue *choose_object(FmDraft *draft, FmRequest *request, int position)
         request->op->made = request->product = object;
     if (object)
         return pass_object(object, &parameter->type);
-    FmValue *value = fm_roles_usually_null(parameter) && !is_subject
+    FmValue *value = (is_subject ? passed && request->phase == FM_PHASE_FOLLOW
+                                 : fm_roles_usually_null(parameter))
                          ? NULL
                          : own_struct(draft, request, position);
     /* A NULL that is merely survived would only test the check for it. */

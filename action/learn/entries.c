@@ -8,7 +8,7 @@
 
 enum {
     MOST_ITERATORS = 3,
-    MOST_SIGHTINGS = 2,
+    MOST_SIGHTINGS = 3,
     MOST_FOLLOWERS = 24,
     MOST_SPECS = 2000,
     PARSER_LINES = 100,
@@ -263,8 +263,9 @@ static bool attaches(const FmCatalog *catalog, const FmCallable *entry, int inpu
         !fm_window_find(fm_catalog_definition(catalog, parameter->type.name)).in)
         return true;
     if (kind == FM_ARG_BYTES || kind == FM_ARG_OBJECT)
-        return entry->reach < PARSER_LINES ||
-               (parameter->uses & FM_USE_STORED && entry->function->result.kind != FM_TYPE_RECORD);
+        return holder_of(entry, input) &&
+               (entry->reach < PARSER_LINES || (parameter->uses & FM_USE_STORED &&
+                                                entry->function->result.kind != FM_TYPE_RECORD));
     return kind < FM_ARG_STRING || (entry->reach >= 10 * PARSER_LINES && fm_catalog_subject(entry));
 }
 

@@ -407,6 +407,18 @@ static void guard_jumps(FmDraft *draft)
     }
 }
 
+static bool is_online(const FmCatalog *catalog)
+{
+    FM_EACH(const FmCallable, callable, fm_catalog_all(catalog)) {
+        FM_EACH(const FmParameter, parameter, callable->function->parameters)
+            if (parameter->uses & FM_USE_SOCKET)
+                return true;
+        if (callable->function->outside)
+            return true;
+    }
+    return false;
+}
+
 FmProg *fm_learn_prog(FmCatalog *catalog, const FmProject *project, const FmEntrySpec *spec,
                       char **problem)
 {
@@ -417,6 +429,7 @@ FmProg *fm_learn_prog(FmCatalog *catalog, const FmProject *project, const FmEntr
     prog->key = g_strdup(spec->key);
     prog->language = spec->entry->function->language;
     prog->options = FM_TRAILER_FIRST_OPTION;
+    prog->is_online = is_online(catalog);
     initialise_library(draft, spec);
     g_autoptr(GError) error = NULL;
     if (!feed(draft, spec) || !fm_prog_validate(prog, &error)) {

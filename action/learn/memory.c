@@ -107,16 +107,22 @@ static FmValue *choose_text(FmDraft *draft, FmRequest *request, int position)
     const FmParameter *parameter = fm_catalog_parameter(callable, position);
     const FmPassed *passed = fm_draft_passed(request, position);
     bool is_forbidden = callable->args[position].kind == FM_ARG_FORBIDDEN;
+    bool is_format =
+        callable->function->is_variadic && position + 1 == (int)callable->function->parameters->len;
     if (takes_input(request, position) || (draft->is_block && position == callable->input))
         return input_at(request, position, FM_VALUE_INPUT, FM_FORM_TEXT);
-    const char *text = passed && passed->kind == FM_PASSED_CONSTANT && is_harmless(passed->text)
-                           ? passed->text
-                           : NULL;
+    const char *text =
+        passed && passed->kind == FM_PASSED_CONSTANT && (is_format || is_harmless(passed->text))
+            ? passed->text
+            : NULL;
+    if (is_format && !text)
+        return fm_draft_fail(draft, "Its further arguments must match a format that is not known."),
+               NULL;
     FmWitness witness = text ? fm_draft_witness(request->sighting) : FM_WITNESS_CALLER;
     bool opens = request->phase == FM_PHASE_FEED && request->input >= 0 &&
                  callable->args[request->input].kind < FM_ARG_STRING;
     FM_EACH(const char, example, parameter->examples)
-        if (is_harmless(example) &&
+        if (!is_format && is_harmless(example) &&
             (!text || (opens && g_str_has_prefix(example, "\"r") &&
                        !g_str_has_prefix(text, "\"r") && strlen(text) <= 5)))
             text = example;

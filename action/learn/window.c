@@ -1,5 +1,8 @@
 #include "learn/window.h"
 
+#include <string.h>
+
+#include "api/names.h"
 #include "learn/roles.h"
 
 enum {
@@ -15,7 +18,9 @@ static int find_pair(const GPtrArray *fields, guint start, int *size)
         const FmType *count =
             *size >= (int)start ? &((const FmParameter *)fields->pdata[*size])->type : NULL;
         if (type->depth == 1 && !type->length && fm_roles_is_bytes(type) && count &&
-            count->kind == FM_TYPE_INTEGER && count->depth == 0)
+            count->kind == FM_TYPE_INTEGER && count->depth == 0 &&
+            (type->kind != FM_TYPE_VOID || strstr(count->spelling, "size_t") ||
+             fm_names_suggest(((const FmParameter *)fields->pdata[*size])->name, FM_NAMES_LENGTH)))
             return (int)i;
     }
     return -1;

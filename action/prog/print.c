@@ -488,7 +488,11 @@ static FmHarness *assemble(const GPtrArray *progs, bool is_batch, GArray *lines)
         fm_strings_add(includes, "#include <setjmp.h>", NULL);
     if (strstr(code->str, "std::ostringstream"))
         fm_strings_add(includes, "#include <sstream>", NULL);
-    g_autofree char *runtime = runtime_for(code->str, includes);
+    bool is_online = false;
+    FM_EACH(const FmProg, prog, progs)
+        is_online |= prog->is_online;
+    g_autofree char *needs = g_strconcat(code->str, is_online ? " fuzz_offline" : "", NULL);
+    g_autofree char *runtime = runtime_for(needs, includes);
     FM_EACH(const FmProg, prog, progs)
         FM_EACH(const char, line, prog->preamble)
             fm_strings_add_once(includes, line);

@@ -4,15 +4,16 @@
 #include "prog/trailer.h"
 
 static const char *const witnesses[] = {"guess", "body", "caller", "trace", NULL};
-static const char *const value_kinds[] = {"const", "input",   "length-of", "control",
-                                          "ref",   "address", "buffer",    "callback", NULL};
+static const char *const value_kinds[] = {"const",   "input",  "length-of", "control", "ref",
+                                          "address", "buffer", "callback",  NULL};
 static const char *const forms[] = {
-    "plain", "null", "bytes", "terminated", "text", "frame", "end", "path", "file", "given-file",
-    "descriptor", "socket", "istream", "container", "view", "choice", "flags", "number", "pointee",
-    "space", "rows", "sink", "object", "reader", "writer", "device-reader", "device-writer", "jump",
-    NULL};
+    "plain",   "null",          "bytes",         "terminated", "text",       "frame",
+    "end",     "path",          "file",          "given-file", "descriptor", "socket",
+    "istream", "container",     "view",          "choice",     "flags",      "number",
+    "pointee", "space",         "rows",          "sink",       "object",     "reader",
+    "writer",  "device-reader", "device-writer", "jump",       NULL};
 static const char *const pieces[] = {"whole", "head", "tail", "second", NULL};
-static const char *const op_kinds[] = {"call", "set",    "check", "guard", "if",
+static const char *const op_kinds[] = {"call", "set",    "check", "guard",  "if",
                                        "loop", "choose", "point", "rewind", NULL};
 static const char *const phases[] = {"set-up", "feed", "follow", "block", NULL};
 static const char *const takes[] = {"plain", "new", "address", "struct", "class", "smart", NULL};
@@ -23,21 +24,21 @@ FM_DEFINE_RECORD(FmValue, fm_value, FM_FIELD_OF(FmValue, kind, ENUM, value_kinds
                  FM_FIELD_OF(FmValue, piece, ENUM, pieces), FM_FIELD(FmValue, type, STRING),
                  FM_FIELD(FmValue, element, STRING), FM_FIELD(FmValue, text, STRING),
                  FM_FIELD(FmValue, variable, INT), FM_FIELD(FmValue, count, INT),
-                 FM_FIELD(FmValue, option, INT), FM_FIELD(FmValue, is_paired, BOOL), FM_FIELD(FmValue, gives_count, BOOL), FM_FIELD(FmValue, is_unusual, BOOL),
+                 FM_FIELD(FmValue, option, INT), FM_FIELD(FmValue, is_paired, BOOL),
+                 FM_FIELD(FmValue, gives_count, BOOL), FM_FIELD(FmValue, is_unusual, BOOL),
                  FM_FIELD(FmValue, choices, STRINGS));
 
-FM_DEFINE_RECORD(FmOp, fm_op, FM_FIELD_OF(FmOp, kind, ENUM, op_kinds),
-                 FM_FIELD_OF(FmOp, phase, ENUM, phases), FM_FIELD_OF(FmOp, witness, ENUM, witnesses),
-                 FM_FIELD(FmOp, id, INT), FM_FIELD(FmOp, place, STRING),
-                 FM_FIELD(FmOp, callee, STRING), FM_FIELD(FmOp, function, STRING),
-                 FM_FIELD(FmOp, signature, STRING), FM_FIELD(FmOp, object, INT),
-                 FM_FIELD_OF(FmOp, arguments, RECORDS, &fm_value_type), FM_FIELD(FmOp, result, INT),
-                 FM_FIELD_OF(FmOp, take, ENUM, takes), FM_FIELD(FmOp, test, STRING),
-                 FM_FIELD(FmOp, made, INT), FM_FIELD_OF(FmOp, destructor, RECORD, &fm_op_type),
-                 FM_FIELD(FmOp, is_optional, BOOL), FM_FIELD(FmOp, may_leak, BOOL), FM_FIELD(FmOp, frees, BOOL),
-                 FM_FIELD(FmOp, option, INT), FM_FIELD(FmOp, turns, INT),
-                 FM_FIELD(FmOp, is_once, BOOL), FM_FIELD(FmOp, is_early, BOOL),
-                 FM_FIELD(FmOp, is_usual, BOOL), FM_FIELD_OF(FmOp, body, RECORDS, &fm_op_type));
+FM_DEFINE_RECORD(
+    FmOp, fm_op, FM_FIELD_OF(FmOp, kind, ENUM, op_kinds), FM_FIELD_OF(FmOp, phase, ENUM, phases),
+    FM_FIELD_OF(FmOp, witness, ENUM, witnesses), FM_FIELD(FmOp, id, INT),
+    FM_FIELD(FmOp, place, STRING), FM_FIELD(FmOp, callee, STRING), FM_FIELD(FmOp, function, STRING),
+    FM_FIELD(FmOp, signature, STRING), FM_FIELD(FmOp, object, INT),
+    FM_FIELD_OF(FmOp, arguments, RECORDS, &fm_value_type), FM_FIELD(FmOp, result, INT),
+    FM_FIELD_OF(FmOp, take, ENUM, takes), FM_FIELD(FmOp, test, STRING), FM_FIELD(FmOp, made, INT),
+    FM_FIELD_OF(FmOp, destructor, RECORD, &fm_op_type), FM_FIELD(FmOp, is_optional, BOOL),
+    FM_FIELD(FmOp, may_leak, BOOL), FM_FIELD(FmOp, frees, BOOL), FM_FIELD(FmOp, option, INT),
+    FM_FIELD(FmOp, turns, INT), FM_FIELD(FmOp, is_once, BOOL), FM_FIELD(FmOp, is_early, BOOL),
+    FM_FIELD(FmOp, is_usual, BOOL), FM_FIELD_OF(FmOp, body, RECORDS, &fm_op_type));
 
 FM_DEFINE_RECORD(FmVariable, fm_variable, FM_FIELD(FmVariable, name, STRING),
                  FM_FIELD(FmVariable, type, STRING), FM_FIELD(FmVariable, record, STRING),
@@ -45,9 +46,11 @@ FM_DEFINE_RECORD(FmVariable, fm_variable, FM_FIELD(FmVariable, name, STRING),
                  FM_FIELD(FmVariable, home, INT));
 
 FM_DEFINE_RECORD(FmProg, fm_prog, FM_FIELD(FmProg, name, STRING), FM_FIELD(FmProg, entry, STRING),
-                 FM_FIELD(FmProg, key, STRING), FM_FIELD_OF(FmProg, language, ENUM, fm_language_names),
+                 FM_FIELD(FmProg, key, STRING),
+                 FM_FIELD_OF(FmProg, language, ENUM, fm_language_names),
                  FM_FIELD(FmProg, catches, BOOL), FM_FIELD(FmProg, may_need_state, BOOL),
-                 FM_FIELD(FmProg, has_blocks, BOOL), FM_FIELD(FmProg, preamble, STRINGS),
+                 FM_FIELD(FmProg, is_online, BOOL), FM_FIELD(FmProg, has_blocks, BOOL),
+                 FM_FIELD(FmProg, preamble, STRINGS),
                  FM_FIELD_OF(FmProg, variables, RECORDS, &fm_variable_type),
                  FM_FIELD_OF(FmProg, ops, RECORDS, &fm_op_type),
                  FM_FIELD_OF(FmProg, blocks, RECORDS, &fm_op_type), FM_FIELD(FmProg, options, INT),
@@ -175,7 +178,8 @@ static bool is_valid_shape(const FmOp *op)
     case FM_OP_LOOP:
         return op->turns > 0;
     default:
-        return op->kind == FM_OP_IF || op->kind == FM_OP_REWIND || (!has_body && op->phase != FM_PHASE_BLOCK);
+        return op->kind == FM_OP_IF || op->kind == FM_OP_REWIND ||
+               (!has_body && op->phase != FM_PHASE_BLOCK);
     }
 }
 

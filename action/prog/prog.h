@@ -129,7 +129,7 @@ typedef struct FmOp {
     char *callee;
     char *function; /* as in a stack; NULL where the callee is not the library's */
     char *signature;
-    int object; /* the variable that a method is called on */
+    int object;           /* the variable that a method is called on */
     GPtrArray *arguments; /* FmValue */
     int result;
     FmTake take;
@@ -156,7 +156,7 @@ typedef struct {
     char *record; /* for an object, FmType.name */
     bool is_const;
     bool is_borrowed; /* another object owns it */
-    int home; /* blocks work on this one, which starts as that one; or 0 */
+    int home;         /* blocks work on this one, which starts as that one; or 0 */
 } FmVariable;
 FM_DECLARE_RECORD(FmVariable, fm_variable)
 
@@ -166,9 +166,10 @@ typedef struct {
     char *key;   /* of the way in which it was learned */
     FmLanguage language;
     bool catches;
-    bool may_need_state; /* its entry works on an object that no caller showed us how to prepare */
-    bool has_blocks;     /* they have been looked for */
-    GPtrArray *preamble; /* its #include lines and prototypes */
+    bool is_online; /* the library opens connections or takes sockets, and may wait for a peer */
+    bool may_need_state;  /* its entry works on an object that no caller showed us how to prepare */
+    bool has_blocks;      /* they have been looked for */
+    GPtrArray *preamble;  /* its #include lines and prototypes */
     GPtrArray *variables; /* FmVariable */
     GPtrArray *ops;       /* FmOp */
     GPtrArray *blocks;    /* FmOp */

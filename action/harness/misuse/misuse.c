@@ -77,6 +77,18 @@ static FmMisuse ask_all(const FmSuspect *suspect)
     return worst;
 }
 
+/* A call that works until a block runs before it is not the one to change. */
+static void blame_block(const FmSuspect *suspect, FmMisuse *misuse)
+{
+    const FmProg *prog = suspect->prog;
+    if (!prog || !misuse->op || suspect->trailer.call_count == 0 || prog->blocks->len == 0 ||
+        fm_prog_block_of(prog, misuse->op))
+        return;
+    const FmTrailerCall *last = &suspect->trailer.calls[suspect->trailer.call_count - 1];
+    misuse->mend = FM_MEND_DROP_CALL;
+    misuse->op = ((const FmOp *)prog->blocks->pdata[fm_trailer_block(last, prog->blocks->len)])->id;
+}
+
 static void describe(const FmSuspect *suspect, FmEvidence *evidence)
 {
     const FmOp *op = suspect->at.op;
@@ -139,6 +151,7 @@ FmMisuse fm_misuse_judge(const FmCatalog *catalog, FmExperiment *experiment,
         misuse.mend = advice.mend;
         misuse.op = advice.op;
     }
+    blame_block(&suspect, &misuse);
     if (!misuse.calls && experiment->is_cut_short)
         misuse = (FmMisuse){FM_CALLS_UNTESTED, "Time ran out before its part in that was tested."};
     evidence->calls = misuse.calls;

@@ -44,7 +44,7 @@ FmMisuse fm_suspect_order(const FmSuspect *suspect)
         }
     }
     const FmCallable *callable = last ? fm_catalog_find(suspect->catalog, last->signature) : NULL;
-    if (!callable)
+    if (!callable || fm_suspect_overruns_with_text(suspect))
         return (FmMisuse){0};
     const FmOp *at = suspect->at.op;
     bool is_in_block = at && at->phase == FM_PHASE_BLOCK && !suspect->at.is_destructor;

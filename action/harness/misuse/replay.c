@@ -79,9 +79,12 @@ FmMisuse fm_suspect_input(const FmSuspect *suspect)
         suspect->advice->mend = FM_MEND_TERMINATE;
         return (FmMisuse){0};
     }
-    if (outcomes.clean == 0 && outcomes.same + 1 >= outcomes.ran)
+    if (outcomes.clean == 0 && outcomes.same + 1 >= outcomes.ran &&
+        !fm_suspect_overruns_with_text(suspect))
         return fm_suspect_ours("It happens whatever the input is, so the way of calling causes it.",
                                FM_MEND_FIX_CONTROLS, op);
+    if (fm_suspect_overruns_with_text(suspect))
+        return (FmMisuse){0};
     /* Most unrelated inputs never get as far as a further call. */
     if (is_further && (is_usual || (op->phase == FM_PHASE_BLOCK && outcomes.same >= SEVERAL)))
         return fm_suspect_ours(

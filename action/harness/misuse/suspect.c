@@ -28,6 +28,21 @@ bool fm_suspect_reads_past_input(const FmSuspect *suspect)
     return fm_suspect_overruns_input(suspect) && suspect->crash->access != FM_ACCESS_WRITE;
 }
 
+bool fm_suspect_overruns_with_text(const FmSuspect *suspect)
+{
+    const FmOp *op = suspect->at.op;
+    bool takes_text = false;
+    for (guint i = 0; op && i < op->arguments->len; i++) {
+        const FmValue *value = op->arguments->pdata[i];
+        if (value->witness == FM_WITNESS_GUESS)
+            return false;
+        takes_text |= value->form == FM_FORM_TEXT;
+    }
+    return takes_text && op->phase == FM_PHASE_BLOCK && suspect->trailer.call_count == 1 &&
+           suspect->crash->access == FM_ACCESS_WRITE && !suspect->allocated.is_direct &&
+           fm_suspect_is(suspect, "stack-buffer-* heap-buffer-* global-buffer-*");
+}
+
 FmMisuse fm_suspect_ours(const char *reason, FmMend mend, const FmOp *op)
 {
     return (FmMisuse){FM_CALLS_MISUSED, reason,

@@ -51,6 +51,9 @@ bool fm_suspect_is_refusal(const FmSuspect *suspect);
 bool fm_suspect_overruns_input(const FmSuspect *suspect);
 bool fm_suspect_reads_past_input(const FmSuspect *suspect);
 
+/* Whether the one block that it needs takes text, and writes past a buffer of the library's own. */
+bool fm_suspect_overruns_with_text(const FmSuspect *suspect);
+
 FmMisuse fm_suspect_ours(const char *reason, FmMend mend, const FmOp *op);
 FmMisuse fm_suspect_doubt(const char *reason, FmMend mend, const FmOp *op);
 

@@ -10,6 +10,7 @@ typedef struct {
 } fuzz_piece;
 static fuzz_piece fuzz_whole, fuzz_head, fuzz_tail, fuzz_second, fuzz_options, fuzz_calls;
 static size_t fuzz_read_size;
+static __thread int fuzz_is_running __attribute__((unused));
 
 static struct fuzz_resource {
     struct fuzz_resource *earlier;
@@ -49,6 +50,7 @@ static void fuzz_begin(const uint8_t *data, size_t size)
     fuzz_tail.data += fuzz_head.size;
     fuzz_tail.size -= fuzz_head.size;
     fuzz_read_size = 0;
+    fuzz_is_running = 1;
 }
 
 static void fuzz_end(void)
@@ -59,6 +61,7 @@ static void fuzz_end(void)
         last->release(last->what);
         free(last);
     }
+    fuzz_is_running = 0;
 }
 /// fuzz_hold
 /* Keeps something until the input ends. */
@@ -165,6 +168,52 @@ static int fuzz_socket(const fuzz_piece *piece)
     fuzz_hold((void *)(intptr_t)ends[1], fuzz_close);
     return (int)(intptr_t)fuzz_hold((void *)(intptr_t)ends[0], fuzz_close);
 }
+/// fuzz_offline
+#include <poll.h>
+#include <sys/select.h>
+#include <time.h>
+/* With -Wl,--wrap=NAME for each of these, nothing waits, and every peer sends the input. */
+static const struct timespec fuzz_offline = {0, 0};
+#ifdef __cplusplus
+extern "C" {
+#endif
+int __wrap_nanosleep(const struct timespec *time, struct timespec *left)
+{
+    return fuzz_is_running ? 0 : -!!clock_nanosleep(CLOCK_MONOTONIC, 0, time, left);
+}
+
+int __wrap_usleep(useconds_t micros)
+{
+    struct timespec time = {micros / 1000000, micros % 1000000 * 1000L};
+    return __wrap_nanosleep(&time, NULL);
+}
+
+unsigned __wrap_sleep(unsigned seconds)
+{
+    struct timespec time = {seconds, 0};
+    return (unsigned)__wrap_nanosleep(&time, NULL) * 0;
+}
+
+int __wrap_select(int count, fd_set *in, fd_set *out, fd_set *odd, struct timeval *limit)
+{
+    struct timespec time = {limit ? limit->tv_sec : 0, limit ? limit->tv_usec * 1000 : 0};
+    return pselect(count, in, out, odd, !limit ? NULL : fuzz_is_running ? &fuzz_offline : &time, NULL);
+}
+
+int __wrap_poll(struct pollfd *files, nfds_t count, int millis)
+{
+    struct timespec time = {millis / 1000, millis % 1000 * 1000000L};
+    return ppoll(files, count, millis < 0 ? NULL : fuzz_is_running ? &fuzz_offline : &time, NULL);
+}
+
+int __wrap_connect(int file, const struct sockaddr *address, socklen_t size)
+{
+    (void)address, (void)size;
+    return fuzz_is_running && dup2(fuzz_socket(&fuzz_whole), file) >= 0 ? 0 : -1;
+}
+#ifdef __cplusplus
+}
+#endif
 /// fuzz_istream
 #include <sstream>
 static std::istream *fuzz_istream(const fuzz_piece *piece)
@@ -229,11 +278,22 @@ static void fuzz_device(uint64_t address, void *buffer, size_t size, int writes)
     }
 }
 /// fuzz_space
+#include <sys/mman.h>
 /* For output whose size the API does not let the caller state. */
 static uint64_t fuzz_room[1 << 21];
+static size_t fuzz_room_is_used;
+
+static void fuzz_clear(void *room)
+{
+    fuzz_room_is_used = 0;
+    memset(room, 0, 4096);
+    madvise((void *)(((uintptr_t)room + 4095) / 4096 * 4096), sizeof fuzz_room - 4096, MADV_DONTNEED);
+}
 
 static void *fuzz_space(void)
 {
+    if (!fuzz_room_is_used++)
+        fuzz_hold(fuzz_room, fuzz_clear);
     return memset(fuzz_room, 0, 256);
 }
 /// fuzz_rows
