@@ -42,7 +42,7 @@ inputs:
   test-command:
     description: Run the project's tests with this shell command when checking a patch.
   sanitizers:
-    description: Of address and undefined.
+    description: Of address, undefined and memory.
   no-sandbox:
     description: Run the project's code unconfined. Only for code that you trust.
   harness:

@@ -10,9 +10,9 @@
 #include "github/workflow.h"
 
 static const FmSubcommand *const subcommands[] = {
-    &fm_cmd_run,          &fm_cmd_findings, &fm_cmd_fetch,  &fm_cmd_reproduce, &fm_cmd_dismiss,
-    &fm_cmd_verify_patch, &fm_cmd_publish,  &fm_cmd_merge,  &fm_cmd_state,     &fm_cmd_serve,
-    &fm_cmd_mcp,          &fm_cmd_init,     &fm_cmd_doctor,
+    &fm_cmd_run,          &fm_cmd_findings, &fm_cmd_fetch, &fm_cmd_reproduce, &fm_cmd_dismiss,
+    &fm_cmd_verify_patch, &fm_cmd_publish,  &fm_cmd_merge, &fm_cmd_state,     &fm_cmd_serve,
+    &fm_cmd_mcp,          &fm_cmd_export,   &fm_cmd_init,  &fm_cmd_doctor,
 };
 
 static void print_overview(FILE *stream)

@@ -11,6 +11,7 @@ typedef enum {
     FM_VARIANT_LIBFUZZER, /* the same objects, with libFuzzer and runtime/libfuzzer.c */
     FM_VARIANT_AFL,       /* AFL++'s instrumentation and the sanitizers, with runtime/afl.c */
     FM_VARIANT_COVERAGE,  /* source coverage that survives a crash, with runtime/replay.c */
+    FM_VARIANT_MEMORY,    /* what REPLAY means for a harness that tracks uninitialised values */
     FM_VARIANT_COUNT,
 } FmVariant;
 
@@ -47,6 +48,12 @@ const FmSandbox *fm_build_sandbox(const FmBuild *build);
 
 /* Compiles the library for a variant ahead of fm_build_target, which otherwise does. */
 bool fm_build_prepare(FmBuild *build, FmVariant variant, FmDeadline deadline, GError **error);
+
+/*
+ * Why MemorySanitizer would raise false alarms for a harness, or for NULL the library; or NULL.
+ * It must see every write, so all code that is linked must be ours or what it knows of libc.
+ */
+char *fm_build_memory_problem(FmBuild *build, const FmHarness *harness, FmDeadline deadline);
 
 /* FmHarness for the project's own harnesses, and for its programs that read a file or stdin. */
 GPtrArray *fm_build_find_harnesses(FmBuild *build, FmDeadline deadline);
@@ -85,3 +92,9 @@ FmTestResult *fm_build_test(FmBuild *build, const char *command, FmDeadline dead
  * (the harness's source) and $DRIVER (a C file with main), and writes ./reproducer.
  */
 char *fm_build_recipe(FmBuild *build, const FmHarness *harness);
+
+/*
+ * A build.sh for ClusterFuzzLite and OSS-Fuzz. It runs in the checkout, and finds beside itself
+ * the source of each of `harnesses` and its folder of seeds.
+ */
+char *fm_build_script(FmBuild *build, const GPtrArray *harnesses, GError **error);

@@ -52,6 +52,19 @@ static void install(const FmTry *try)
     fm_outcome_free(fm_command_run(command, MIN(try->deadline, deadline), NULL));
 }
 
+static bool installs_only_programs(const FmLayout *layout)
+{
+    g_autofree char *stage = g_build_filename(layout->tree.host, "installed", NULL);
+    g_autoptr(GPtrArray) files = fm_folder_list(stage, true);
+    bool has_program = false;
+    FM_EACH(const char, file, files) {
+        if (fm_path_is_header(file) || fm_scan_has("\\.(a|so[.\\d]*)$", file))
+            return false;
+        has_program |= strstr(file, "bin/") != NULL;
+    }
+    return has_program;
+}
+
 /* A broken manual, test or side library does not lose us the library that did build. */
 static FmTryResult judge(const FmTry *try, const FmTrace *trace, FmTryResult step)
 {
@@ -143,8 +156,10 @@ static FmTryResult build_configured(const FmTry *try, GError **error)
     if (result == FM_TRY_BUILT && !try->attempt->system->is_scripted)
         install(try);
     result = result == FM_TRY_BUILT ? learn(try, trace, error) : result;
-    if (result == FM_TRY_BUILT)
+    if (result == FM_TRY_BUILT) {
         build->plan->project->has_library = has_library;
+        build->plan->project->is_tool = installs_only_programs(build->layout);
+    }
     return result;
 }
 

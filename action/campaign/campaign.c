@@ -6,13 +6,15 @@
 #include "base/log.h"
 #include "campaign/internal.h"
 
+#define MEMORY_BUILD_SHARE 0.2
+
 static const char *const work_names[FM_WORK_COUNT] = {
     [FM_WORK_FUZZING] = "running targets",
     [FM_WORK_BUILDING] = "building for AFL++ and coverage",
     [FM_WORK_OPENING] = "linking harnesses and trying seeds",
     [FM_WORK_MERGING] = "merging corpora",
     [FM_WORK_MEASURING] = "measuring coverage and gaps",
-    [FM_WORK_SWEEPING] = "replaying for leaks and deep recursion",
+    [FM_WORK_SWEEPING] = "replaying for leaks, deep recursion and uninitialised reads",
 };
 
 static void free_slot(void *data)
@@ -81,6 +83,32 @@ static guint count_isolated(FmCampaign *campaign, guint *all)
     return isolated;
 }
 
+/* A large library gets there over several runs, since objects are kept. */
+static void build_for_memory(FmCampaign *campaign)
+{
+    g_mutex_lock(&campaign->lock);
+    FmDeadline start = fm_deadline_in(0),
+               deadline = fm_deadline_share(campaign->deadline, MEMORY_BUILD_SHARE);
+    bool wanted = campaign->running && !campaign->has_tried_memory;
+    campaign->has_tried_memory |= wanted;
+    g_mutex_unlock(&campaign->lock);
+    if (!wanted)
+        return;
+    g_autofree char *problem = fm_build_memory_problem(campaign->build, NULL, deadline);
+    g_autoptr(GError) error = NULL;
+    bool is_built =
+        !problem && fm_build_prepare(campaign->build, FM_VARIANT_MEMORY, deadline, &error);
+    if (!is_built)
+        fm_log_info("Uninitialised reads are not looked for: %s.",
+                    problem
+                        ?: error->code == FM_ERROR_TIMEOUT
+                           ? "there was no time to compile for that"
+                           : "the library does not compile for that");
+    FM_LOCK(&campaign->lock);
+    campaign->built[FM_VARIANT_MEMORY] = is_built;
+    campaign->work_seconds[FM_WORK_BUILDING] += fm_seconds_since(start);
+}
+
 /* Beside the workers, who fuzz with libFuzzer meanwhile where they can. */
 static gpointer build_variants(gpointer data)
 {
@@ -91,6 +119,8 @@ static gpointer build_variants(gpointer data)
     build_variant(campaign, FM_VARIANT_COVERAGE);
     if (campaign->options->afl || isolated > 0)
         build_variant(campaign, FM_VARIANT_AFL);
+    if (campaign->options->tracks_uninitialised)
+        build_for_memory(campaign);
     return NULL;
 }
 

@@ -16,6 +16,7 @@ typedef struct {
     const GPtrArray *mutators;      /* names from --mutators; empty for the default */
     bool afl;
     bool libfuzzer;
+    bool tracks_uninitialised; /* replays the corpora with MemorySanitizer, where that is sound */
     int jobs;
     int shard; /* from 1 */
     int shards;

@@ -1,5 +1,8 @@
 #include "campaign/fuzz_target.h"
 
+#include <string.h>
+
+#include "base/file.h"
 #include "base/limits.h"
 #include "base/lock.h"
 #include "base/log.h"
@@ -30,6 +33,8 @@ struct FmFuzzTarget {
     FmCorpus *corpus;
     guint measured; /* how far each has come through the corpus's history */
     guint swept;
+    guint tracked;
+    bool is_untrackable;
     int inflations;
     int failure_count; /* atomic, as is the next */
     int has_failed;
@@ -370,11 +375,10 @@ FmCoverage *fm_fuzz_target_measure_no_input(FmFuzzTarget *fuzz_target, FmDeadlin
     return path ? fm_coverage_measure(target, paths, deadline, NULL) : NULL;
 }
 
-void fm_fuzz_target_sweep(FmFuzzTarget *fuzz_target, double seconds, bool inflate,
-                          FmDeadline deadline)
+static GPtrArray *read_history(FmFuzzTarget *fuzz_target, guint from)
 {
-    g_autoptr(GPtrArray) paths = fm_corpus_history(fuzz_target->corpus, fuzz_target->swept);
-    g_autoptr(GPtrArray) inputs = fm_inputs_new();
+    g_autoptr(GPtrArray) paths = fm_corpus_history(fuzz_target->corpus, from);
+    GPtrArray *inputs = fm_inputs_new();
     gsize room = 16 * FM_MIB;
     FM_EACH(const char, path, paths) {
         GBytes *input = fm_file_read(path, room, NULL);
@@ -383,6 +387,65 @@ void fm_fuzz_target_sweep(FmFuzzTarget *fuzz_target, double seconds, bool inflat
         room -= g_bytes_get_size(input);
         g_ptr_array_add(inputs, input);
     }
+    return inputs;
+}
+
+void fm_fuzz_target_sweep_uninitialised(FmFuzzTarget *fuzz_target, double seconds,
+                                        FmDeadline deadline)
+{
+    g_autoptr(GPtrArray) inputs = read_history(fuzz_target, fuzz_target->tracked);
+    if (inputs->len == 0 || fuzz_target->is_untrackable)
+        return;
+    g_autoptr(FmHarness) harness = fm_harness_copy(fuzz_target->harness);
+    harness->tracks_uninitialised = true;
+    g_autofree char *problem = fuzz_target->tracked
+                                   ? NULL
+                                   : fm_build_memory_problem(fuzz_target->build, harness, deadline);
+    g_autoptr(FmTarget) target =
+        problem ? NULL
+                : fm_build_target(fuzz_target->build, harness, FM_VARIANT_REPLAY, deadline, NULL);
+    const FmReplayOptions options = {.together = !harness->isolated,
+                                     .timeout = SWEPT_INPUT_SECONDS};
+    g_autoptr(GPtrArray) replays =
+        target ? fm_replay_inputs(target, inputs, &options, MIN(deadline, fm_deadline_in(seconds)),
+                                  NULL)
+               : NULL;
+    fuzz_target->is_untrackable = !replays;
+    if (problem)
+        fm_log_info("Uninitialised reads are not looked for under %s: %s.", harness->name, problem);
+    g_autofree char *key =
+        g_strconcat(FM_NOTE_TRIGGERS, harness->name, FM_NOTE_UNINITIALISED, NULL);
+    g_autofree char *before = fm_store_note(fuzz_target->store, key);
+    g_autoptr(GString) triggers = g_string_new(before);
+    g_autoptr(GPtrArray) failures = fm_failure_list_new();
+    for (guint i = 0; replays && i < replays->len; i++) {
+        const FmReplay *result = replays->pdata[i];
+        if (result->end == FM_REPLAY_NOT_RUN)
+            break;
+        fuzz_target->tracked++;
+        g_autofree char *name = fm_file_content_name(inputs->pdata[i]);
+        g_autofree char *word = g_strconcat(name, " ", NULL);
+        g_string_replace(triggers, word, "", 0);
+        /* Any other fault here comes from larger frames and slower code. */
+        if (result->reports && strstr(result->reports, "use-of-uninitialized-value")) {
+            fm_quota_add_fault(failures, result, inputs->pdata[i]);
+            g_string_append(triggers, word);
+        }
+    }
+    fm_store_set_note(fuzz_target->store, key, triggers->len ? triggers->str : NULL);
+    g_autoptr(GPtrArray) passed = fm_quota_pass(fuzz_target->quota, failures);
+    g_autoptr(GPtrArray) chosen = fm_inputs_new();
+    FM_EACH(const FmFailure, failure, passed)
+        g_ptr_array_add(chosen, g_bytes_ref(failure->input));
+
+    if (chosen->len > 0)
+        fuzz_target->options->on_failures(harness, chosen, fuzz_target->options->data);
+}
+
+void fm_fuzz_target_sweep(FmFuzzTarget *fuzz_target, double seconds, bool inflate,
+                          FmDeadline deadline)
+{
+    g_autoptr(GPtrArray) inputs = read_history(fuzz_target, fuzz_target->swept);
     fuzz_target->swept += replay(fuzz_target, inputs, seconds, deadline);
     if (!inflate || fuzz_target->harness->max_length > 0 || fm_deadline_passed(deadline))
         return;

@@ -68,7 +68,8 @@ struct FmCampaign {
     FmDeadline deadline;
     GThread *builder;
     bool built[FM_VARIANT_COUNT]; /* the library, or it was tried in vain */
-    int busy;                     /* workers with a task */
+    bool has_tried_memory;
+    int busy; /* workers with a task */
     int opened;
     double opening_seconds;
     double work_seconds[FM_WORK_COUNT];

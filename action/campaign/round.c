@@ -8,6 +8,7 @@
 #define PRUNING_SHARE 0.05
 #define SHORTEST_PRUNING_SECONDS 0.5
 #define SHORTEST_SWEEP_SECONDS 0.3
+#define SHORTEST_MEMORY_SECONDS 0.7
 #define SAMPLE_FILES 100
 /* More inputs than this would not each add coverage, if the code took no notice of them. */
 #define FEW_FILES 64
@@ -151,6 +152,7 @@ void fm_campaign_end_round(FmCampaign *campaign, FmSlot *slot, bool last)
     g_autoptr(FmCoverage) all = fm_coverage_copy(campaign->coverage);
     g_autoptr(FmCoverage) own = fm_coverage_copy(slot->coverage);
     FmTargetStats stats = slot->stats;
+    bool has_memory = campaign->built[FM_VARIANT_MEMORY];
 
     g_mutex_unlock(&campaign->lock);
     fm_blockers_update(campaign->blockers, all);
@@ -160,6 +162,9 @@ void fm_campaign_end_round(FmCampaign *campaign, FmSlot *slot, bool last)
     double measuring = lap(&mark);
     fm_fuzz_target_sweep(fuzz_target, MAX(SWEEP_SHARE * tally.seconds, SHORTEST_SWEEP_SECONDS),
                          !last, last_moment);
+    if (has_memory)
+        fm_fuzz_target_sweep_uninitialised(
+            fuzz_target, MAX(SWEEP_SHARE * tally.seconds, SHORTEST_MEMORY_SECONDS), last_moment);
     double sweeping = lap(&mark);
     if (tally.gain.kept > GROWTH_TO_MINIMISE * fm_fuzz_target_figures(fuzz_target).saved)
         fm_fuzz_target_minimise(fuzz_target, deadline);

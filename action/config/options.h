@@ -18,7 +18,8 @@ typedef enum {
     FM_FOR_DOCTOR = 1 << 10,
     FM_FOR_STATE = 1 << 11,
     FM_FOR_FETCH = 1 << 12,
-    FM_FOR_FILE = 1 << 13, /* a key of .fuzzmend.yml */
+    FM_FOR_EXPORT = 1 << 13,
+    FM_FOR_FILE = 1 << 14, /* a key of .fuzzmend.yml */
 } FmOptionScope;
 
 /* Lists are GPtrArray of char *, never NULL. A choice is held in lower case. */

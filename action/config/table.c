@@ -17,7 +17,7 @@ enum {
     KEY = FM_FOR_FILE,
     FUZZES = RUN | FM_FOR_MCP,
     CHECKS = FUZZES | FM_FOR_VERIFY_PATCH,
-    BUILDS = CHECKS | FM_FOR_REPRODUCE,
+    BUILDS = CHECKS | FM_FOR_REPRODUCE | FM_FOR_EXPORT,
     JUDGES = RUN | FM_FOR_MERGE,
     SHARES = JUDGES | FM_FOR_PUBLISH | FM_FOR_STATE,
     READS = FM_FOR_FINDINGS | FM_FOR_DISMISS | FM_FOR_MERGE | FM_FOR_SERVE,
@@ -48,8 +48,8 @@ const FmOption fm_option_table[] = {
         "Install with apt the packages that the build lacks"),
     ROW("test-command", TEXT, test_command, CHECKS | KEY, "COMMAND", NULL,
         "Run the project's tests with this shell command when checking a patch"),
-    ROW("sanitizers", CHOICES, sanitizers, BUILDS, "LIST", "address,undefined", "Sanitizers",
-        ONE_OF("address", "undefined")),
+    ROW("sanitizers", CHOICES, sanitizers, BUILDS, "LIST", "address,undefined,memory", "Sanitizers",
+        ONE_OF("address", "undefined", "memory")),
     ROW("no-sandbox", SWITCH, no_sandbox, BUILDS | FM_FOR_DOCTOR, NULL, NULL,
         "Run the project's code unconfined; only for code that you trust"),
 
@@ -126,7 +126,7 @@ const FmOption fm_option_table[] = {
         "Stop withholding this finding", .gate = true),
     ROW("reason", TEXT, reason, FM_FOR_DISMISS, "TEXT", NULL, "Why it needs no fix"),
     ROW("json", SWITCH, json, FM_FOR_FINDINGS, NULL, NULL, "Print JSON"),
-    ROW("force", SWITCH, force, FM_FOR_INIT, NULL, NULL, "Replace a workflow that is there"),
+    ROW("force", SWITCH, force, FM_FOR_INIT | FM_FOR_EXPORT, NULL, NULL, "Replace the files that are there"),
 
     ROW("no-sarif", SWITCH, no_sarif, FM_FOR_PUBLISH, NULL, NULL, "Leave out code scanning"),
     ROW("no-comment", SWITCH, no_comment, FM_FOR_PUBLISH, NULL, NULL,

@@ -41,7 +41,8 @@ void fm_examiners_free(FmExaminers *examiners)
 
 bool fm_harness_is_same(const FmHarness *harness, const FmHarness *other)
 {
-    return g_strcmp0(harness->name, other->name) == 0 &&
+    return harness->tracks_uninitialised == other->tracks_uninitialised &&
+           g_strcmp0(harness->name, other->name) == 0 &&
            g_strcmp0(harness->path, other->path) == 0 &&
            g_strcmp0(harness->source, other->source) == 0;
 }
@@ -78,7 +79,7 @@ FmHarness *fm_harness_for_replay(const FmFinding *finding, FmBuild *build, FmSto
 {
     const FmHarness *own = &finding->harness;
     if (finding->verdict != FM_VERDICT_HARNESS_BUG || own->origin == FM_ORIGIN_PROGRAM ||
-        finding->evidence.calls == FM_CALLS_UNTESTED)
+        own->tracks_uninitialised || finding->evidence.calls == FM_CALLS_UNTESTED)
         return fm_harness_copy(own);
     g_autoptr(GPtrArray) harnesses = own->origin == FM_ORIGIN_PROJECT
                                          ? fm_build_find_harnesses(build, FM_NEVER)

@@ -16,6 +16,7 @@ typedef struct {
     const GPtrArray *seeds;                /* GBytes to try candidates with */
     const char *dictionary;
     int jobs;
+    bool has_programs;  /* they are fuzzed, so what is inside them needs no harness */
     bool drops_crashes; /* of its trials: the run is only to replay what it was given */
     /* Takes a crash of a candidate that will be repaired or dropped, and that may be a bug. */
     void (*on_crash)(const FmHarness *harness, GBytes *input, void *data);

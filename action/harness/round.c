@@ -145,8 +145,15 @@ static FmEntrant *learn_candidate(FmGenerator *generator, const GPtrArray *candi
                                   const FmEntrySpec *spec)
 {
     g_autofree char *problem = NULL;
-    g_autoptr(FmProg) prog =
-        fm_learn_prog(generator->catalog, fm_build_project(generator->build), spec, &problem);
+    const FmProject *project = fm_build_project(generator->build);
+    if (generator->options->has_programs && !fm_round_is_pinned(generator, spec) &&
+        generator->options->entry_points->len == 0 &&
+        fm_misuse_is_inside_program(project, spec->entry)) {
+        fm_generator_set_outcome(generator, spec->key,
+                                 "It is part of a program, which is fuzzed as a whole.");
+        return NULL;
+    }
+    g_autoptr(FmProg) prog = fm_learn_prog(generator->catalog, project, spec, &problem);
     if (!prog || is_repeat(candidates, prog) || !name_apart(generator, candidates, prog)) {
         fm_generator_set_outcome(generator, spec->key, prog ? "" : problem);
         if (!prog)

@@ -365,7 +365,9 @@ static FmEntrySpec *spec_new(FmCatalog *catalog, FmEntrySpec parts)
                     spec->entry->function->result.kind != FM_TYPE_RECORD && spec->weight >= 0.3);
     GString *key = g_string_new(NULL);
     g_string_printf(key, "%s %d%s", spec->entry->function->signature, spec->input,
-                    spec->sighting.usage ? " as called" : "");
+                    !spec->sighting.usage             ? ""
+                    : spec->sighting.usage->is_traced ? " as traced"
+                                                      : " as called");
     FM_EACH(const FmCallable, callable, spec->calls)
         g_string_append_printf(key, " %s %d", callable->function->name, callable->reach);
     spec->key = g_string_free(key, FALSE);
@@ -404,7 +406,13 @@ static double trust(const FmCatalog *catalog, const FmCallable *entry, FmSightin
                    fm_catalog_find(catalog, other->signature) != entry;
     }
     const FmPassed *data = data_at(entry, site);
-    return (subject && earlier == 0 ? 0.7 : 1 - MIN(earlier, 30) / 50.0) *
+    /* A trace shows calls, but not what its caller put in the fields of a struct. */
+    bool has_fields = false;
+    FM_EACH(const FmParameter, parameter, entry->function->parameters)
+        has_fields |= parameter->type.kind == FM_TYPE_RECORD && parameter->type.size > 0 &&
+                      parameter->type.is_const;
+    return (has_fields && sighting.usage->is_traced ? 0.7 : 1) *
+           (subject && earlier == 0 ? 0.7 : 1 - MIN(earlier, 30) / 50.0) *
            (sighting.usage->is_test && !sighting.usage->is_traced ? 0.95 : 1) *
            (data && data->kind == FM_PASSED_CONSTANT && g_str_equal(data->text, "NULL") ? 0.1 : 1);
 }

@@ -8,6 +8,8 @@
 #include "oracle/gate.h"
 #include "pipeline/changes.h"
 #include "pipeline/unmatched.h"
+#include "prog/trailer.h"
+#include "sandbox/sequence.h"
 #include "seeds/seeds.h"
 
 #define MOST_PROGRAMS 4 /* that are given the input of a doubtful crash */
@@ -81,7 +83,7 @@ static GHashTable *gather_dismissals(FmStore *store, const FmOptions *options)
     return dismissed;
 }
 
-static void on_trial_crash(const FmHarness *harness, GBytes *input, void *data)
+static void triage_now(const FmHarness *harness, GBytes *input, void *data)
 {
     FmSession *session = data;
     g_autoptr(GError) error = NULL;
@@ -102,7 +104,7 @@ static void open_generator(FmSession *session, FmDeadline deadline)
         .dictionary = session->dictionary_text,
         .jobs = options->jobs,
         .drops_crashes = options->no_fuzz,
-        .on_crash = on_trial_crash,
+        .on_crash = triage_now,
         .data = session,
     };
     g_autoptr(GError) error = NULL;
@@ -136,10 +138,10 @@ static void review(FmFinding *finding, FmDeadline deadline, void *data)
         fm_campaign_add(session->campaign, replacement);
 
     /* If one of the project's programs crashes on the same input, no guess is needed. */
-    g_autoptr(GPtrArray) inputs = g_ptr_array_new();
-    g_ptr_array_add(inputs, finding->input);
+    g_autoptr(GPtrArray) inputs = fm_inputs_new();
+    g_ptr_array_add(inputs, fm_trailer_write(finding->input, &(FmTrailer){0}));
     FM_EACH(const FmHarness, program, session->programs) {
-        if (finding->evidence.calls == FM_CALLS_GUESSED)
+        if (finding->evidence.calls == FM_CALLS_GUESSED && fm_sequence_length(finding->input) == 0)
             fm_tracker_submit(session->tracker, program, inputs, session->deadline);
     }
 }
@@ -147,7 +149,13 @@ static void review(FmFinding *finding, FmDeadline deadline, void *data)
 static void on_failures(const FmHarness *harness, const GPtrArray *inputs, void *data)
 {
     FmSession *session = data;
-    fm_tracker_submit(session->tracker, harness, inputs, session->deadline);
+    /* What waits is known by its harness's name alone. These stay in the corpus anyway. */
+    for (guint i = 0;
+         harness->tracks_uninitialised && i < inputs->len && !fm_deadline_passed(session->deadline);
+         i++)
+        triage_now(harness, inputs->pdata[i], session);
+    if (!harness->tracks_uninitialised)
+        fm_tracker_submit(session->tracker, harness, inputs, session->deadline);
 }
 
 static void on_round(const FmRound *round G_GNUC_UNUSED, void *data)
@@ -175,6 +183,7 @@ static void wire(FmSession *session)
         .mutators = options->mutators,
         .afl = fm_strings_contain(options->engines, "afl"),
         .libfuzzer = fm_strings_contain(options->engines, "libfuzzer"),
+        .tracks_uninitialised = fm_strings_contain(options->sanitizers, "memory"),
         .jobs = options->jobs,
         .shard = options->shard_index,
         .shards = options->shard_count,
@@ -311,8 +320,9 @@ GPtrArray *fm_session_add_harnesses(FmSession *session, FmDeadline deadline, GEr
         if (harness->origin == FM_ORIGIN_PROGRAM && session->programs->len < MOST_PROGRAMS)
             g_ptr_array_add(session->programs, fm_harness_copy(harness));
     }
-    bool has_library =
-        fm_build_project(session->workspace->build)->has_library && fm_session_generates(session);
+    const FmProject *project = fm_build_project(session->workspace->build);
+    bool has_library = project->has_library && !project->is_tool && fm_session_generates(session);
+    session->generate_options.has_programs = session->programs->len > 0;
     try_programs(session, harnesses, fm_deadline_share(deadline, has_library ? 0.35 : 0.7));
     if (session->generator && fm_session_generates(session)) {
         g_autoptr(GError) cause = NULL;

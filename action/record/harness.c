@@ -9,7 +9,9 @@ FM_DEFINE_RECORD(FmHarness, fm_harness, FM_FIELD(FmHarness, name, STRING),
                  FM_FIELD(FmHarness, entry_points, STRINGS), FM_FIELD(FmHarness, plan, STRING),
                  FM_FIELD(FmHarness, isolated, BOOL), FM_FIELD(FmHarness, seeds, STRINGS),
                  FM_FIELD(FmHarness, dictionaries, STRINGS), FM_FIELD(FmHarness, max_length, INT),
-                 FM_FIELD(FmHarness, malloc_may_fail, BOOL), FM_FIELD(FmHarness, retired, STRING));
+                 FM_FIELD(FmHarness, malloc_may_fail, BOOL),
+                 FM_FIELD(FmHarness, tracks_uninitialised, BOOL),
+                 FM_FIELD(FmHarness, retired, STRING));
 
 FM_DEFINE_RECORD(FmEntryPoint, fm_entry_point, FM_FIELD(FmEntryPoint, function, STRING),
                  FM_FIELD(FmEntryPoint, path, STRING), FM_FIELD(FmEntryPoint, line, INT),

@@ -24,7 +24,8 @@ typedef struct {
     GPtrArray *dictionaries; /* likewise */
     int max_length;          /* 0 for no wish */
     bool malloc_may_fail;    /* a huge allocation gives NULL, and no report */
-    char *retired;           /* why it is no longer fuzzed, or NULL */
+    bool tracks_uninitialised; /* it is replayed with MemorySanitizer, in place of the others */
+    char *retired;             /* why it is no longer fuzzed, or NULL */
 } FmHarness;
 FM_DECLARE_RECORD(FmHarness, fm_harness)
 

@@ -236,6 +236,7 @@ static void answer(End end, int status, double seconds)
     size_t reports = take_tail(run.reports, report, REPORTS_LIMIT);
     if (end == END_CLEAN && (WIFSIGNALED(status) || contains(report, reports, "ERROR: ") ||
                              contains(report, reports, "runtime error: ") ||
+                             contains(report, reports, "WARNING: MemorySanitizer: ") ||
                              contains(report, reports, "CHECK failed: ")))
         end = END_FAULT;
     if (end == END_CLEAN)

@@ -38,6 +38,8 @@ void fm_replay_set_environment(FmSandbox *sandbox, const FmReplayOptions *option
         "detect_stack_use_after_return=1:detect_odr_violation=0:print_legend=0",
         options->leaks, !options->full_stacks, FM_LIMIT_TARGET_MB);
     append_options(sandbox, "ASAN_OPTIONS", address);
+    g_autofree char *memory = g_strdup_printf("max_allocation_size_mb=%d", FM_LIMIT_TARGET_MB);
+    append_options(sandbox, "MSAN_OPTIONS", memory);
     append_options(sandbox, "LSAN_OPTIONS", "max_leaks=32");
     append_options(sandbox, "UBSAN_OPTIONS",
                    "print_stacktrace=1:report_error_type=1:halt_on_error=0");

@@ -130,7 +130,8 @@ static GHashTable *find_triggers(const FmStateBundle *bundle)
         matters |= fm_finding_is_open(finding) && fm_disclosure_withholds(finding, true);
     }
     FM_EACH(const char, key, keys) {
-        const char *harness = key + strlen(FM_NOTE_TRIGGERS);
+        const char *rest = key + strlen(FM_NOTE_TRIGGERS);
+        g_autofree char *harness = g_strndup(rest, strcspn(rest, "/"));
         g_autofree char *text = fm_store_note(bundle->store, key);
         g_auto(GStrv) files = g_strsplit(text, " ", -1);
         for (char **file = files; *file; file++) {

@@ -226,9 +226,12 @@ static void read_fact(Parser *parser, const char *line)
         read_local(crash, line, parser->frame_offset);
     } else if ((rest = after(line, " is located "))) {
         read_region(crash, rest);
+    } else if ((rest = after(line, "value was created by an allocation of '"))) {
+        set_variable(crash, rest);
     } else if (g_str_has_prefix(line, "freed by thread ")) {
         parser->stack = fault->release->len ? NULL : fault->release;
-    } else if (strstr(line, "allocated by thread ")) {
+    } else if (strstr(line, "allocated by thread ") ||
+               strstr(line, "value was created by a heap allocation")) {
         parser->stack = fault->allocation->len ? NULL : fault->allocation;
     }
 }
@@ -236,7 +239,7 @@ static void read_fact(Parser *parser, const char *line)
 /* Starts a report or a sample where `line` is the first of one. */
 static void read_heading(Parser *parser, const char *line)
 {
-    const char *rest = after(line, "ERROR: ");
+    const char *rest = after(line, "ERROR: ") ?: after(line, "WARNING: Memory");
     const char *what = rest ? after(rest, "Sanitizer: ") : NULL;
     bool direct = g_str_has_prefix(line, "Direct leak of ");
     if (what && !g_str_has_prefix(rest, "Leak") && !parser->fatal) {

@@ -99,6 +99,11 @@ void fm_objects_add_sanitizer_flags(GPtrArray *flags, const FmBuildOptions *opti
                        NULL);
 }
 
+void fm_objects_add_memory_flags(GPtrArray *flags)
+{
+    fm_strings_add(flags, "-fsanitize=memory", "-fsanitize-memory-track-origins", NULL);
+}
+
 /* Without builtins, the optimiser cannot remove a faulty copy or allocation as unused. */
 void fm_objects_add_code_flags(GPtrArray *flags, const FmUnit *unit)
 {
@@ -134,6 +139,11 @@ FmCommand *fm_objects_compiler(const FmObjects *objects, FmProfile profile, FmLa
     case FM_PROFILE_COVERAGE:
         fm_command_add(command, "-O0", "-fprofile-instr-generate", "-fcoverage-mapping", "-mllvm",
                        "-runtime-counter-relocation", NULL);
+        break;
+    case FM_PROFILE_MEMORY:
+        fm_objects_add_memory_flags(command->argv);
+        /* The optimiser may drop a use of an undefined value, or make up a branch on one. */
+        fm_command_add(command, "-O0", NULL);
         break;
     case FM_PROFILE_PLAIN:
         fm_command_add(command, "-O2", NULL);

@@ -8,6 +8,7 @@ typedef enum {
     FM_PROFILE_SANITIZED, /* with libFuzzer's counters, which cost a replay little */
     FM_PROFILE_AFL,
     FM_PROFILE_COVERAGE,
+    FM_PROFILE_MEMORY,
     FM_PROFILE_PLAIN, /* for our runtimes */
 } FmProfile;
 
@@ -54,6 +55,7 @@ FmCommand *fm_objects_compiler(const FmObjects *objects, FmProfile profile, FmLa
 
 /* Adds the flags that choose the sanitizers, and those that decide how code is generated. */
 void fm_objects_add_sanitizer_flags(GPtrArray *flags, const FmBuildOptions *options);
+void fm_objects_add_memory_flags(GPtrArray *flags);
 void fm_objects_add_code_flags(GPtrArray *flags, const FmUnit *unit);
 
 /* Runs a compiler or linker. A refusal is FM_ERROR_BUILD, with its words. */

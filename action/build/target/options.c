@@ -7,8 +7,8 @@
 
 enum {
     MOST_OPTIONS = 250,
-    MOST_VALUES = 64,
-    MOST_WORDS = 48,
+    MOST_VALUES = 128,
+    MOST_WORDS = 112,
     MOST_SUBCOMMANDS = 32,
     LONGEST_WORD = 40
 };
@@ -162,6 +162,13 @@ void fm_options_seen_in_code(FmOptionsSeen *seen, const char *code)
     bool has_letters =
         has_vector &&
         fm_scan_has("\\[\\s*0\\s*\\]\\s*[=!]=\\s*'-'|\\*\\*?\\w+(\\[\\w+\\])?\\s*==\\s*'-'", code);
+    g_autofree char *holder =
+        fm_scan_first("getopt\\w*\\s*\\([^,;]*,[^,;]*,\\s*(\\w+)\\s*[,)]", code);
+    g_autofree char *pattern =
+        g_strdup_printf("\\b%s[][\\s=\\\\]*\"([^\"]*)\"", holder ?: "optstring");
+    g_autoptr(GPtrArray) held = fm_scan_all(pattern, code);
+    FM_EACH(const char, letters, held)
+        read_letters(seen, letters, code, true);
     const FmLexeme *getopt = NULL;
     for (const FmLexeme *at = lexemes; at->kind != FM_LEXEME_END; at++) {
         getopt = at->kind == FM_LEXEME_NAME && g_strstr_len(at->text, at->length, "getopt") ? at
@@ -253,7 +260,7 @@ void fm_options_seen_complete(FmOptionsSeen *seen)
         FM_EACH(const char, value, option->values)
             has_words |= fm_strings_contain(seen->words, value);
         for (guint i = 0; (has_words || option->values->len == 0) && i < seen->words->len &&
-                          (has_words || i < MOST_WORDS / 4);
+                          (has_words || i < MOST_WORDS / 8);
              i++)
             add_value(option, seen->words->pdata[i]);
         static const char *const plain[] = {

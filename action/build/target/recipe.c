@@ -15,6 +15,8 @@ typedef struct {
     GString *compiles;
     GHashTable *carried; /* the names of those files */
     GPtrArray *flag_sets;
+    bool tracks_uninitialised;
+    bool is_for_others; /* whose environment names the compilers and sanitizers */
 } Recipe;
 
 /* The script works in a folder that holds src and tree, as our own layout does. */
@@ -67,18 +69,33 @@ static void carry(Recipe *recipe, const char *file)
     }
 }
 
+static void add_sanitizer_flags(const Recipe *recipe, GPtrArray *flags)
+{
+    if (recipe->tracks_uninitialised)
+        fm_objects_add_memory_flags(flags);
+    else if (!recipe->is_for_others)
+        fm_objects_add_sanitizer_flags(flags, &recipe->build->options);
+}
+
 /* Units mostly share their flags, so each set of them becomes a function. */
 static guint add_flag_set(Recipe *recipe, const FmUnit *unit)
 {
     g_autoptr(GPtrArray) flags = fm_strings_new();
-    fm_strings_add(flags, unit->language == FM_LANGUAGE_CXX ? "clang++" : "clang", "-O1", NULL);
-    fm_objects_add_sanitizer_flags(flags, &recipe->build->options);
+    bool is_cxx = unit->language == FM_LANGUAGE_CXX;
+    if (!recipe->is_for_others)
+        fm_strings_add(flags, is_cxx ? "clang++" : "clang",
+                       recipe->tracks_uninitialised ? "-O0" : "-O1", NULL);
+    add_sanitizer_flags(recipe, flags);
     fm_objects_add_code_flags(flags, unit);
     g_ptr_array_extend_and_steal(flags, fm_objects_remedies(recipe->build->objects, unit));
 
-    if (unit->language == FM_LANGUAGE_CXX)
+    if (is_cxx)
         fm_strings_add(flags, "-xc++", NULL);
-    g_autofree char *words = quote_all(recipe, flags);
+    g_autofree char *quoted = quote_all(recipe, flags);
+    g_autofree char *words = g_strconcat(!recipe->is_for_others ? ""
+                                         : is_cxx               ? "$CXX $CXXFLAGS "
+                                                                : "$CC $CFLAGS ",
+                                         quoted, NULL);
     if (fm_strings_add_once(recipe->flag_sets, words))
         g_string_append_printf(recipe->compiles, "compile%u() { %s \"$names\" -c \"$@\"; }\n",
                                recipe->flag_sets->len, words);
@@ -100,12 +117,8 @@ static void add_compile(Recipe *recipe, const FmUnit *unit, const char *source, 
                            folder, number);
 }
 
-static void add_compiles(Recipe *recipe, const GPtrArray *units, bool is_program)
+static void add_library(Recipe *recipe, guint number)
 {
-    guint number = 0;
-    const char *harness = is_program ? "-Dprogram_main=__real_main \"$HARNESS\"" : "\"$HARNESS\"";
-    FM_EACH(const FmUnit, unit, units)
-        add_compile(recipe, unit, unit == units->pdata[0] ? harness : NULL, "objects", number++);
     const FmPlan *plan = recipe->build->plan;
     FM_EACH(const FmUnit, unit, plan->library)
         add_compile(recipe, unit, NULL,
@@ -113,6 +126,13 @@ static void add_compiles(Recipe *recipe, const GPtrArray *units, bool is_program
     FM_EACH(const char, flag, plan->link_flags)
         if (g_path_is_absolute(flag))
             carry(recipe, flag);
+}
+
+static void add_harness(Recipe *recipe, const GPtrArray *units, const char *source,
+                        const char *folder)
+{
+    for (guint i = 0; i < units->len; i++)
+        add_compile(recipe, units->pdata[i], i == 0 ? source : NULL, folder, i);
 }
 
 char *fm_build_recipe(FmBuild *build, const FmHarness *harness)
@@ -127,12 +147,14 @@ char *fm_build_recipe(FmBuild *build, const FmHarness *harness)
     g_autoptr(GString) compiles = g_string_new(NULL);
     g_autoptr(GHashTable) carried = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GPtrArray) flag_sets = fm_strings_new();
-    Recipe recipe = {build, files, compiles, carried, flag_sets};
+    Recipe recipe = {build, files, compiles, carried, flag_sets, harness->tracks_uninitialised};
     bool is_program = harness->origin == FM_ORIGIN_PROGRAM;
-    add_compiles(&recipe, units, is_program);
+    add_harness(&recipe, units,
+                is_program ? "-Dprogram_main=__real_main \"$HARNESS\"" : "\"$HARNESS\"", "objects");
+    add_library(&recipe, units->len);
 
     g_autoptr(GPtrArray) sanitizers = fm_strings_new();
-    fm_objects_add_sanitizer_flags(sanitizers, &build->options);
+    add_sanitizer_flags(&recipe, sanitizers);
     g_autoptr(GPtrArray) link_flags = fm_strings_new();
     fm_strings_add_all(link_flags, sanitizers);
     fm_build_add_wraps(build, harness, units, link_flags);
@@ -146,4 +168,35 @@ char *fm_build_recipe(FmBuild *build, const FmHarness *harness)
         "SANITIZERS", driver_words, "MAIN", is_program ? "__wrap_main" : "main", "LINKER",
         fm_build_link_language(build, units) == FM_LANGUAGE_CXX ? "clang++" : "clang", "LINK_FLAGS",
         link_words, NULL);
+}
+
+char *fm_build_script(FmBuild *build, const GPtrArray *harnesses, GError **error)
+{
+    g_autoptr(GString) files = g_string_new(NULL);
+    g_autoptr(GString) compiles = g_string_new(NULL);
+    g_autoptr(GString) links = g_string_new(NULL);
+    g_autoptr(GHashTable) carried = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GPtrArray) flag_sets = fm_strings_new();
+    Recipe recipe = {build, files, compiles, carried, flag_sets, .is_for_others = true};
+    FM_EACH(const FmHarness, harness, harnesses) {
+        g_autoptr(FmTarget) target =
+            fm_build_target(build, harness, FM_VARIANT_REPLAY, FM_NEVER, error);
+        g_autoptr(GPtrArray) units = target ? fm_build_harness_units(build, harness, error) : NULL;
+        if (!units)
+            return NULL;
+        g_autofree char *name = quote(&recipe, harness->name);
+        g_autofree char *folder = g_strconcat("harness-", name, NULL);
+        g_autofree char *source = g_strdup_printf(
+            "\"$here\"/%s.%s", name, harness->language == FM_LANGUAGE_CXX ? "cc" : "c");
+        g_string_append_printf(compiles, "mkdir %s\n", folder);
+        add_harness(&recipe, units, source, folder);
+        g_autoptr(GPtrArray) flags = fm_strings_new();
+        fm_build_add_wraps(build, harness, units, flags);
+        fm_build_add_link_flags(build, flags);
+        g_autofree char *words = quote_all(&recipe, flags);
+        g_string_append_printf(links, "finish %s %s\n", name, words);
+    }
+    add_library(&recipe, 0);
+    return fm_text_fill(fm_asset("build/export.sh.in"), "FILES", files->str, "COMPILES",
+                        compiles->str, "LINKS", links->str, NULL);
 }

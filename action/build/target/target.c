@@ -23,6 +23,7 @@ static const struct {
     [FM_VARIANT_LIBFUZZER] = {FM_PROFILE_SANITIZED, "libfuzzer.c"},
     [FM_VARIANT_AFL] = {FM_PROFILE_AFL, "afl.c"},
     [FM_VARIANT_COVERAGE] = {FM_PROFILE_COVERAGE, "replay.c"},
+    [FM_VARIANT_MEMORY] = {FM_PROFILE_MEMORY, "replay.c"},
 };
 
 static bool all_compiled(const GPtrArray *results, GError **error)
@@ -81,7 +82,9 @@ static char *compile_runtime(FmBuild *build, FmVariant variant, FmDeadline deadl
         if (g_str_equal(base, variants[variant].runtime))
             unit->file = g_steal_pointer(&file);
     }
-    return fm_objects_get(build->objects, unit, FM_PROFILE_PLAIN, deadline, error);
+    return fm_objects_get(build->objects, unit,
+                          variant == FM_VARIANT_MEMORY ? FM_PROFILE_MEMORY : FM_PROFILE_PLAIN,
+                          deadline, error);
 }
 
 /* Stacks go on saying "main", since the second name has no size. */
@@ -212,7 +215,9 @@ static FmTarget *describe_target(const FmBuild *build, const FmHarness *harness,
     if (harness->origin == FM_ORIGIN_PROGRAM)
         fm_sandbox_setenv(target->sandbox, "FUZZMEND_SOURCE", build->layout->source.name);
     if (harness->malloc_may_fail)
-        fm_sandbox_setenv(target->sandbox, "ASAN_OPTIONS", "allocator_may_return_null=1");
+        fm_sandbox_setenv(target->sandbox,
+                          profile == FM_PROFILE_MEMORY ? "MSAN_OPTIONS" : "ASAN_OPTIONS",
+                          "allocator_may_return_null=1");
     target->root = g_strdup(build->layout->source.host);
     target->sandbox_root = g_strdup(build->layout->source.name);
     bool in_repository = harness->origin == FM_ORIGIN_PROJECT && harness->path;
@@ -238,6 +243,8 @@ static FmTarget *describe_target(const FmBuild *build, const FmHarness *harness,
 FmTarget *fm_build_target(FmBuild *build, const FmHarness *harness, FmVariant variant,
                           FmDeadline deadline, GError **error)
 {
+    if (variant == FM_VARIANT_REPLAY && harness->tracks_uninitialised)
+        variant = FM_VARIANT_MEMORY;
     if (!fm_build_prepare(build, variant, deadline, error))
         return NULL;
     /* The coverage link forgives what is missing, so another has to find the companions. */

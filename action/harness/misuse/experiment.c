@@ -26,6 +26,8 @@ FmOutcomes fm_experiment_run(FmExperiment *experiment, const FmProg *prog, const
     if (inputs->len == 0)
         return outcomes;
     g_autoptr(FmHarness) changed = prog ? fm_print_harness(prog, NULL) : NULL;
+    if (changed)
+        changed->tracks_uninitialised = experiment->harness->tracks_uninitialised;
     g_autoptr(GError) error = NULL;
     g_autoptr(FmTarget) target =
         fm_build_target(experiment->build, changed ? changed : experiment->harness,

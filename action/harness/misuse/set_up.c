@@ -109,24 +109,24 @@ static bool lacks_handler(const FmSuspect *suspect, FmCode *code)
     return false;
 }
 
-/* With no library, what the headers declare is the inside of a program. */
-static bool is_inside_program(const FmProject *project, const FmCallable *callable)
+bool fm_misuse_is_inside_program(const FmProject *project, const FmCallable *callable)
 {
     bool has_program = false;
     FM_EACH(const FmUnit, unit, project->units)
         has_program |= unit->role == FM_ROLE_PROGRAM;
-    return has_program && !project->has_library && callable && !callable->function->is_tested &&
-           (callable->function->callers > 0 || callable->is_inner);
+    return has_program && callable && !callable->function->is_tested &&
+           (project->has_library ? project->is_tool
+                                 : callable->function->callers > 0 || callable->is_inner);
 }
 
 FmMisuse fm_suspect_set_up(const FmSuspect *suspect)
 {
     const FmProject *project = fm_build_project(suspect->experiment->build);
     const FmOp *at = suspect->at.op;
-    if (is_inside_program(project,
-                          fm_catalog_find(suspect->catalog, at && at->phase == FM_PHASE_BLOCK
-                                                                ? at->signature
-                                                                : suspect->prog->entry)))
+    if (fm_misuse_is_inside_program(
+            project, fm_catalog_find(suspect->catalog, at && at->phase == FM_PHASE_BLOCK
+                                                           ? at->signature
+                                                           : suspect->prog->entry)))
         return (FmMisuse){FM_CALLS_GUESSED,
                           "The harness calls a part of a program directly, without "
                           "what its main sets up and checks first."};

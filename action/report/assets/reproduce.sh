@@ -29,6 +29,7 @@ launch() { if setarch -R true 2>/dev/null; then setarch -R "$@"; else "$@"; fi; 
 # Later options win, so those of the caller stay in force.
 export ASAN_OPTIONS="handle_abort=1:handle_sigill=1:detect_stack_use_after_return=1:\
 max_allocation_size_mb={{MEGABYTES}}:hard_rss_limit_mb={{MEGABYTES}}:${ASAN_OPTIONS:-}"
+export MSAN_OPTIONS="handle_abort=1:${MSAN_OPTIONS:-}"
 export UBSAN_OPTIONS="print_stacktrace=1:${UBSAN_OPTIONS:-}"
 launch ./reproducer "$bundle/input" '{{SECONDS}}' 2>report
 status=$?

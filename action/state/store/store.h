@@ -107,6 +107,8 @@ bool fm_store_export(FmStore *store, const char *file, FmFindingFilter *filter, 
 /* Followed by a harness's name, the note with the names of its corpus files that crash, between
  * spaces. */
 #define FM_NOTE_TRIGGERS "private/campaign/triggers/"
+/* After that name, for those that only MemorySanitizer objects to. */
+#define FM_NOTE_UNINITIALISED "/uninitialised"
 
 /* The note with the public key of the state-key (see crypto/encrypt.h). */
 #define FM_NOTE_PUBLIC_KEY "storage/public-key"
