@@ -7,6 +7,7 @@
 #include "agent/stage.h"
 #include "base/asset.h"
 #include "base/limits.h"
+#include "base/lock.h"
 
 #define MESSAGE_LIMIT (16 * FM_MIB)
 #define VERSION_KEY "io.modelcontextprotocol/protocolVersion"
@@ -182,62 +183,145 @@ static cJSON *reply_to(const cJSON *id)
 {
     cJSON *reply = cJSON_CreateObject();
     fm_json_add_string(reply, "jsonrpc", "2.0");
-    cJSON_AddItemToObject(reply, "id",
-                          cJSON_IsString(id) || cJSON_IsNumber(id) ? cJSON_Duplicate(id, false)
-                                                                   : cJSON_CreateNull());
+    if (cJSON_IsString(id) || cJSON_IsNumber(id))
+        cJSON_AddItemToObject(reply, "id", cJSON_Duplicate(id, false));
     return reply;
 }
 
-/* The reply to one line, or NULL where none is due. */
-static char *answer(FmToolbox *toolbox, const char *line)
+/* Tools run one at a time, on a thread of their own, so that all else is answered meanwhile. */
+typedef struct {
+    FmToolbox *toolbox;
+    double call_seconds;
+    GThreadPool *worker;
+    GMutex lock;      /* for the rest, and for stdout */
+    GPtrArray *calls; /* the requests that are yet to be answered, in order */
+    const cJSON *running;
+    FmDeadline started;
+    int reported; /* whole seconds of the running call */
+} Connection;
+
+/* With the lock held. */
+static void send_message(const cJSON *message)
 {
-    g_autoptr(cJSON) request = fm_json_parse(line, -1, NULL);
+    g_autofree char *text = fm_json_print(message, false);
+    puts(text);
+    fflush(stdout);
+}
+
+static void run_call(void *item, void *data)
+{
+    g_autoptr(cJSON) request = item;
+    Connection *connection = data;
+    g_mutex_lock(&connection->lock);
+    bool is_wanted = g_ptr_array_find(connection->calls, request, NULL);
+    connection->running = is_wanted ? request : NULL;
+    connection->started = fm_deadline_in(0);
+    connection->reported = 0;
+    g_mutex_unlock(&connection->lock);
+    g_autoptr(cJSON) reply = reply_to(fm_json_member(request, "id"));
+    connection->toolbox->deadline = fm_deadline_in(connection->call_seconds);
+    if (is_wanted)
+        dispatch(connection->toolbox, request, reply);
+    FM_LOCK(&connection->lock);
+    connection->running = NULL;
+    if (g_ptr_array_remove(connection->calls, request))
+        send_message(reply);
+    fm_stop_withdraw();
+}
+
+/* A cancelled call gets no reply. With the lock held. */
+static void cancel(Connection *connection, const cJSON *id)
+{
+    FM_EACH(cJSON, call, connection->calls) {
+        if (!cJSON_Compare(fm_json_member(call, "id"), id, true))
+            continue;
+        if (call == connection->running)
+            fm_stop_request();
+        g_ptr_array_remove(connection->calls, call);
+        return;
+    }
+}
+
+static void report_progress(Connection *connection)
+{
+    FM_LOCK(&connection->lock);
+    const cJSON *parameters = fm_json_member(connection->running, "params");
+    const cJSON *token = fm_json_member(fm_json_member(parameters, "_meta"), "progressToken");
+    int seconds = (int)fm_seconds_since(connection->started);
+    if (!(cJSON_IsString(token) || cJSON_IsNumber(token)) || seconds <= connection->reported ||
+        fm_stop_requested())
+        return;
+    connection->reported = seconds;
+    g_autoptr(cJSON) note = reply_to(NULL);
+    fm_json_add_string(note, "method", "notifications/progress");
+    cJSON *progress = cJSON_AddObjectToObject(note, "params");
+    cJSON_AddItemToObject(progress, "progressToken", cJSON_Duplicate(token, false));
+    cJSON_AddNumberToObject(progress, "progress", seconds);
+    g_autofree char *message = g_strdup_printf("Running for %d s", seconds);
+    fm_json_add_string(progress, "message", message);
+    send_message(note);
+}
+
+static void answer_line(Connection *connection, const GString *line)
+{
+    bool is_too_long = line->len > MESSAGE_LIMIT;
+    g_autoptr(cJSON) request = is_too_long ? NULL : fm_json_parse(line->str, -1, NULL);
     const cJSON *id = fm_json_member(request, "id");
     const char *method = fm_json_string(request, "method");
     bool is_reply = fm_json_member(request, "result") || fm_json_member(request, "error");
-    if (!line[strspn(line, " \t\r")] || (method && !id) || is_reply)
-        return NULL;
+    FM_LOCK(&connection->lock);
+    if (!id && g_strcmp0(method, "notifications/cancelled") == 0)
+        cancel(connection, fm_json_member(fm_json_member(request, "params"), "requestId"));
+    if (!line->str[strspn(line->str, " \t\r")] || (method && !id) || is_reply)
+        return;
     g_autoptr(cJSON) reply = reply_to(id);
-    if (!request)
+    if (is_too_long) {
+        add_error(reply, INVALID_REQUEST, "the message is past the limit of 16 MiB");
+    } else if (!request) {
         add_error(reply, PARSE_ERROR, "not JSON");
-    else if (!method)
+    } else if (!method || !fm_json_member(reply, "id")) {
         add_error(reply, INVALID_REQUEST, "not a request");
-    else
-        dispatch(toolbox, request, reply);
-    return fm_json_print(reply, false);
+    } else if (g_str_equal(method, "tools/call")) {
+        g_ptr_array_add(connection->calls, request);
+        g_thread_pool_push(connection->worker, g_steal_pointer(&request), NULL);
+        return;
+    } else {
+        dispatch(connection->toolbox, request, reply);
+    }
+    send_message(reply);
 }
 
-static void answer_line(FmToolbox *toolbox, const GString *line, double call_seconds)
+static bool has_calls(Connection *connection)
 {
-    g_autoptr(cJSON) refusal = reply_to(NULL);
-    add_error(refusal, INVALID_REQUEST, "the message is past the limit of 16 MiB");
-    toolbox->deadline = fm_deadline_in(call_seconds);
-    g_autofree char *reply =
-        line->len > MESSAGE_LIMIT ? fm_json_print(refusal, false) : answer(toolbox, line->str);
-    if (reply)
-        puts(reply);
-    fflush(stdout);
+    FM_LOCK(&connection->lock);
+    return connection->calls->len > 0;
 }
 
 void fm_mcp_serve(FmToolbox *toolbox, double call_seconds)
 {
     g_autoptr(GString) line = g_string_new(NULL);
-    while (!fm_stop_requested()) {
+    g_autoptr(GPtrArray) calls = g_ptr_array_new();
+    Connection connection = {toolbox, call_seconds, .calls = calls};
+    g_mutex_init(&connection.lock);
+    connection.worker = g_thread_pool_new(run_call, &connection, 1, TRUE, NULL);
+    for (bool is_open = true; (is_open || has_calls(&connection)) && !fm_stop_was_signalled();) {
         char buffer[65536];
-        if (poll(&(struct pollfd){STDIN_FILENO, POLLIN}, 1, 200) <= 0)
+        report_progress(&connection);
+        if (poll(&(struct pollfd){STDIN_FILENO, POLLIN}, is_open, 200) <= 0)
             continue;
         ssize_t size = read(STDIN_FILENO, buffer, sizeof buffer);
-        if (size <= 0) {
-            answer_line(toolbox, line, call_seconds);
-            return;
-        }
+        is_open = size > 0;
+        if (!is_open)
+            answer_line(&connection, line);
         for (ssize_t i = 0; i < size; i++) {
             if (buffer[i] == '\n') {
-                answer_line(toolbox, line, call_seconds);
+                answer_line(&connection, line);
                 g_string_truncate(line, 0);
             } else if (line->len <= MESSAGE_LIMIT) {
                 g_string_append_c(line, buffer[i]);
             }
         }
     }
+    g_thread_pool_free(connection.worker, FALSE, TRUE);
+    g_mutex_clear(&connection.lock);
 }

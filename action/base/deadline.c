@@ -5,7 +5,7 @@
 
 #define A_CENTURY (100 * 365 * 24 * 3600.0)
 
-static atomic_bool stop_requested;
+static atomic_bool stop_requested, is_signalled;
 
 FmDeadline fm_deadline_in(double seconds)
 {
@@ -42,6 +42,7 @@ double fm_seconds_since(FmDeadline start)
 
 static void on_signal(int number G_GNUC_UNUSED)
 {
+    is_signalled = true;
     stop_requested = true;
 }
 
@@ -56,6 +57,18 @@ void fm_stop_on_signals(void)
 void fm_stop_request(void)
 {
     stop_requested = true;
+}
+
+void fm_stop_withdraw(void)
+{
+    stop_requested = false;
+    if (is_signalled)
+        stop_requested = true;
+}
+
+bool fm_stop_was_signalled(void)
+{
+    return is_signalled;
 }
 
 bool fm_stop_requested(void)

@@ -27,3 +27,7 @@ double fm_seconds_since(FmDeadline start);
 void fm_stop_on_signals(void);
 void fm_stop_request(void);
 bool fm_stop_requested(void);
+
+/* Takes back a request, but not a signal. */
+void fm_stop_withdraw(void);
+bool fm_stop_was_signalled(void);

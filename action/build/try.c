@@ -52,17 +52,17 @@ static void install(const FmTry *try)
     fm_outcome_free(fm_command_run(command, MIN(try->deadline, deadline), NULL));
 }
 
-static bool installs_only_programs(const FmLayout *layout)
+static void note_installed(FmProject *project, const FmLayout *layout)
 {
-    g_autofree char *stage = g_build_filename(layout->tree.host, "installed", NULL);
+    g_autofree char *stage = g_build_filename(layout->tree.host, FM_STAGE_FOLDER, NULL);
     g_autoptr(GPtrArray) files = fm_folder_list(stage, true);
-    bool has_program = false;
+    bool is_for_callers = false;
     FM_EACH(const char, file, files) {
-        if (fm_path_is_header(file) || fm_scan_has("\\.(a|so[.\\d]*)$", file))
-            return false;
-        has_program |= strstr(file, "bin/") != NULL;
+        is_for_callers |= fm_path_is_header(file) || fm_scan_has("\\.(a|so[.\\d]*)$", file);
+        if (strstr(file, "bin/") || strstr(file, "games/") || strstr(file, "libexec/"))
+            g_ptr_array_add(project->installed_programs, g_path_get_basename(file));
     }
-    return has_program;
+    project->is_tool = !is_for_callers && project->installed_programs->len > 0;
 }
 
 /* A broken manual, test or side library does not lose us the library that did build. */
@@ -158,7 +158,7 @@ static FmTryResult build_configured(const FmTry *try, GError **error)
     result = result == FM_TRY_BUILT ? learn(try, trace, error) : result;
     if (result == FM_TRY_BUILT) {
         build->plan->project->has_library = has_library;
-        build->plan->project->is_tool = installs_only_programs(build->layout);
+        note_installed(build->plan->project, build->layout);
     }
     return result;
 }

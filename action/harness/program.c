@@ -22,7 +22,8 @@ enum {
 typedef struct {
     FmMerger *merger;
     char *folder;
-    GBytes *best; /* the input that added most in the last run */
+    GBytes *best;      /* the input that added most in the last run */
+    GPtrArray *useful; /* all that added anything in it */
 } Trial;
 
 static FmSynopsis *synopsis_of(const FmHarness *harness)
@@ -43,11 +44,13 @@ static guint run(Trial *trial, GPtrArray *inputs, FmDeadline deadline)
     g_autoptr(GArray) results = fm_merger_run(
         trial->merger, inputs, (FmAllowance){INPUT_MS, ALLOCATION_MB}, failures, deadline, NULL);
     guint most = 0;
+    g_ptr_array_set_size(trial->useful, 0);
     for (guint i = 0; results && i < results->len; i++) {
         const FmMerged *result = &g_array_index(results, FmMerged, i);
         if (result->verdict != FM_MERGE_USEFUL || result->new_edges == 0)
             continue;
         g_free(fm_file_store(trial->folder, inputs->pdata[i], NULL));
+        g_ptr_array_add(trial->useful, g_bytes_ref(inputs->pdata[i]));
         if (result->new_edges > most) {
             most = result->new_edges;
             g_bytes_unref(trial->best);
@@ -97,6 +100,17 @@ static GPtrArray *with_seeds(const GPtrArray *seeds, GBytes *input, guint most)
     return inputs;
 }
 
+/* The option that added most may only print a text, so each that added anything gets samples. */
+static GPtrArray *with_each(const GPtrArray *seeds, const GPtrArray *models)
+{
+    GPtrArray *inputs = fm_inputs_new();
+    for (guint i = 0; i < MIN(seeds->len, PROBES); i++)
+        FM_EACH(GBytes, model, models)
+            g_ptr_array_extend_and_steal(inputs,
+                                         with_seeds(&(GPtrArray){seeds->pdata + i, 1}, model, 1));
+    return inputs;
+}
+
 void fm_program_try(FmBuild *build, FmStore *store, const FmHarness *harness,
                     const GPtrArray *seeds, FmDeadline deadline)
 {
@@ -114,7 +128,8 @@ void fm_program_try(FmBuild *build, FmStore *store, const FmHarness *harness,
     if (!merger)
         return;
     g_autoptr(GBytes) plain = g_bytes_new_static("0123 input\n", strlen("0123 input\n"));
-    Trial trial = {merger, folder, g_bytes_ref(plain)};
+    g_autoptr(GPtrArray) useful = fm_inputs_new();
+    Trial trial = {merger, folder, g_bytes_ref(plain), useful};
     /* What the program does with no valid input is the bar, so that the best is what depends on it.
      */
     run(&trial, with_seeds(&(GPtrArray){(void **)&plain, 1}, plain, 1), deadline);
@@ -126,7 +141,7 @@ void fm_program_try(FmBuild *build, FmStore *store, const FmHarness *harness,
         g_autoptr(GBytes) sample = fm_trailer_write(
             seeds->pdata[0], &(FmTrailer){{fm_trailer_read(trial.best).options[0]}});
         run(&trial, with_options(synopsis, sample), fm_deadline_share(deadline, 0.3));
-        run(&trial, with_seeds(seeds, trial.best, PROBES), fm_deadline_share(deadline, 0.2));
+        run(&trial, with_each(seeds, useful), fm_deadline_share(deadline, 0.3));
     }
     g_autoptr(GBytes) best = g_bytes_ref(trial.best);
     FmTrailer bare = fm_trailer_read(best);

@@ -175,7 +175,8 @@ static bool is_better(const FmPatch *patch, const FmPatch *other)
         return true;
     if (fm_patch_is_pending(patch) != fm_patch_is_pending(other))
         return fm_patch_is_pending(other);
-    return patch->differences < other->differences;
+    /* Of two that do equally well, the later was written in sight of the earlier. */
+    return patch->differences <= other->differences;
 }
 
 bool fm_patcher_attach(FmPatcher *patcher, const char *id, const FmPatch *patch, GError **error)
@@ -183,9 +184,17 @@ bool fm_patcher_attach(FmPatcher *patcher, const char *id, const FmPatch *patch,
     FM_LOCK(&patcher->lock);
     g_autoptr(GPtrArray) findings = fm_store_findings(patcher->store, error);
     FmFinding *finding = findings ? fm_finding_find(findings, id) : NULL;
-    if (!finding || !is_replayable(finding) || !fm_trial_is_attachable(patch) ||
-        !is_better(patch, finding->patch))
+    if (!finding || !is_replayable(finding) || !fm_trial_is_attachable(patch))
         return false;
+    if (finding->verdict > FM_VERDICT_TIMEOUT && finding->rule_verdict == FM_VERDICT_HARNESS_BUG)
+        return fm_fail(
+            error, FM_ERROR_USAGE,
+            "It is not attached, since the fault is the harness's. Mend the harness instead.");
+    if (!is_better(patch, finding->patch))
+        return fm_fail(error, FM_ERROR_USAGE, "It is not attached, since the finding's patch %s.",
+                       fm_patch_is_pending(patch) && !fm_patch_is_pending(finding->patch)
+                           ? "has been through every check"
+                           : "changes the results of fewer clean inputs");
     g_autoptr(FmPatcherProgress) progress = progress_of(patcher, finding);
     g_ptr_array_set_size(progress->compared, 0);
     fm_patcher_progress_save(patcher->store, id, progress);

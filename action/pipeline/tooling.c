@@ -86,6 +86,11 @@ static bool prepare(FmToolbox *toolbox, GError **error)
         fm_tooling_connect(toolbox, server->session);
         toolbox->deadline = fm_deadline_in(server->options->time);
     }
+    /* A build that was cancelled has not failed. */
+    if (!server->session && fm_stop_requested()) {
+        g_clear_error(&server->failure);
+        return fm_fail(error, FM_ERROR_TIMEOUT, "The call was cancelled.");
+    }
     return server->session ||
            fm_fail(error, FM_ERROR_BUILD, "%s\nset_build_recipe can build it another way.",
                    server->failure->message);

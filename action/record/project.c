@@ -16,6 +16,7 @@ FM_DEFINE_RECORD(FmProject, fm_project, FM_FIELD(FmProject, system, STRING),
                  FM_FIELD(FmProject, headers, STRINGS), FM_FIELD(FmProject, flags, STRINGS),
                  FM_FIELD(FmProject, cxx_standard, STRING), FM_FIELD(FmProject, exported, STRINGS),
                  FM_FIELD(FmProject, has_library, BOOL), FM_FIELD(FmProject, is_tool, BOOL),
+                 FM_FIELD(FmProject, installed_programs, STRINGS),
                  FM_FIELD(FmProject, ignored, STRINGS), FM_FIELD(FmProject, digest, STRING),
                  FM_FIELD(FmProject, checkout, STRING));
 

@@ -42,7 +42,8 @@ typedef struct {
     char *checkout;      /* the user's tree, which lacks what the build generated */
     bool has_library;    /* the build makes one, and not only programs */
     bool is_tool;        /* it installs programs, and neither a library nor a header */
-    GPtrArray *ignored;  /* the files of the copy that git ignores */
+    GPtrArray *installed_programs; /* their names */
+    GPtrArray *ignored;            /* the files of the copy that git ignores */
 } FmProject;
 FM_DECLARE_RECORD(FmProject, fm_project)
 

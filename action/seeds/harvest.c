@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "base/scan.h"
 #include "record/paths.h"
 #include "seeds/literals.h"
 #include "seeds/seeds.h"
@@ -84,6 +85,31 @@ static bool is_program(GBytes *content)
     return g_str_has_prefix(data, "\177ELF") || g_str_has_prefix(data, "#!");
 }
 
+/* What a test script gives a program between "<<WORD" and a line that starts with that word. */
+static void gather_documents(Harvest *harvest, const char *path)
+{
+    g_autofree char *script =
+        has_room(harvest, TIER_DATA)
+            ? fm_file_read_text_beneath(harvest->root, path, FM_LIMIT_INPUT, NULL)
+            : NULL;
+    g_auto(GStrv) lines = fm_text_lines(script ?: "");
+    for (char **line = lines; *line; line++) {
+        g_autofree char *word =
+            strstr(*line, "<<") ? fm_scan_first("(?<!<)<<-?\\s*[\\\\'\"]?([A-Za-z_]\\w*)", *line)
+                                : NULL;
+        char **end = line + 1;
+        while (word && *end && !g_str_has_prefix(*end + strspn(*end, "\t"), word))
+            end++;
+        if (!word || !*end)
+            continue;
+        GString *text = g_string_new(NULL);
+        while (++line < end)
+            g_string_append_printf(text, "%s\n", *line);
+        g_autoptr(GBytes) document = g_string_free_to_bytes(text);
+        offer(harvest, TIER_DATA, "documents", document);
+    }
+}
+
 static void gather_file(Harvest *harvest, TierName tier, const char *path)
 {
     if (!has_room(harvest, tier))
@@ -135,11 +161,13 @@ static void gather(Harvest *harvest, const FmProject *project)
     g_autoptr(GPtrArray) tests = g_ptr_array_new();
     FM_EACH(char, path, paths) {
         FmSourcesKind kind = fm_sources_kind(path);
+        if (fm_path_folder_role(path) == FM_ROLE_TEST && fm_scan_has("\\.(at|sh|test|bats)$", path))
+            gather_documents(harvest, path);
         if (kind == FM_SOURCES_CORPUS)
             gather_file(harvest, TIER_CORPUS, path);
         else if (kind == FM_SOURCES_CORPUS_ZIP)
             gather_zip(harvest, path);
-        else if (kind == FM_SOURCES_SAMPLE)
+        else if (kind == FM_SOURCES_SAMPLE && !g_str_has_suffix(path, ".at"))
             gather_file(harvest, TIER_DATA, path);
         else if (kind == FM_SOURCES_TEST_SOURCE) /* headers first, for their macros */
             g_ptr_array_insert(tests, fm_path_is_header(path) ? 0 : -1, path);

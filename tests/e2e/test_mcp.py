@@ -64,9 +64,25 @@ def test_protocol(client):
     assert client.request("tools/call", name="shell")["error"]["code"] == -32602
     for line, code in (("{", -32700), ("[1]", -32600), ("x" * (17 << 20), -32600)):
         client.send(line)
-        assert client.receive()["error"]["code"] == code
+        reply = client.receive()
+        assert reply["error"]["code"] == code and "id" not in reply
     assert "must be a whole number" in client.call("read_source", True, path="Makefile", line="1")
     assert "is missing" in client.call("read_source", True)
+
+
+def test_a_long_call_reports_progress_lets_others_by_and_can_be_cancelled(client):
+    client.call("set_build_recipe", command=RECIPE)
+    client.call("write_harness", **HARNESS)
+    parameters = {"name": "fuzz", "arguments": {"seconds": 280}, "_meta": {"progressToken": "long"}}
+    client.send(json.dumps({"jsonrpc": "2.0", "id": 7, "method": "tools/call", "params": parameters}))
+    note = client.receive()
+    assert (note["method"], note["params"]["progressToken"]) == ("notifications/progress", "long")
+
+    client.send('{"jsonrpc": "2.0", "id": 8, "method": "ping"}')
+    client.send('{"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 7}}')
+    replies = iter(client.receive, None)
+    assert next(reply for reply in replies if "id" in reply)["id"] == 8
+    assert HARNESS["name"] in client.call("list_harnesses")
 
 
 def test_a_whole_campaign(client, fuzzmend):

@@ -44,6 +44,8 @@ CASES = {
     "trim_loop.c": (b"  ", ["    while (length > 0 && text[length - 1] == ' ')"]),
     "escape_pair.c": (b"%", ["            if (at + 2 >= size)"]),
     "sibling_size.c": (b"7", ["    if ((size_t)index >= table->nb_words)"]),
+    "wrapped_size.c": (b"Gxx", ["    if ((unsigned long long)width * height > INT_MAX)"]),
+    "deep_nesting.c": (b"[" * 300000, ["    if (depth_now >= 1000)", "        return -1;"]),
     "stale_pointer.c": (b"moved", None),
 }
 

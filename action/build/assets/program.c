@@ -18,7 +18,7 @@
 #include <unistd.h>
 
 #define LIST(...) ((const char *const[]){__VA_ARGS__})
-#define OURS __attribute__((no_sanitize("coverage")))
+#define OURS __attribute__((no_sanitize("coverage", "memory")))
 #define WEAK __attribute__((weak))
 
 static const struct {

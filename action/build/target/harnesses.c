@@ -175,6 +175,30 @@ static void add_harnesses_of(const FmBuild *build, GPtrArray *harnesses, const F
         add_shipped(build, harnesses, model, g_strdup(name), NULL);
 }
 
+static bool is_installed(const FmBuild *build, const FmUnit *unit)
+{
+    const FmProgram *program = fm_build_find_program(
+        build->plan, &(FmHarness){.name = "", .origin = FM_ORIGIN_PROGRAM, .path = unit->path});
+    g_autofree char *name = program ? g_path_get_basename(program->file) : NULL;
+    return name && fm_strings_contain(build->plan->project->installed_programs, name);
+}
+
+/* It is not installed, and stands in another folder than those that are: it serves the build. */
+static bool is_helper(const FmBuild *build, const FmUnit *unit)
+{
+    g_autofree char *folder = g_path_get_dirname(unit->path);
+    bool installs_any = false;
+    FM_EACH(const FmUnit, other, build->plan->project->units) {
+        if (other->role != FM_ROLE_PROGRAM || !other->path || !is_installed(build, other))
+            continue;
+        g_autofree char *its_folder = g_path_get_dirname(other->path);
+        if (g_str_equal(folder, its_folder))
+            return false;
+        installs_any = true;
+    }
+    return installs_any;
+}
+
 static void add_programs(const FmBuild *build, GPtrArray *harnesses, FmRole role, guint most)
 {
     FM_EACH(const FmUnit, unit, build->plan->project->units) {
@@ -182,7 +206,9 @@ static void add_programs(const FmBuild *build, GPtrArray *harnesses, FmRole role
             continue;
         g_autofree char *name = make_name(fm_path_stem(unit->path));
         FmHarness *harness = fm_programs_harness(build, unit, name);
-        if (harness)
+        if (harness && role == FM_ROLE_PROGRAM && is_helper(build, unit))
+            fm_harness_free(harness);
+        else if (harness)
             add_named_apart(harnesses, harness);
     }
 }

@@ -48,5 +48,9 @@ char *fm_build_memory_problem(FmBuild *build, const FmHarness *harness, FmDeadli
     FM_EACH(const char, flag, flags)
         if (fm_scan_has("^-l(?!(m|c|dl|rt|pthread)$)|^[^-].*\\.(a|o|so[.\\d]*)$", flag))
             return g_strdup_printf("it links %s, which is not built with MemorySanitizer", flag);
-    return find_unseen_writer(build, units, deadline);
+    /* What runs a program is ours, and takes care itself. */
+    g_autoptr(GPtrArray) theirs = g_ptr_array_new();
+    for (guint i = own && harness->origin == FM_ORIGIN_PROGRAM; i < units->len; i++)
+        g_ptr_array_add(theirs, units->pdata[i]);
+    return find_unseen_writer(build, theirs, deadline);
 }

@@ -115,8 +115,8 @@ bool fm_misuse_is_inside_program(const FmProject *project, const FmCallable *cal
     FM_EACH(const FmUnit, unit, project->units)
         has_program |= unit->role == FM_ROLE_PROGRAM;
     return has_program && callable && !callable->function->is_tested &&
-           (project->has_library ? project->is_tool
-                                 : callable->function->callers > 0 || callable->is_inner);
+           (project->is_tool ||
+            (!project->has_library && (callable->function->callers > 0 || callable->is_inner)));
 }
 
 FmMisuse fm_suspect_set_up(const FmSuspect *suspect)

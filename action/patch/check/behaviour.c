@@ -9,6 +9,7 @@
 enum {
     TOLERATED_LINES = 3,
     TOLERATED_PERCENT = 10,
+    REFUSAL_WEIGHT = 10000, /* more than there are clean inputs */
     REGAIN_EXECUTIONS = 20000,
 };
 
@@ -212,7 +213,7 @@ bool fm_check_behaviour(FmTrial *trial, FmCheck *check, FmDeadline deadline, GEr
     if (results.complaint)
         return fm_check_conclude(check, FM_CHECK_FAILED, "%s", results.complaint);
 
-    trial->patch->differences = results.differences;
+    trial->patch->differences = (int)(results.differences + REFUSAL_WEIGHT * results.refusals);
     g_autofree char *seen =
         results.visible
             ? g_strdup_printf("Results differ for %u of %u clean inputs, and for no valid one of "

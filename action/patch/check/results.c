@@ -2,7 +2,12 @@
 
 #include <string.h>
 
+#include "base/scan.h"
 #include "patch/check/observer.h"
+
+enum {
+    FINE_CUTS = 40
+};
 
 /* What a project does with these is what it does with input that it does not understand. */
 static const char *const junk[] = {
@@ -80,6 +85,58 @@ static void judge_sample(FmResults *results, GBytes *sample, const FmReplay *bef
                         g_bytes_get_size(sample), difference);
 }
 
+/* Whether the patch turns away an input that the project took. */
+static bool is_refused(const FmReplay *before, const FmReplay *after, const GPtrArray *refusals)
+{
+    g_autofree char *was = fm_observer_outline(before);
+    g_autofree char *is = fm_observer_outline(after);
+    return differs(before, after) && !fm_strings_contain(refusals, was) &&
+           fm_strings_contain(refusals, is);
+}
+
+/*
+ * An array that is a variable of its own ends where the sanitizer says. Any other buffer may end
+ * sooner, inside a struct or a block, so a patch that states its size by name is believed.
+ */
+static bool knows_the_bound(const FmTrial *trial)
+{
+    const FmCrash *crash = trial->baseline->crash;
+    if (!crash || crash->access != FM_ACCESS_WRITE || crash->region_size == 0)
+        return false;
+    g_autofree char *name = g_regex_escape_string(crash->variable ?: "", -1);
+    g_autofree char *plain = g_strdup_printf("(?<![\\w.>&])%s[[,]", name);
+    return (*name && crash->statement && fm_scan_has(plain, crash->statement)) ||
+           !fm_scan_has("(?m)^\\+[^+].*(sizeof|[<>]=? *\\(?[A-Za-z_])", trial->change->diff->str);
+}
+
+/* The reproducer, shorter and shorter. */
+static void add_cuts(GPtrArray *inputs, GBytes *reproducer)
+{
+    gsize size = g_bytes_get_size(reproducer);
+    for (gsize cut = 1; cut < size; cut += cut < FINE_CUTS ? 1 : cut / 4)
+        g_ptr_array_add(inputs, g_bytes_new_from_bytes(reproducer, 0, size - cut));
+}
+
+/* A bound that is too tight takes a short cut as before, and refuses a longer one that did no harm.
+ */
+static void judge_cuts(FmResults *results, const GPtrArray *inputs, const GPtrArray *before,
+                       const GPtrArray *after, guint first, const GPtrArray *refusals)
+{
+    GBytes *refused = NULL;
+    for (guint at = first; at < inputs->len - G_N_ELEMENTS(junk) && !results->complaint; at++) {
+        const FmReplay *old = before->pdata[at], *new = after->pdata[at];
+        g_autofree char *is = fm_observer_outline(new);
+        if (is_refused(old, new, refusals))
+            refused = refused ?: inputs->pdata[at];
+        else if (refused && old->end == FM_REPLAY_CLEAN && new->end == FM_REPLAY_CLEAN &&
+                 !fm_strings_contain(refusals, is))
+            results->complaint = g_strdup_printf(
+                "It refuses the first %zu bytes of the reproducer, which the project took and "
+                "which did no harm, but takes the first %zu. Its bound is too tight.",
+                g_bytes_get_size(refused), g_bytes_get_size(inputs->pdata[at]));
+    }
+}
+
 bool fm_results_compare(FmTrial *trial, FmResults *results, FmDeadline deadline, GError **error)
 {
     const FmBaseline *baseline = trial->baseline;
@@ -92,6 +149,8 @@ bool fm_results_compare(FmTrial *trial, FmResults *results, FmDeadline deadline,
 
     g_autoptr(GPtrArray) inputs = fm_inputs_new();
     fm_inputs_add_all(inputs, baseline->clean);
+    if (knows_the_bound(trial))
+        add_cuts(inputs, baseline->finding->input);
     for (size_t at = 0; at < G_N_ELEMENTS(junk); at++)
         g_ptr_array_add(inputs, g_bytes_new_static(junk[at], strlen(junk[at])));
     /* The third replay shows which results change by themselves, as the time of day does. */
@@ -110,8 +169,10 @@ bool fm_results_compare(FmTrial *trial, FmResults *results, FmDeadline deadline,
         bool changed = differs(old, new) && !differs(old, again->pdata[at]);
         results->visible |= old->exit_status != 0 || (old->output && *old->output);
         results->differences += changed;
+        results->refusals += changed && is_refused(old, new, refusals);
         if (at < baseline->samples)
             judge_sample(results, inputs->pdata[at], old, new, changed, refusals);
     }
+    judge_cuts(results, inputs, before, after, baseline->clean->len, refusals);
     return true;
 }

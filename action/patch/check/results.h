@@ -7,6 +7,7 @@ typedef struct {
     bool visible;     /* whether any result could be seen */
     GPtrArray *valid; /* GBytes: the samples that the project takes for more than junk */
     guint differences;
+    guint refusals;  /* those of them that the project took, and now treats as it treats junk */
     char *complaint; /* how the first sample that matters changed, or NULL */
 } FmResults;
 

@@ -32,6 +32,11 @@ static const struct {
     {fm_rule_zero, "by-zero", offsetof(FmCrash, stack), 1, 0},
     {fm_rule_early_release, "double-free|use-after-free", offsetof(FmCrash, release), 2, 0},
     {fm_rule_second_release, "double-free", offsetof(FmCrash, stack), 2, 2},
+    {fm_rule_wrapped_size, "heap-buffer-overflow", offsetof(FmCrash, allocation), 2, 0},
+    {fm_rule_recursion, "^stack-overflow", offsetof(FmCrash, stack), 5, 0},
+    {fm_rule_short_read, "uninitialized", offsetof(FmCrash, stack), 2, 0},
+    {fm_rule_unset_variable, "uninitialized", offsetof(FmCrash, stack), 4, 2},
+    {fm_rule_unset_memory, "uninitialized", offsetof(FmCrash, allocation), 1, 2},
     {fm_rule_leak, "leak", offsetof(FmCrash, stack), 3, 0},
 };
 

@@ -22,3 +22,9 @@ FmRule fm_rule_null, fm_rule_null_argument, fm_rule_zero;
 
 /* rules_lifetime.c */
 FmRule fm_rule_early_release, fm_rule_second_release, fm_rule_leak;
+
+/* rules_amount.c */
+FmRule fm_rule_wrapped_size, fm_rule_recursion;
+
+/* rules_unset.c */
+FmRule fm_rule_short_read, fm_rule_unset_variable, fm_rule_unset_memory;
