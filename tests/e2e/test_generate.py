@@ -110,7 +110,7 @@ def test_the_size_of_an_element_is_no_length(traps):
 
 
 def test_a_read_to_a_terminator_is_a_bug_and_the_harness_goes_on_with_one(traps):
-    assert "fuzz_terminated(data, size)" in sources(traps[0])["terminated_parse"]
+    assert "fuzz_terminated(&fuzz_whole)" in sources(traps[0])["terminated_parse"]
     assert verdicts(traps[1], "terminated_parse") == {"vulnerability"}
 
 

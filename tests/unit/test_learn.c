@@ -21,7 +21,12 @@ enum {
 static const struct {
     char letter;
     int uses;
-    FmType type;
+    struct {
+        const char *spelling, *target, *name;
+        FmTypeKind kind;
+        int depth, size;
+        bool is_const;
+    } type;
 } kinds[] = {
     {'v', 0, {"void", "void", NULL, FM_TYPE_VOID}},
     {'i', FM_USE_CHECKED, {"int", "int", NULL, FM_TYPE_INTEGER, .size = 4}},
@@ -51,12 +56,13 @@ static int set_type(FmType *type, char letter)
     size_t at = 0;
     while (kinds[at].letter != letter)
         at++;
-    GPtrArray *signature = type->signature;
-    *type = kinds[at].type;
-    type->spelling = g_strdup(type->spelling);
-    type->target = g_strdup(type->target);
-    type->name = g_strdup(type->name);
-    type->signature = signature;
+    type->spelling = g_strdup(kinds[at].type.spelling);
+    type->target = g_strdup(kinds[at].type.target);
+    type->name = g_strdup(kinds[at].type.name);
+    type->kind = kinds[at].type.kind;
+    type->depth = kinds[at].type.depth;
+    type->size = kinds[at].type.size;
+    type->is_const = kinds[at].type.is_const;
     return kinds[at].uses;
 }
 

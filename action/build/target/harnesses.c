@@ -178,7 +178,8 @@ static void add_harnesses_of(const FmBuild *build, GPtrArray *harnesses, const F
 static bool is_installed(const FmBuild *build, const FmUnit *unit)
 {
     const FmProgram *program = fm_build_find_program(
-        build->plan, &(FmHarness){.name = "", .origin = FM_ORIGIN_PROGRAM, .path = unit->path});
+        build->plan,
+        &(FmHarness){.name = unit->path, .origin = FM_ORIGIN_PROGRAM, .path = unit->path});
     g_autofree char *name = program ? g_path_get_basename(program->file) : NULL;
     return name && fm_strings_contain(build->plan->project->installed_programs, name);
 }

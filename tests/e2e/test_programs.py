@@ -1,0 +1,77 @@
+"""Whole programs, with the options that their code shows."""
+
+import struct
+
+import pytest
+from small import failing, functions
+
+TOOL = r"""
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define LETTERS "vwt:o:"
+
+static void widen(const char *line) { char *copy = malloc(8); strcpy(copy, line); puts(copy); free(copy); }
+static void title(const char *text) { char *copy = malloc(2); strcpy(copy, text); puts(copy); free(copy); }
+
+int main(int argc, char **argv)
+{
+    int wide = 0;
+    for (int c; (c = getopt(argc, argv, LETTERS)) != -1;) {
+        switch (c) {
+        case 'w': wide = 1; break;
+        case 't': title(optarg); break;
+        case 'o': fclose(fopen(optarg, "w")); break;
+        }
+    }
+    FILE *file = optind < argc ? fopen(argv[optind], "r") : NULL;
+    char line[64];
+    if (!file || !fgets(line, sizeof line, file))
+        return 1;
+    if (wide && line[0] == '!')
+        widen(line);
+    return 0;
+}
+"""
+HELPER = '#include <stdio.h>\nint main(void) { char *none = 0; return getchar() == 33 ? *none : 0; }\n'
+MAKEFILE = """all: tool doc/convert
+tool: tool.o
+doc/convert: doc/convert.o
+install: tool
+\tinstall -D tool $(DESTDIR)/usr/bin/tool
+"""
+LONG = b"!a line that is too long"
+VERBOSE, WIDE, TITLE = range(3)
+
+
+def with_options(data, *options):
+    return data + b"\xffAPI" + b"".join(struct.pack("<H6x", option) for option in options)
+
+
+@pytest.fixture(scope="module")
+def report(module_fuzzmend):
+    project = module_fuzzmend.project({"tool.c": TOOL, "doc/convert.c": HELPER, "Makefile": MAKEFILE})
+    inputs = [LONG, with_options(LONG, VERBOSE, WIDE, VERBOSE), with_options(b"text", TITLE)]
+    return module_fuzzmend.triage(project, inputs, "--no-patch")
+
+
+def test_a_finding_shows_the_shortest_command_line(report):
+    (finding,) = failing(report)
+    assert finding["location"]["function"] == "widen"
+    assert finding["calls"].splitlines()[-1] == "tool -w input"
+
+
+def test_a_crash_from_an_options_value_is_the_users_own(report):
+    others = {finding["location"]["function"]: finding["verdict"] for finding in report["findings"]}
+    assert others["title"] == "library_hardening"
+
+
+def test_a_helper_of_the_build_and_the_inside_of_a_tool_are_left_alone(report):
+    assert [harness["name"] for harness in report["harnesses"]] == ["tool"]
+
+
+def test_the_configuration_gives_command_lines(fuzzmend):
+    project = fuzzmend.project({"tool.c": TOOL, ".fuzzmend.yml": "command-lines: ['tool -w @@']\n"})
+    assert functions(failing(fuzzmend.triage(project, [LONG], "--no-patch"))) == ["widen"]
