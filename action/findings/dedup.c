@@ -122,7 +122,7 @@ FmFinding *fm_dedup_investigate(const FmDedup *dedup, const char *id, const FmCr
         if (dedup->harness->origin != FM_ORIGIN_PROJECT)
             options->review(finding, dedup->deadline, options->data);
     }
-    fm_assess_finding(finding, fm_build_project(dedup->tracked->build));
+    fm_findings_take_crash(finding, crash, fm_build_project(dedup->tracked->build));
     return finding;
 }
 

@@ -1,6 +1,7 @@
 #include "findings/findings.h"
 
 #include "base/limits.h"
+#include "cause/trail.h"
 #include "oracle/assess.h"
 
 enum {
@@ -64,6 +65,10 @@ void fm_findings_take_crash(FmFinding *finding, const FmCrash *crash, const FmPr
     fm_record_assign(&fm_crash_type, &finding->crash, crash);
     fm_text_set(&finding->digest, project->digest);
     finding->recalled = false;
+    g_autoptr(FmCode) code = fm_code_new(project->root);
+    g_ptr_array_unref(finding->evidence.trail);
+    finding->evidence.trail =
+        fm_trail_follow(&finding->crash, code, &finding->evidence.is_compared);
     fm_assess_finding(finding, project);
 }
 

@@ -151,6 +151,7 @@ static void note_present(FmFindings *tracked, Check *check)
         g_autofree char *route = fm_crash_route(check->crash);
         finding->input = g_bytes_ref(check->input);
         finding->minimised = false;
+        finding->evidence.end_byte = 0;
         if (g_ptr_array_remove(finding->variants, check->input))
             fm_findings_add_variant(finding, old);
         fm_match_remove_occurrence(finding, route);

@@ -3,6 +3,9 @@
 #include "base/lock.h"
 #include "base/log.h"
 #include "base/parallel.h"
+#include "cause/trail.h"
+#include "oracle/assess.h"
+#include "oracle/verdict.h"
 
 #define MOST_SECONDS 10.0
 
@@ -22,9 +25,9 @@ static const FmCrash *find_crash(const FmExamined *examined, const FmCrash *want
     return NULL;
 }
 
-/* `crash` is that of `input`, or NULL where the reproducer stays. */
+/* `crash` is that of `input`, or NULL where the reproducer stays. `bytes` give its bad value. */
 static void save_result(FmFindings *tracked, const FmFinding *old, GBytes *input,
-                        const FmCrash *crash, bool finished)
+                        const FmCrash *crash, const int *bytes, bool finished)
 {
     FM_LOCK(&tracked->lock);
     FM_LOCK_RECURSIVE(fm_store_mutex(tracked->store));
@@ -32,6 +35,10 @@ static void save_result(FmFindings *tracked, const FmFinding *old, GBytes *input
     g_autoptr(FmFinding) finding = fm_store_finding(tracked->store, old->id, &error);
     if (finding && g_bytes_equal(finding->input, old->input)) {
         finding->minimised = finished;
+        finding->evidence.first_byte = bytes[0];
+        finding->evidence.end_byte = bytes[1];
+        if (!crash && bytes[1] > 0)
+            fm_assess_finding(finding, fm_build_project(tracked->build));
         if (crash) {
             /* A fix that is too weak often stops the smallest input alone. */
             g_ptr_array_insert(finding->variants, 0, finding->input);
@@ -66,7 +73,12 @@ static void shrink(void *item, void *data)
             ? NULL
             : fm_examiner_run(examiner, inputs, 0, shrinking->deadline, NULL);
     const FmCrash *crash = results ? find_crash(results->pdata[0], &finding->crash) : NULL;
-    save_result(shrinking->tracked, finding, input, crash, finished && (crash || !results));
+    int bytes[2] = {0};
+    if (finding->crash.bounds->len > 0 && fm_verdict_accuses(finding->verdict) &&
+        !fm_trail_find_bytes(examiner, crash ?: &finding->crash, crash ? input : finding->input,
+                             &bytes[0], &bytes[1], shrinking->deadline))
+        bytes[1] = 0;
+    save_result(shrinking->tracked, finding, input, crash, bytes, finished && (crash || !results));
 }
 
 bool fm_shrink_findings(FmFindings *tracked, int jobs, guint *count, FmDeadline deadline,

@@ -131,6 +131,27 @@ static void add_quote(GString *text, const char *lead, const FmFrame *frame, con
     g_string_append_printf(text, " %s %s:%d: `%s`", lead, frame->path, frame->line, quote);
 }
 
+static void add_trail(GString *text, const FmFinding *finding)
+{
+    const FmEvidence *evidence = &finding->evidence;
+    const GPtrArray *trail = evidence->trail;
+    if (finding->crash.bounds->len == 0 || (trail->len == 0 && evidence->end_byte == 0))
+        return;
+    g_string_append_printf(text, " `%s` comes from ", (char *)finding->crash.bounds->pdata[0]);
+    if (evidence->end_byte == evidence->first_byte + 1)
+        g_string_append_printf(text, "byte %d of the input", evidence->first_byte);
+    else if (evidence->end_byte > 0)
+        g_string_append_printf(text, "bytes %d to %d of the input", evidence->first_byte,
+                               evidence->end_byte - 1);
+    if (trail->len > 0) {
+        g_autofree char *origin = place_of(trail->pdata[trail->len - 1]);
+        g_string_append_printf(text, "%s%s, and %s", evidence->end_byte ? " in " : "", origin,
+                               evidence->is_compared ? "the tests on its way let it through"
+                                                     : "no `if` on its way compares it");
+    }
+    g_string_append_c(text, '.');
+}
+
 static char *root_cause(const FmFinding *finding, const char *root)
 {
     const FmCrash *crash = &finding->crash;
@@ -141,6 +162,7 @@ static char *root_cause(const FmFinding *finding, const char *root)
     if (site && site->owner == FM_OWNER_PROJECT && site != innermost &&
         !fm_kind_has(crash, "identity", "cycle"))
         g_string_append_printf(text, " It does so through the helper %s.", innermost->function);
+    add_trail(text, finding);
     if (site)
         add_quote(text, "See", site, root);
     return g_string_free(text, false);
@@ -151,7 +173,7 @@ static char *reachability(const FmFinding *finding)
     static const char *const origins[] = {
         [FM_ORIGIN_PROJECT] = "The project's own harness %s passes",
         [FM_ORIGIN_PROGRAM] = "The harness %s runs the project's own program, and passes",
-        [FM_ORIGIN_GENERATED] = "The harness %s, written by rule from the public headers, passes",
+        [FM_ORIGIN_GENERATED] = "The harness %s, learned by rule from the project, passes",
         [FM_ORIGIN_MODEL] = "The harness %s, written by a model, passes",
     };
     GString *text = g_string_new(origins[finding->harness.origin]);

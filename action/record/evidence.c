@@ -15,5 +15,7 @@ FM_DEFINE_RECORD(FmEvidence, fm_evidence, FM_FIELD_OF(FmEvidence, repeat, ENUM, 
                  FM_FIELD(FmEvidence, needs_no_input, BOOL),
                  FM_FIELD(FmEvidence, is_from_arguments, BOOL),
                  FM_FIELD(FmEvidence, was_clean, BOOL), FM_FIELD(FmEvidence, is_own_code, BOOL),
-                 FM_FIELD(FmEvidence, has_opinion, BOOL),
+                 FM_FIELD_OF(FmEvidence, trail, RECORDS, &fm_frame_type),
+                 FM_FIELD(FmEvidence, is_compared, BOOL), FM_FIELD(FmEvidence, first_byte, INT),
+                 FM_FIELD(FmEvidence, end_byte, INT), FM_FIELD(FmEvidence, has_opinion, BOOL),
                  FM_FIELD_OF(FmEvidence, opinion, ENUM, fm_verdict_names));

@@ -1,7 +1,7 @@
 /* What replays have shown of a crash, and the verdicts that oracle/verdict.h draws from it. */
 #pragma once
 
-#include "record/record.h"
+#include "record/crash.h"
 
 typedef enum {
     FM_VERDICT_VULNERABILITY,
@@ -51,6 +51,10 @@ typedef struct {
     bool is_from_arguments; /* so do they, under the same command line */
     bool was_clean;         /* on a base with the same callers, under the same harness */
     bool is_own_code;       /* the faulty code is proved to be the change's own */
+    GPtrArray *trail; /* FmFrame that set or pass the bad index or length, the nearest first */
+    bool is_compared; /* on that way */
+    int first_byte;   /* of the reproducer that gives it */
+    int end_byte;     /* past the last, or 0 where none is known */
     bool has_opinion;
     FmVerdict opinion; /* a model's */
 } FmEvidence;

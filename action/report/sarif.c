@@ -299,6 +299,11 @@ static void add_result(cJSON *results, cJSON *rules, const FmFinding *finding)
     add_text(result, finding);
     cJSON *flows = cJSON_AddArrayToObject(result, "codeFlows");
     add_flow(flows, "Calls that lead to the crash", finding->crash.stack);
+    g_autoptr(GPtrArray) trail = g_ptr_array_new();
+    g_ptr_array_extend(trail, finding->evidence.trail, NULL, NULL);
+    if (trail->len > 0 && fm_crash_site(&finding->crash))
+        g_ptr_array_insert(trail, 0, (FmFrame *)fm_crash_site(&finding->crash));
+    add_flow(flows, "Where the bad value comes from", trail);
     add_flow(flows, "Calls that freed the memory", finding->crash.release);
     add_flow(flows, "Calls that allocated the memory", finding->crash.allocation);
 }

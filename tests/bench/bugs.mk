@@ -14,3 +14,7 @@ bench-changes: all
 .PHONY: bench-first-sight
 bench-first-sight: all
 	@$(PYTHON) tests/bench/first_sight.py --binary $(BUILD)/fuzzmend $(BENCH_OPTIONS)
+
+.PHONY: bench-names
+bench-names: all
+	@$(PYTHON) tests/bench/names.py --binary $(BUILD)/fuzzmend $(BENCH_OPTIONS)

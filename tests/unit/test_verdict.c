@@ -84,7 +84,9 @@ static void test_case(const void *data)
     add_frames(finding->crash.allocation, row->allocation);
     add_frames(finding->crash.release, row->release);
     finding->crash.site = MAX(fm_stack_next_own(finding->crash.stack, 0), 0);
-    fm_record_assign(&fm_evidence_type, &finding->evidence, &row->evidence);
+    FmEvidence evidence = row->evidence;
+    g_autoptr(GPtrArray) trail = evidence.trail = fm_frame_list_new();
+    fm_record_assign(&fm_evidence_type, &finding->evidence, &evidence);
 
     FmJudgement judgement = fm_verdict_decide(finding);
     g_assert_cmpstr(fm_verdict_names[judgement.verdict], ==, fm_verdict_names[row->verdict]);

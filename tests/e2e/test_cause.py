@@ -1,0 +1,36 @@
+"""A finding says where its bad value came from."""
+
+import json
+
+from small import OWN, files
+
+HELPERS = """
+static int table[16];
+static int look_up(unsigned index)
+{
+    return table[index];
+}
+"""
+BODY = """
+    if (n < 6 || memcmp(in, "HEAD", 4) != 0)
+        return -1;
+    unsigned count = in[4];
+    unsigned last = count - 1;
+    return count ? look_up(last) : 0;
+"""
+
+
+def test_the_value_is_followed_to_its_byte(fuzzmend):
+    project = fuzzmend.project(files(BODY, HELPERS))
+    (finding,) = fuzzmend.triage(project, [b"HEAD\x12x"], *OWN)["findings"]
+    lines = (project / "take.c").read_text().splitlines()
+    read = lines.index("    unsigned count = in[4];") + 1
+    assert (
+        f"comes from byte 4 of the input in take (take.c:{read}), and no `if` on its way compares it."
+        in finding["analysis"]["root_cause"]
+    )
+    (result,) = json.loads((fuzzmend.out / "results.sarif").read_text())["runs"][0]["results"]
+    (flow,) = [flow for flow in result["codeFlows"] if "bad value" in flow["message"]["text"]]
+    steps = [step["location"]["physicalLocation"] for step in flow["threadFlows"][0]["locations"]]
+    assert steps[0]["region"]["startLine"] == read
+    assert steps[-1]["region"]["startLine"] == finding["location"]["line"]
