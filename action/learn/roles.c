@@ -432,14 +432,17 @@ int fm_roles_find_input(const FmApiFunction *function, const FmArg *args)
     for (guint i = 0; i < function->parameters->len; i++) {
         const FmParameter *parameter = function->parameters->pdata[i];
         if (!fm_roles_is_input(args[i].kind) || parameter->uses & FM_USE_MODE ||
-            is_sink(parameter) || fm_roles_usually_null(parameter))
+            is_sink(parameter) ||
+            (fm_roles_usually_null(parameter) &&
+             !(args[i].kind == FM_ARG_BYTES && parameter->uses & FM_USE_READ)))
             continue;
         /* What is only kept, or opened by nobody, labels the text that is taken apart. */
         bool is_label = args[i].kind == FM_ARG_PATH
                             ? !(parameter->uses & FM_USE_PATH)
                             : args[i].kind >= FM_ARG_STRING &&
                                   !(parameter->uses & (FM_USE_ARRAY | FM_USE_STORED));
-        int rank = (int)args[i].kind + (is_label ? FM_ARG_FRAME : 0);
+        int rank =
+            (int)args[i].kind + FM_ARG_FRAME * (is_label + 2 * fm_roles_usually_null(parameter));
         if (rank < best_rank) {
             best = (int)i;
             best_rank = rank;

@@ -48,11 +48,11 @@ def test_a_change_that_crashes_on_every_input_fails(fuzzmend, own_harness):
 
 
 def test_a_change_may_ask_more_of_callers_that_change_with_it(fuzzmend):
-    header = "#include <stddef.h>\nvoid ready(void);\nint take(const unsigned char *in, size_t n);\n"
+    header = "#include <stddef.h>\nvoid ready(int *to);\nint take(const unsigned char *in, size_t n);\n"
     body = "if (n > 1 && in[0] == 'x') return *table;\nif (n && in[0] == 'y') return 2;"
     project = fuzzmend.project(
         {
-            "take.c": files(body, "static int one, *table = &one;\nvoid ready(void) {\ntable = &one;\n}")[
+            "take.c": files(body, "static int one, *table = &one;\nvoid ready(int *to) {\ntable = to;\n}")[
                 "take.c"
             ],
             "take.h": header,
@@ -60,7 +60,7 @@ def test_a_change_may_ask_more_of_callers_that_change_with_it(fuzzmend):
         }
     )
     base = change(project, "take.c", ", *table = &one;", ", *table;")
-    edit(project / "tests/use.c", "return take", "ready();\n    return take")
+    edit(project / "tests/use.c", "return take", "ready(&(int){0});\n    return take")
     report = fuzzmend.triage(project, ["xx"], "--no-patch", "--base", base, status=0)
     assert [finding["verdict"] for finding in report["findings"]] == ["needs_investigation"]
 

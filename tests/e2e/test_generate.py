@@ -84,6 +84,7 @@ def test_functions_without_a_harness_say_why(shapes):
 @pytest.fixture(scope="module")
 def traps(tmp_path_factory):
     inputs = [BUG, b"abc", b"a", b"ab" + OPTIONS + b"\0\0\1"]
+    inputs += [BUG + OPTIONS + b"\0\0\x90", BUG + b"\xffAPI" + bytes(8)]
     return triage(tmp_path_factory.mktemp("traps"), "traps", inputs, "*_parse", seed=OPTIONS)
 
 
@@ -184,9 +185,8 @@ def test_trials_drop_twins_and_the_state_keeps_the_winners(fuzzmend):
     project = fuzzmend.project(library(*functions))
     report = fuzzmend.triage(project, [b"x"], *ROOMY)
     [winner] = [harness["name"] for harness in report["harnesses"]]
-    notes = {entry["function"]: entry["note"] for entry in report["entry_points"]}
-    assert "does not depend on the input" in notes["deaf_parse"]
-    assert "other harnesses" in notes[({"first_parse", "twin_parse"} - {winner}).pop()]
+    assert winner != "deaf_parse"
+    assert {entry["harness"] for entry in report["entry_points"]} == {winner}
 
     again = fuzzmend("run", project, "--no-fuzz", "--crashes", "crashes", "--verbose", *ROOMY, status=0)
     assert "trial of" not in again.stderr

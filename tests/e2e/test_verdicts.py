@@ -178,7 +178,7 @@ def test_a_comment_is_shown_as_context(written):
     ("function", "reason"),
     [
         ("padded_parse", "sets a condition"),
-        ("grid_parse", "a number that the harness guessed"),
+        ("grid_parse", "a number that the harness chose"),
         ("late_parse", "set only by functions"),
     ],
 )

@@ -152,6 +152,24 @@ static FmProg *replace_guesses(const FmSuspect *suspect, FmForm form, const char
     return has_any ? g_steal_pointer(&changed) : NULL;
 }
 
+/* Whether a changed prog gets as far as the call that crashed. A constructor may refuse its
+ * numbers. */
+static bool reaches_call(const FmSuspect *suspect, const FmProg *changed)
+{
+    g_autoptr(FmProg) probe = fm_prog_copy(changed);
+    FmOp *call = suspect->at.op ? fm_prog_find(probe, suspect->at.op->id) : NULL;
+    if (!call || call->kind != FM_OP_CALL || suspect->at.is_destructor)
+        return true;
+    g_autoptr(FmOp) stop = fm_op_new();
+    stop->id = call->id;
+    stop->phase = call->phase;
+    stop->callee = g_strdup("abort");
+    fm_record_assign(&fm_op_type, call, stop);
+    g_autoptr(GPtrArray) inputs = fm_inputs_new();
+    g_ptr_array_add(inputs, g_bytes_ref(suspect->experiment->input));
+    return fm_experiment_run(suspect->experiment, probe, inputs, NULL).clean == 0;
+}
+
 /* A bug that the input causes is still there with other numbers, and with zeros in place of NULL.
  */
 FmMisuse fm_suspect_guesses(const FmSuspect *suspect)
@@ -171,7 +189,7 @@ FmMisuse fm_suspect_guesses(const FmSuspect *suspect)
                     "The harness passes a struct of zeros, which may need to be set up.",
                     FM_MEND_NONE, NULL);
             if (value->kind == FM_VALUE_CONST &&
-                ((is_refusal && op->phase != FM_PHASE_FEED) || is_near))
+                ((is_refusal && op->phase > FM_PHASE_FEED) || is_near))
                 return fm_suspect_doubt(number, is_near ? FM_MEND_DROP_CALL : FM_MEND_NONE, op);
         }
     }
@@ -182,7 +200,8 @@ FmMisuse fm_suspect_guesses(const FmSuspect *suspect)
     static const char *const others[] = {"2", "200"};
     for (size_t i = 0; i < G_N_ELEMENTS(others); i++) {
         g_autoptr(FmProg) changed = replace_guesses(suspect, FM_FORM_NUMBER, others[i]);
-        if (changed && !fm_experiment_persists(suspect->experiment, changed))
+        if (changed && !fm_experiment_persists(suspect->experiment, changed) &&
+            reaches_call(suspect, changed))
             return fm_suspect_doubt(number, FM_MEND_NONE, NULL);
     }
     return (FmMisuse){0};

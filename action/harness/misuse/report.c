@@ -201,9 +201,14 @@ static FmMisuse judge_entry(const FmSuspect *suspect, bool stops)
         (entry->sightings->len == 0 || suspect->at.depth <= SHALLOW))
         return fm_suspect_doubt("The function takes bytes with no length, so it must trust them.",
                                 drop_if_further(op), op);
-    if (entry && entry->is_inner && entry->function->header && suspect->at.depth <= 2 * SHALLOW &&
-        (stops || fm_suspect_is(suspect, "null-dereference") ||
-         (kind == FM_ARG_TEXT && suspect->allocated.is_direct)))
+    bool has_guess = false;
+    FM_EACH(const FmValue, value, op->arguments)
+        has_guess |= value->witness == FM_WITNESS_GUESS && value->form != FM_FORM_NULL;
+    if (entry && entry->is_inner && entry->function->header &&
+        ((has_guess && entry->sightings->len == 0) ||
+         (suspect->at.depth <= 2 * SHALLOW &&
+          (stops || fm_suspect_is(suspect, "null-dereference") ||
+           (kind == FM_ARG_TEXT && suspect->allocated.is_direct)))))
         return fm_suspect_doubt("The library calls this function itself and its tests never do, so "
                                 "it may expect checks to have been made.",
                                 drop_if_further(op), op);

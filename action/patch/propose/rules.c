@@ -18,6 +18,7 @@ static const struct {
 } rules[] = {
     {fm_rule_format, "format|null|use-after|" BOUNDS, offsetof(FmCrash, stack), 3, 0},
     {fm_rule_limit, OVERFLOW, offsetof(FmCrash, stack), 2, 0},
+    {fm_rule_wrapped_size, "heap-buffer-overflow", offsetof(FmCrash, allocation), 2, 0},
     {fm_rule_allocation, OVERFLOW, offsetof(FmCrash, allocation), 2, 0},
     {fm_rule_string_copy, BOUNDS, offsetof(FmCrash, stack), 1, 1},
     {fm_rule_scan_width, OVERFLOW, offsetof(FmCrash, stack), 1, 0},
@@ -32,7 +33,6 @@ static const struct {
     {fm_rule_zero, "by-zero", offsetof(FmCrash, stack), 1, 0},
     {fm_rule_early_release, "double-free|use-after-free", offsetof(FmCrash, release), 2, 0},
     {fm_rule_second_release, "double-free", offsetof(FmCrash, stack), 2, 2},
-    {fm_rule_wrapped_size, "heap-buffer-overflow", offsetof(FmCrash, allocation), 2, 0},
     {fm_rule_recursion, "^stack-overflow", offsetof(FmCrash, stack), 5, 0},
     {fm_rule_short_read, "uninitialized", offsetof(FmCrash, stack), 2, 0},
     {fm_rule_unset_variable, "uninitialized", offsetof(FmCrash, stack), 4, 2},
