@@ -137,4 +137,3 @@ FmReached *fm_graph_changed(const FmGraph *graph, const GPtrArray *changed)
         g_hash_table_insert(files, file->path, file->lines);
     return functions_with(graph, files);
 }
-

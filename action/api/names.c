@@ -5,7 +5,8 @@
 
 static const char *const words[] = {
     [FM_NAMES_LENGTH] = "*len *length *size sz *bytes n count cap*",
-    [FM_NAMES_NO_LENGTH] = "elem* item offset pos* index width height flag* option* mode type level",
+    [FM_NAMES_NO_LENGTH] =
+        "elem* item offset pos* index width height flag* option* mode type level",
     [FM_NAMES_END] = "*end last stop",
     [FM_NAMES_INPUT] = "in input* src source",
     [FM_NAMES_OUTPUT] = "out* dst dest* result*",

@@ -7,7 +7,8 @@
 
 FmDraft *fm_draft_new(FmCatalog *catalog, FmProg *prog)
 {
-    FmDraft draft = {catalog, prog, prog->ops, g_array_new(FALSE, FALSE, sizeof(FmBinding)), g_array_new(FALSE, FALSE, sizeof(int))};
+    FmDraft draft = {catalog, prog, prog->ops, g_array_new(FALSE, FALSE, sizeof(FmBinding)),
+                     g_array_new(FALSE, FALSE, sizeof(int))};
     return g_memdup2(&draft, sizeof draft);
 }
 
@@ -21,8 +22,8 @@ void fm_draft_free(FmDraft *draft)
 
 FmDraftMark fm_draft_mark(const FmDraft *draft)
 {
-    return (FmDraftMark){draft->ops->len, draft->prog->variables->len, draft->bindings->len, draft->objects->len,
-                         draft->prog->options, draft->arguments};
+    return (FmDraftMark){draft->ops->len,     draft->prog->variables->len, draft->bindings->len,
+                         draft->objects->len, draft->prog->options,        draft->arguments};
 }
 
 void fm_draft_rewind(FmDraft *draft, FmDraftMark mark)
@@ -77,7 +78,9 @@ int fm_draft_variable(FmDraft *draft, const char *wish, const char *type)
     g_autofree char *stem = g_ascii_strdown(wish && *wish ? wish : "value", -1);
     stem[MIN(strcspn(stem, "<"), 24)] = '\0';
     FmVariable *variable = fm_variable_new();
-    variable->name = g_strdup_printf("%s_v%u", g_strcanon(stem, G_CSET_a_2_z G_CSET_DIGITS, '_') + strspn(stem, "_" G_CSET_DIGITS),
+    variable->name = g_strdup_printf("%s_v%u",
+                                     g_strcanon(stem, G_CSET_a_2_z G_CSET_DIGITS, '_') +
+                                         strspn(stem, "_" G_CSET_DIGITS),
                                      draft->prog->variables->len + 1);
     variable->type = g_strdup(type);
     g_ptr_array_add(draft->prog->variables, variable);
@@ -86,17 +89,21 @@ int fm_draft_variable(FmDraft *draft, const char *wish, const char *type)
 
 char *fm_draft_pointer_type(const FmType *type)
 {
-    if (type->kind == FM_TYPE_FUNCTION || (type->is_handle && type->depth == 1 && !type->is_reference))
+    if (type->kind == FM_TYPE_FUNCTION ||
+        (type->is_handle && type->depth == 1 && !type->is_reference))
         return g_strdup(type->spelling);
     bool has_star = strchr(type->target, '*') != NULL;
-    return g_strconcat(type->is_const && !has_star && !g_str_has_prefix(type->target, "const ") ? "const " : "", type->target, has_star ? "*" : " *", NULL);
+    return g_strconcat(
+        type->is_const && !has_star && !g_str_has_prefix(type->target, "const ") ? "const " : "",
+        type->target, has_star ? "*" : " *", NULL);
 }
 
 int fm_draft_object(FmDraft *draft, const FmType *type)
 {
-    g_autofree char *spelling = type->is_smart                          ? g_strconcat(type->name, " *", NULL)
-                                : type->depth + type->is_reference == 2 ? g_strdup(type->target)
-                                                                        : fm_draft_pointer_type(type);
+    g_autofree char *spelling = type->is_smart ? g_strconcat(type->name, " *", NULL)
+                                : type->depth + type->is_reference == 2
+                                    ? g_strdup(type->target)
+                                    : fm_draft_pointer_type(type);
     g_autofree char *plain = g_strndup(type->name, strcspn(type->name, "<"));
     int number = fm_draft_variable(draft, fm_names_unqualified(plain), spelling);
     FmVariable *variable = fm_prog_variable(draft->prog, number);
@@ -124,7 +131,8 @@ FmValue *fm_draft_value(FmValueKind kind, FmForm form, FmWitness witness)
 
 FmValue *fm_draft_constant(const char *text, FmWitness witness)
 {
-    FmValue *value = fm_draft_value(FM_VALUE_CONST, g_str_equal(text, "NULL") ? FM_FORM_NULL : FM_FORM_PLAIN, witness);
+    FmValue *value = fm_draft_value(
+        FM_VALUE_CONST, g_str_equal(text, "NULL") ? FM_FORM_NULL : FM_FORM_PLAIN, witness);
     value->text = g_strdup(text);
     return value;
 }
@@ -161,7 +169,9 @@ const FmPassed *fm_draft_passed(const FmRequest *request, int position)
 
 FmWitness fm_draft_witness(FmSighting sighting)
 {
-    return !sighting.usage ? FM_WITNESS_BODY : sighting.usage->is_traced ? FM_WITNESS_TRACE : FM_WITNESS_CALLER;
+    return !sighting.usage             ? FM_WITNESS_BODY
+           : sighting.usage->is_traced ? FM_WITNESS_TRACE
+                                       : FM_WITNESS_CALLER;
 }
 
 bool fm_draft_is_used_later(FmSighting sighting, int theirs)

@@ -5,10 +5,13 @@
 #include "prog/prog.h"
 
 /* NULL, with a sentence in `*problem`, where it cannot be called. */
-FmProg *fm_learn_prog(FmCatalog *catalog, const FmProject *project, const FmEntrySpec *spec, char **problem);
+FmProg *fm_learn_prog(FmCatalog *catalog, const FmProject *project, const FmEntrySpec *spec,
+                      char **problem);
 
-/* Sets its language and includes from what it calls. `all` takes the whole sets of those headers. */
+/* Sets its language and includes from what it calls. `all` takes the whole sets of those headers.
+ */
 void fm_learn_declare(const FmCatalog *catalog, const FmProject *project, FmProg *prog, bool all);
 
-/* Whether every function that its ops call is still there. Blocks that lack theirs are taken out. */
+/* Whether every function that its ops call is still there. Blocks that lack theirs are taken out.
+ */
 bool fm_learn_refit(const FmCatalog *catalog, FmProg *prog);

@@ -4,10 +4,12 @@
 #include "learn/draft.h"
 
 /* A control over the values that suit a parameter or field. `passed` may be NULL. */
-FmValue *fm_numbers_choose(FmDraft *draft, const FmParameter *parameter, const FmPassed *passed, FmWitness witness);
+FmValue *fm_numbers_choose(FmDraft *draft, const FmParameter *parameter, const FmPassed *passed,
+                           FmWitness witness);
 
 /* A control over `choices`, of which the first is the usual; a constant where that is all. */
-FmValue *fm_numbers_control(FmDraft *draft, FmForm form, const char *type, const GPtrArray *choices, FmWitness witness);
+FmValue *fm_numbers_control(FmDraft *draft, FmForm form, const char *type, const GPtrArray *choices,
+                            FmWitness witness);
 
 /* The enumerator of a status that means success, or NULL. */
 const char *fm_numbers_success(const FmCatalog *catalog, const FmType *type);

@@ -119,7 +119,7 @@ const FmNode *fm_node_uncast(const FmNode *node)
 
 bool fm_node_is_integer(const FmNode *node)
 {
-    return node->value == FM_VALUE_SIGNED || node->value == FM_VALUE_UNSIGNED;
+    return node->value == FM_HOLDS_SIGNED || node->value == FM_HOLDS_UNSIGNED;
 }
 
 bool fm_node_contains(const FmNode *outer, const FmNode *inner)

@@ -32,14 +32,14 @@ typedef enum {
 } FmNodeKind;
 
 typedef enum {
-    FM_VALUE_OTHER,
-    FM_VALUE_VOID,
-    FM_VALUE_BOOL,
-    FM_VALUE_SIGNED,
-    FM_VALUE_UNSIGNED,
-    FM_VALUE_POINTER,
-    FM_VALUE_ARRAY,
-} FmValueKind;
+    FM_HOLDS_OTHER,
+    FM_HOLDS_VOID,
+    FM_HOLDS_BOOL,
+    FM_HOLDS_SIGNED,
+    FM_HOLDS_UNSIGNED,
+    FM_HOLDS_POINTER,
+    FM_HOLDS_ARRAY,
+} FmHolds;
 
 /* Where the thing that a name, member or call refers to is declared. */
 typedef enum {
@@ -58,7 +58,7 @@ typedef struct FmNode {
     int line;
     int end_line;
     char *name;
-    FmValueKind value; /* of a function: what it returns */
+    FmHolds value; /* of a function: what it returns */
     char *type;
     gint64 element_size; /* of what a pointer or array holds, or 0 */
     char *bound;         /* the text between the brackets of an array's declaration, or NULL */

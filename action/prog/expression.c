@@ -11,13 +11,20 @@ enum {
 static const char *const pieces[] = {"fuzz_whole", "fuzz_head", "fuzz_tail", "fuzz_second"};
 
 static const char *const helpers[FM_FORM_JUMP + 1] = {
-    [FM_FORM_BYTES] = "fuzz_bytes",           [FM_FORM_TERMINATED] = "fuzz_terminated",
-    [FM_FORM_TEXT] = "fuzz_text",             [FM_FORM_PATH] = "fuzz_path",
-    [FM_FORM_FILE] = "fuzz_file",             [FM_FORM_GIVEN_FILE] = "fuzz_given_file",
-    [FM_FORM_DESCRIPTOR] = "fuzz_descriptor", [FM_FORM_SOCKET] = "fuzz_socket",
-    [FM_FORM_ISTREAM] = "*fuzz_istream",      [FM_FORM_CONTAINER] = "fuzz_container",
-    [FM_FORM_VIEW] = "fuzz_view",             [FM_FORM_SPACE] = "fuzz_space",
-    [FM_FORM_ROWS] = "fuzz_rows",             [FM_FORM_SINK] = "fuzz_sink",
+    [FM_FORM_BYTES] = "fuzz_bytes",
+    [FM_FORM_TERMINATED] = "fuzz_terminated",
+    [FM_FORM_TEXT] = "fuzz_text",
+    [FM_FORM_PATH] = "fuzz_path",
+    [FM_FORM_FILE] = "fuzz_file",
+    [FM_FORM_GIVEN_FILE] = "fuzz_given_file",
+    [FM_FORM_DESCRIPTOR] = "fuzz_descriptor",
+    [FM_FORM_SOCKET] = "fuzz_socket",
+    [FM_FORM_ISTREAM] = "*fuzz_istream",
+    [FM_FORM_CONTAINER] = "fuzz_container",
+    [FM_FORM_VIEW] = "fuzz_view",
+    [FM_FORM_SPACE] = "fuzz_space",
+    [FM_FORM_ROWS] = "fuzz_rows",
+    [FM_FORM_SINK] = "fuzz_sink",
 };
 
 char *fm_expression_declare(const char *type, const char *name)
@@ -55,7 +62,8 @@ static char *input_of(const FmValue *value)
 static char *control_of(FmExpressionScope *scope, const FmOp *op, const FmValue *value)
 {
     g_autofree char *byte = fm_expression_option(op, value->option);
-    g_autofree char *list = fm_strings_join(value->choices, value->form == FM_FORM_FLAGS ? " | " : ", ");
+    g_autofree char *list =
+        fm_strings_join(value->choices, value->form == FM_FORM_FLAGS ? " | " : ", ");
     if (value->form == FM_FORM_FLAGS)
         return g_strdup_printf("((%s) ^ fuzz_bits(%s, %s))", value->text, byte, list);
     g_autofree char *name = g_strdup_printf("choices%u", scope->tables->len + 1);
@@ -101,10 +109,12 @@ static char *reader_body(const FmValue *callback, bool returns)
                                at + 1, at + 2, at + 1);
     if (is_pointer_at(callback, at + 1))
         return g_strdup_printf("*a%d = fuzz_read(a%d, *a%d);%s%s;", at + 1, at, at + 1,
-                               returns ? "\n    return " : "", returns ? callback->text ?: "0" : "");
+                               returns ? "\n    return " : "",
+                               returns ? callback->text ?: "0" : "");
     if (callback->gives_count)
         return g_strdup_printf("*a%d = fuzz_read(a%d, a%d);%s%s;", at + 2, at, at + 1,
-                               returns ? "\n    return " : "", returns ? callback->text ?: "0" : "");
+                               returns ? "\n    return " : "",
+                               returns ? callback->text ?: "0" : "");
     if (!returns)
         return g_strdup_printf("fuzz_read(memset(a%d, 0, a%d), a%d);", at, at + 1, at + 1);
     if (callback->text)
@@ -120,8 +130,8 @@ static char *device_body(const FmValue *callback, bool returns)
     g_autofree char *block =
         callback->is_paired ? g_strdup_printf("(uint64_t)a%d * %d + ", at - 2, DEVICE_BLOCK) : NULL;
     g_autofree char *count = g_strdup_printf("a%d", at + 1);
-    return g_strdup_printf("fuzz_device(%sa%d, (void *)a%d, %s, %d);%s%s%s", block ?: "", at - 1, at,
-                           count, callback->form == FM_FORM_DEVICE_WRITER,
+    return g_strdup_printf("fuzz_device(%sa%d, (void *)a%d, %s, %d);%s%s%s", block ?: "", at - 1,
+                           at, count, callback->form == FM_FORM_DEVICE_WRITER,
                            returns ? "\n    return " : "", returns ? callback->text ?: count : "",
                            returns ? ";" : "");
 }
@@ -142,8 +152,8 @@ static char *callback_body(const FmValue *callback)
     if (callback->form == FM_FORM_WRITER)
         return g_strdup_printf("return a%d;", callback->count + 1 + (callback->is_paired));
     /* Libraries differ on whether 0 or 1 means "go on", and both are fair answers. */
-    return g_strdup_printf("return (%s)!(fuzz_option(%d) & 1);", (char *)callback->choices->pdata[0],
-                           FM_TRAILER_PROCEED);
+    return g_strdup_printf("return (%s)!(fuzz_option(%d) & 1);",
+                           (char *)callback->choices->pdata[0], FM_TRAILER_PROCEED);
 }
 
 static char *callback_of(FmExpressionScope *scope, const FmValue *callback)
@@ -188,8 +198,9 @@ static char *unconverted(FmExpressionScope *scope, const FmOp *op, const FmValue
     case FM_VALUE_CALLBACK:
         return callback_of(scope, value);
     default:
-        return g_strdup_printf(value->type && strchr(value->text, ' ') && *value->text != '"' ? "(%s)" : "%s",
-                               value->text);
+        return g_strdup_printf(
+            value->type && strchr(value->text, ' ') && *value->text != '"' ? "(%s)" : "%s",
+            value->text);
     }
 }
 
@@ -197,8 +208,8 @@ char *fm_expression_value(FmExpressionScope *scope, const FmOp *op, const FmValu
 {
     g_autofree char *text = unconverted(scope, op, value);
     /* C converts numbers and pointers to void by itself. */
-    bool is_cast = value->type && (scope->is_cxx || value->kind == FM_VALUE_INPUT ||
-                                   value->kind == FM_VALUE_REF ||
-                                   (value->kind == FM_VALUE_CONST && *text == '"'));
+    bool is_cast = value->type &&
+                   (scope->is_cxx || value->kind == FM_VALUE_INPUT || value->kind == FM_VALUE_REF ||
+                    (value->kind == FM_VALUE_CONST && *text == '"'));
     return is_cast ? g_strdup_printf("(%s)%s", value->type, text) : g_steal_pointer(&text);
 }

@@ -59,7 +59,8 @@ static bool drop_call(GPtrArray *ops, const FmOp *call, bool is_choice)
         }
         if (op != call)
             return drop_call(op->body, call, op->kind == FM_OP_CHOOSE);
-        bool stands_alone = call->is_optional || (call->phase == FM_PHASE_SET_UP && !call->made && !call->result);
+        bool stands_alone =
+            call->is_optional || (call->phase == FM_PHASE_SET_UP && !call->made && !call->result);
         if (is_choice || (call->phase != FM_PHASE_FOLLOW && !stands_alone))
             return false;
         for (guint last = stands_alone ? i + 1 : ops->len; last-- > i;)
@@ -87,7 +88,8 @@ bool fm_mend_apply(FmProg *prog, FmMend mend, int id, const char *reason)
     if (!op && id)
         return true;
     if (!op)
-        return mend == FM_MEND_FIX_CONTROLS && fix_controls(&(FmOp){.arguments = &(GPtrArray){0}, .body = prog->ops});
+        return mend == FM_MEND_FIX_CONTROLS &&
+               fix_controls(&(FmOp){.arguments = &(GPtrArray){0}, .body = prog->ops});
     if (mend == FM_MEND_FIX_CONTROLS && fix_controls(block ?: op))
         return true;
     if (mend == FM_MEND_DROP_DESTRUCTOR && op->destructor) {

@@ -70,7 +70,7 @@ merge_base_with() {
 fetch_submodules() {
     local mode commit path
     while read -r -d '' mode _ commit path; do
-        [ "$mode" = 160000 ] && [ -e "$path/.git" ] || continue
+        if [ "$mode" != 160000 ] || [ ! -e "$path/.git" ]; then continue; fi
         (cd -- "$path" && { commit_of "$commit" >/dev/null || fetch 1 "$commit"; } && fetch_submodules "$commit") || true
     done < <(git ls-tree -r -z "$1")
 }

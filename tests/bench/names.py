@@ -45,7 +45,9 @@ def disguise(source: Path) -> dict[str, str]:
     texts = {path: path.read_text("latin-1") for path in files if path.is_file()}
     kept = system_names()
     # What macros paste together cannot be renamed apart.
-    pasted = {word for text in texts.values() for pair in re.findall(r"(\w+)\s*##\s*(\w+)", text) for word in pair}
+    pasted = {
+        word for text in texts.values() for pair in re.findall(r"(\w+)\s*##\s*(\w+)", text) for word in pair
+    }
     parts = tuple(word for word in pasted if "_" in word)
     names: dict[str, str] = {}
 
@@ -82,7 +84,9 @@ def compare(name: str, folder: Path, options: argparse.Namespace) -> list[str]:
     names = disguise(Path(shutil.copytree(plain, renamed, symlinks=True)))
     with ThreadPoolExecutor(2) as threads:
         words = ("--generate", "only", "--no-patch")
-        reports = list(threads.map(lambda trial, tree: trial.fuzz("run", tree, *words), trials, (plain, renamed)))
+        reports = list(
+            threads.map(lambda trial, tree: trial.fuzz("run", tree, *words), trials, (plain, renamed))
+        )
     bug = BUGS[name].get("bug")
     before, after = describe(reports[0], bug), describe(reports[1], names.get(bug, bug))
     change = f"{after[0] / before[0] - 1:+.0%}" if before[0] else ""
@@ -91,7 +95,9 @@ def compare(name: str, folder: Path, options: argparse.Namespace) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="PACKAGE", default=PACKAGES, help="C libraries of bugs.toml")
+    parser.add_argument(
+        "names", nargs="*", metavar="PACKAGE", default=PACKAGES, help="C libraries of bugs.toml"
+    )
     add_options(parser, time="1m", jobs="1")
     options = parser.parse_args()
     place = contextlib.nullcontext(options.keep) if options.keep else tempfile.TemporaryDirectory()

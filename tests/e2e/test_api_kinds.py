@@ -20,6 +20,26 @@ def project(header, body, test):
     }
 
 
+def cxx_project(header, body, test):
+    """With no `body`, the library is its header."""
+    headers = "".join(f"#include <{name}>\n" for name in ("cstdlib", "span", "string", "string_view", "vector"))
+    library = "add_library(t t.cc)\n" if body else "add_library(t INTERFACE)\n"
+    return {
+        "include/t.hpp": headers + header,
+        "tests/check.cc": f'#include "t.hpp"\nint main()\n{{\n{test}\n}}\n',
+        "CMakeLists.txt": "cmake_minimum_required(VERSION 3.12)\nproject(t CXX)\nset(CMAKE_CXX_STANDARD 20)\n"
+        f"include_directories(include)\n{library}add_executable(check tests/check.cc)\n"
+        "target_link_libraries(check t)\n",
+    } | ({"t.cc": '#include "t.hpp"\n' + body} if body else {})
+
+
+CXX_BUG = (
+    "if (a1.size() < 3) return -1;\n"
+    "if (a1[0] == 'B' && a1[2] == 'G') { char *volatile v = new char[4]; v[4] = 1; delete[] v; }\n"
+    "return a1[1] == 'e' ? rand() : 0;"
+)
+C_BUG = f"if (a1[0] == 'B' && a1[2] == 'G') {OVERFLOW}\nreturn a1[1] == 'e' ? rand() : 0;"
+
 # The project, the function that takes the input, an input, and where that overflows.
 KINDS = {
     "a required setter": (
@@ -49,6 +69,89 @@ KINDS = {
         "f1",
         b"BUG",
         "f1",
+    ),
+    "a frame of a fixed size": (
+        project(
+            "int f1(const unsigned char a1[33]);",
+            f"int f1(const unsigned char a1[33]) {{\nif (a1[32] == 7) return 1;\n{C_BUG} }}\n",
+            "unsigned char v1[33] = {0}; f1(v1);",
+        ),
+        "f1",
+        b"BUG",
+        "f1",
+    ),
+    "one string of several": (
+        project(
+            "int f1(const char *, const char *);",
+            "int f1(const char *a0, const char *a1) {\n"
+            f'if (strcmp(a0, "mode7") != 0 || strlen(a1) < 3) return -1;\n{C_BUG} }}\n',
+            'f1("mode7", "text"); f1("mode7", "more text"); f1("mode7", "a third");',
+        ),
+        "f1",
+        b"BUG",
+        "f1",
+    ),
+    "a macro over a variadic setter": (
+        project(
+            "struct t1; enum { K1 = 40, K2 }; struct t1 *f1(void); int f2(struct t1 *, int, ...);"
+            "int f3(struct t1 *, const char *, size_t); void f4(struct t1 *);\n"
+            "#define m1(a1, a2) f2(a1, K2, (long)(a2))\n",
+            "#include <stdarg.h>\nstruct t1 { long m1; };\n"
+            "struct t1 *f1(void) { return calloc(1, sizeof(struct t1)); }\n"
+            "int f2(struct t1 *a1, int a2, ...) { va_list v1; va_start(v1, a2);\n"
+            "if (a2 == K2) a1->m1 = va_arg(v1, long);\nva_end(v1); return 0; }\n"
+            "int f3(struct t1 *a0, const char *a1, size_t a2) {\n"
+            f"if (a0->m1 * 3 != 231 || a2 < 3) return -1;\n{C_BUG} }}\n"
+            "void f4(struct t1 *a1) { free(a1); }\n",
+            'struct t1 *v1 = f1(); m1(v1, 77); f3(v1, "text", 4); f4(v1);',
+        ),
+        "f3",
+        b"BUG",
+        "f3",
+    ),
+    "a client with a connected socket": (
+        project(
+            "struct t1; struct t1 *f1(int); int f2(struct t1 *); void f3(struct t1 *);",
+            "#include <sys/socket.h>\nstruct t1 { int m1; };\n"
+            "struct t1 *f1(int a1) { struct t1 *v1 = malloc(sizeof *v1); v1->m1 = a1; return v1; }\n"
+            "int f2(struct t1 *a0) {\nchar a1[8];\n"
+            'if (send(a0->m1, "ask", 3, 0) != 3 || recv(a0->m1, a1, 8, 0) < 3) return -1;\n'
+            f"{C_BUG} }}\nvoid f3(struct t1 *a1) {{ free(a1); }}\n",
+            "struct t1 *v1 = f1(rand()); f2(v1); f3(v1);",
+        ),
+        "f1",
+        b"BUG",
+        "f2",
+    ),
+    "a string_view in a namespace": (
+        cxx_project(
+            "namespace n1::n2 { int f1(std::string_view); }",
+            f"int n1::n2::f1(std::string_view a1) {{\n{CXX_BUG} }}",
+            'n1::n2::f1("text");',
+        ),
+        "f1",
+        b"BUG",
+        "n1::n2::f1",
+    ),
+    "a span in a header alone": (
+        cxx_project(
+            f"namespace n1 {{ inline int f1(std::span<const unsigned char> a1) {{\n{CXX_BUG} }} }}",
+            None,
+            "std::vector<unsigned char> v1{1, 2, 3}; n1::f1(v1);",
+        ),
+        "f1",
+        b"BUG",
+        "n1::f1",
+    ),
+    "a template as its test instantiates it": (
+        cxx_project(
+            f"namespace n1 {{ template <class T> T f1(const std::string &a1) {{\n{CXX_BUG} }} }}",
+            None,
+            'n1::f1<long>("text");',
+        ),
+        "f1*",
+        b"BUG",
+        "n1::f1",
     ),
     "errors that jump": (
         project(
@@ -88,7 +191,7 @@ TRUSTING = project(
     "int f1(const unsigned char *, size_t); int f2(const unsigned char *, size_t);",
     "int f1(const unsigned char *a1, size_t a2) { return a2 > 0 && a1[0] < a2 ? 0 : -1; }\n"
     "int f2(const unsigned char *a1, size_t a2) { return a1[a1[0]] == 'e' ? (int)a2 : rand(); }\n",
-    'const unsigned char v1[] = {1, 2}; if (f1(v1, 2) != 0) return 1; f2(v1, 2);',
+    "const unsigned char v1[] = {1, 2}; if (f1(v1, 2) != 0) return 1; f2(v1, 2);",
 )
 
 

@@ -150,13 +150,16 @@ def test_the_library_is_instrumented(fuzzmend, kind):
 
 
 def test_a_library_that_a_static_build_never_names_is_linked(fuzzmend):
-    user = "unsigned long crc32(unsigned long, const void *, unsigned);\nint sum(void) { return crc32(0, 0, 0); }\n"
+    user = "unsigned long crc32(unsigned long, const void *, unsigned);\n"
+    user += "int sum(void) { return crc32(0, 0, 0); }\n"
     project = fuzzmend.project({**LIBRARY, "src/parse.c": FIXED_LIMIT + user})
     assert found(fuzzmend.triage(project, [CRASH], *QUICK)) == [("heap-buffer-overflow", "parse")]
 
 
 def test_variables_that_each_program_defines_do_not_make_a_build_partial(fuzzmend):
-    program = "#include <stdio.h>\nint depth, (*hook)(void);\nint go(void);\nint main() { getc(stdin); go(); }\n"
+    program = (
+        "#include <stdio.h>\nint depth, (*hook)(void);\nint go(void);\nint main() { getc(stdin); go(); }\n"
+    )
     files = {
         "one.c": program,
         "two.c": program,

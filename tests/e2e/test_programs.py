@@ -35,7 +35,7 @@ int main(int argc, char **argv)
     return 0;
 }
 """
-HELPER = '#include <stdio.h>\nint main(void) { char *none = 0; return getchar() == 33 ? *none : 0; }\n'
+HELPER = "#include <stdio.h>\nint main(void) { char *none = 0; return getchar() == 33 ? *none : 0; }\n"
 MAKEFILE = """all: tool doc/convert
 tool: tool.o
 doc/convert: doc/convert.o
@@ -75,3 +75,40 @@ def test_a_helper_of_the_build_and_the_inside_of_a_tool_are_left_alone(report):
 def test_the_configuration_gives_command_lines(fuzzmend):
     project = fuzzmend.project({"tool.c": TOOL, ".fuzzmend.yml": "command-lines: ['tool -w @@']\n"})
     assert functions(failing(fuzzmend.triage(project, [LONG], "--no-patch"))) == ["widen"]
+
+SHAPED = r"""
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void spill(FILE *file)
+{
+    char line[64] = "";
+    if (file && fgets(line, sizeof line, file) && line[0] == '!')
+        free(strcpy(malloc(8), line));
+}
+
+int main(int argc, char **argv)
+{
+    %s
+    return 0;
+}
+"""
+SHAPES = {
+    "IN OUT": 'if (argc == 3 && fopen(argv[2], "w")) spill(fopen(argv[1], "r"));',
+    "-i IN -o OUT": """char *in = 0, *out = 0;
+        for (int c; (c = getopt(argc, argv, "i:o:")) != -1;) *(c == 'i' ? &in : &out) = optarg;
+        if (in && out) spill(fopen(in, "r"));""",
+    "an ending": 'if (argc > 1 && strstr(argv[1], ".card")) spill(fopen(argv[1], "r"));',
+    "in place": 'if (argc > 1) spill(fopen(argv[1], "r+"));',
+    "a subcommand": 'if (argc > 2 && strcmp(argv[1], "show") == 0) spill(fopen(argv[2], "r"));',
+    "installed data": 'if (argc > 1 && fopen("/usr/share/tool/table.txt", "r")) spill(fopen(argv[1], "r"));',
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_some_command_line_has_the_shape_that_it_needs(fuzzmend, shape):
+    files = {"tool.c": SHAPED % SHAPES[shape], "data/table.txt": "1", "tests/run.sh": "./tool one.card\n"}
+    inputs = [LONG + b"\xffOPT" + bytes([line]) for line in range(12)]
+    assert functions(failing(fuzzmend.triage(fuzzmend.project(files), inputs, "--no-patch"))) == ["spill"]

@@ -9,7 +9,9 @@ HEADERS = "".join(
     f"#include <{name}.h>\n"
     for name in ("dlfcn", "pthread", "signal", "stdint", "stdio", "stdlib", "string", "unistd")
 )
-SPILL = "void spill(const char *text, size_t size) { char *to = malloc(4); memcpy(to, text, size); free(to); }\n"
+SPILL = (
+    "void spill(const char *text, size_t size) { char *to = malloc(4); memcpy(to, text, size); free(to); }\n"
+)
 DECLARATION = "void spill(const char *text, size_t size);\n"
 ENTRY = "int LLVMFuzzerTestOneInput(const char *data, size_t size)"
 
@@ -127,7 +129,8 @@ def test_a_driver_for_another_engine_is_no_harness(fuzzmend):
     files = {
         "lib.c": HEADERS + SPILL,
         "fuzz/target.c": f"{HEADERS}{DECLARATION}{ENTRY} {{ spill(data, size); return 0; }}",
-        "fuzz/driver.c": f"{HEADERS}{ENTRY};\nint main() {{ while (__AFL_LOOP(9)) LLVMFuzzerTestOneInput(0, 0); }}",
+        "fuzz/driver.c": f"{HEADERS}{ENTRY};\n"
+        "int main() { while (__AFL_LOOP(9)) LLVMFuzzerTestOneInput(0, 0); }",
     }
     report = fuzzmend.triage(fuzzmend.project(files), INPUTS, *QUICK)
     assert [finding["harness"] for finding in report["findings"]] == ["target"]

@@ -90,7 +90,8 @@ CXCursor fm_cursor_child(CXCursor cursor, int position)
     return search.found;
 }
 
-static enum CXChildVisitResult add_child(CXCursor cursor, G_GNUC_UNUSED CXCursor parent, CXClientData children)
+static enum CXChildVisitResult add_child(CXCursor cursor, G_GNUC_UNUSED CXCursor parent,
+                                         CXClientData children)
 {
     g_array_append_val(children, cursor);
     return CXChildVisit_Continue;
@@ -151,7 +152,8 @@ bool fm_cursor_is_in_main_file(CXCursor cursor)
     CXFile file;
     unsigned offset;
     clang_getExpansionLocation(clang_getCursorLocation(cursor), &file, NULL, NULL, &offset);
-    return clang_Location_isFromMainFile(clang_getLocationForOffset(clang_Cursor_getTranslationUnit(cursor), file, offset));
+    return clang_Location_isFromMainFile(
+        clang_getLocationForOffset(clang_Cursor_getTranslationUnit(cursor), file, offset));
 }
 
 bool fm_cursor_is_beside_main_file(CXCursor cursor)

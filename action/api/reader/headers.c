@@ -65,8 +65,11 @@ static void attempt_parse(Attempt *attempt)
     g_autoptr(GString) text = g_string_new(prelude);
     FM_EACH(const char, header, attempt->list)
         g_string_append_printf(text, "#include \"%s\"\n", header);
-    attempt->parsed = fm_parsed_new(UMBRELLA, text->str, attempt->reader->facts->project->flags,
-                                    attempt->language);
+    const FmProject *project = attempt->reader->facts->project;
+    g_autoptr(GPtrArray) flags = fm_strings_new();
+    fm_strings_add_all(flags, project->flags);
+    fm_strings_add(flags, project->cxx_standard, NULL);
+    attempt->parsed = fm_parsed_new(UMBRELLA, text->str, flags, attempt->language);
     attempt->roots = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     if (attempt->parsed)
         clang_getInclusions(attempt->parsed->unit, note_inclusion, attempt);

@@ -94,7 +94,8 @@ static bool add_method(const FmCursorNode *node, void *data)
         return false;
     g_autofree char *name = fm_cursor_name(node->cursor);
     g_auto(Shape) shape = shape_of(node->cursor);
-    if (g_str_has_prefix(name, "operator") || shape.types > 0 || shape.values > 1 || shape.arguments->len == 0)
+    if (g_str_has_prefix(name, "operator") || shape.types > 0 || shape.values > 1 ||
+        shape.arguments->len == 0)
         return false;
     g_autoptr(FmApiFunction) function = fm_api_function_new();
     for (guint i = 0; i < shape.arguments->len; i++) {
@@ -161,14 +162,18 @@ void fm_templates_add(FmHeaders *headers, FmFacts *facts, CXCursor declaration, 
 FmApiFunction *fm_templates_instance(CXCursor call, CXCursor callee)
 {
     g_autofree char *name = fm_cursor_name(callee);
-    if (clang_Cursor_isNull(clang_getSpecializedCursorTemplate(callee)) || g_str_has_prefix(name, "operator"))
+    if (clang_Cursor_isNull(clang_getSpecializedCursorTemplate(callee)) ||
+        g_str_has_prefix(name, "operator"))
         return NULL;
     FmApiFunction *function = fm_declaration_function(callee, FM_LANGUAGE_CXX);
     g_autofree char *text = fm_cursor_text(fm_cursor_child(call, 0));
     g_autofree char *given = fm_scan_first("\\w(<[^;{}]*>)\\z", text);
-    g_autofree char *owner = function->kind == FM_CALL_FUNCTION ? NULL : g_strconcat(function->owner, "::", name, NULL);
-    g_autofree char *plain = g_steal_pointer(&function->name), *signature = g_steal_pointer(&function->signature);
-    function->name = g_strconcat(owner ?: plain, function->kind == FM_CALL_CONSTRUCTOR ? NULL : given, NULL);
+    g_autofree char *owner =
+        function->kind == FM_CALL_FUNCTION ? NULL : g_strconcat(function->owner, "::", name, NULL);
+    g_autofree char *plain = g_steal_pointer(&function->name),
+                    *signature = g_steal_pointer(&function->signature);
+    function->name =
+        g_strconcat(owner ?: plain, function->kind == FM_CALL_CONSTRUCTOR ? NULL : given, NULL);
     function->signature = g_strconcat(function->name, strchr(signature, '('), NULL);
     function->header = g_strdup(function->path);
     function->may_throw = function->is_linkable = true;

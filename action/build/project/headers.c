@@ -169,12 +169,19 @@ static const FmUnit *typical_unit(const FmPlan *plan)
 }
 
 /* Harnesses may use what C++11 brought, and headers what the library's own standard has. */
-static char *choose_standard(const FmPlan *plan)
+static char *choose_standard(const FmPlan *plan, const FmLayout *layout)
 {
     FM_EACH(const FmUnit, unit, plan->project->units)
         FM_EACH(const char, flag, unit->flags)
             if (fm_scan_has("^-std=\\w+\\+\\+2", flag))
                 return g_strdup(flag);
+    /* A library that is all headers has no flags to show it. */
+    FM_EACH(const char, header, plan->project->headers) {
+        g_autofree char *code = plan->library->len ? NULL : fm_layout_read_code(layout, header);
+        if (code &&
+            fm_scan_has("#\\s*include\\s*<(span|concepts|bit|ranges|compare|numbers)>", code))
+            return g_strdup("-std=gnu++20");
+    }
     return g_strdup(FM_DEFAULT_CXX_STANDARD);
 }
 
@@ -199,12 +206,12 @@ static void take_flags(FmPlan *plan)
 void fm_headers_learn(FmPlan *plan, const FmLayout *layout)
 {
     FmProject *project = plan->project;
-    project->cxx_standard = choose_standard(plan);
     take_flags(plan);
     take_installed(plan, layout);
     if (project->headers->len == 0)
         take_customary(plan, layout);
     g_ptr_array_sort(project->headers, compare_headers);
+    project->cxx_standard = choose_standard(plan, layout);
     FM_EACH(const char, header, project->headers)
         add_folders_of(project->flags, layout, header);
     g_autofree char *root = fm_layout_name(layout, plan->folder);

@@ -10,9 +10,9 @@
 
 static const char *macro_for(const FmNode *call)
 {
-    if (fm_node_is_integer(call) || call->value == FM_VALUE_BOOL)
+    if (fm_node_is_integer(call) || call->value == FM_HOLDS_BOOL)
         return "FM_SEE_NUMBER";
-    if (call->value != FM_VALUE_POINTER)
+    if (call->value != FM_HOLDS_POINTER)
         return NULL;
     bool is_string = g_str_equal(call->type, "char *") || g_str_equal(call->type, "const char *");
     return is_string ? "FM_SEE_STRING" : "FM_SEE_POINTER";

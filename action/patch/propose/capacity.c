@@ -85,7 +85,7 @@ static const char *sibling(const FmSite *site, const FmNode *member, const char 
     if (!object)
         return field;
     return fm_site_printf(site, "%s%s%s", fm_site_operand(site, object),
-                          object->value == FM_VALUE_POINTER ? "->" : ".", field);
+                          object->value == FM_HOLDS_POINTER ? "->" : ".", field);
 }
 
 /* As `nb_items` is named for `tab_items`, and neither `nb_keys` nor `nb_old_items` is. */
@@ -192,7 +192,7 @@ static void search_pointer(Search *search, const FmNode *pointer)
     const FmSite *site = search->site;
     pointer = fm_node_uncast(pointer);
     const FmNode *first = fm_node_child(pointer, 0), *second = fm_node_child(pointer, 1);
-    if (pointer->value == FM_VALUE_ARRAY && pointer->kind != FM_NODE_STRING) {
+    if (pointer->value == FM_HOLDS_ARRAY && pointer->kind != FM_NODE_STRING) {
         add_array(search, pointer);
     } else if (pointer->kind == FM_NODE_NAME || pointer->kind == FM_NODE_MEMBER) {
         search_variable(search, pointer);

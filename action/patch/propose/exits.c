@@ -68,7 +68,7 @@ const char *fm_exits_release(const FmSite *site, const char *holder, const FmNod
         bool is_array = strchr(fm_site_text(site, value), '[');
         return fm_site_printf(site, "delete%s %s;", is_array ? "[]" : "", holder);
     }
-    if (value->kind != FM_NODE_CALL || value->value != FM_VALUE_POINTER)
+    if (value->kind != FM_NODE_CALL || value->value != FM_HOLDS_POINTER)
         return NULL;
     const char *function = NULL;
     if (fm_name_matches(value->name, "^x?(malloc|calloc|strn?dup)$"))
@@ -133,7 +133,7 @@ static bool is_success(const FmSite *site, const FmNode *leave)
             return false;
     }
     const char *text = fm_site_text(site, leave);
-    return last && leave->children->len > 0 && site->function->value != FM_VALUE_POINTER &&
+    return last && leave->children->len > 0 && site->function->value != FM_HOLDS_POINTER &&
            g_str_equal(fm_site_text(site, last), text) && !fm_name_matches(text, hints[1].pattern);
 }
 
@@ -184,15 +184,15 @@ static const char *own_exit(const FmSite *site, const FmNode *statement)
 static const char *exit_by_type(const FmSite *site)
 {
     switch (site->function->value) {
-    case FM_VALUE_VOID:
+    case FM_HOLDS_VOID:
         return "return;";
-    case FM_VALUE_BOOL:
+    case FM_HOLDS_BOOL:
         return "return false;";
-    case FM_VALUE_SIGNED:
+    case FM_HOLDS_SIGNED:
         return fm_name_matches(site->function->type, "bool") ? "return 0;" : "return -1;";
-    case FM_VALUE_UNSIGNED:
+    case FM_HOLDS_UNSIGNED:
         return "return 0;";
-    case FM_VALUE_POINTER:
+    case FM_HOLDS_POINTER:
         return fm_site_printf(site, "return %s;", fm_edit_null(site));
     default:
         return NULL;

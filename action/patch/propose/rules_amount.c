@@ -77,7 +77,7 @@ static void offer_depth_limit(FmRepair *repair, const FmSite *site, const char *
     const char *step =
         column ? fm_site_printf(site, "%.*s", column, site->text + first->start - column) : "    ";
     const char *name = function->name, *result = parts[2];
-    bool is_void = function->value == FM_VALUE_VOID;
+    bool is_void = function->value == FM_HOLDS_VOID;
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "static %s%s_nested%s;\n\n%s{\n", result, name, parts[3], head);
     g_string_append_printf(text, "%sstatic %s int depth_now;\n", step,

@@ -52,7 +52,7 @@ static bool measures(const FmSite *site, const FmNode *side)
         return false;
     FM_EACH(const FmNode, name, used) {
         const char *text = fm_site_text(site, name);
-        bool is_pointer = name->value == FM_VALUE_POINTER || name->value == FM_VALUE_ARRAY;
+        bool is_pointer = name->value == FM_HOLDS_POINTER || name->value == FM_HOLDS_ARRAY;
         if ((fm_node_is_integer(name) && fm_site_mentions(site, side, text)) ||
             (is_pointer && (g_str_equal(counted->name, "strlen") || !fm_node_is_integer(side)) &&
              fm_site_mentions(site, counted, text)))
@@ -159,7 +159,7 @@ static bool is_terminated(const FmSite *site, const FmNode *access, const FmNode
 static const char *as_size(const FmSite *site, const FmNode *number)
 {
     const char *text = fm_site_operand(site, number);
-    return number->value == FM_VALUE_SIGNED && !number->is_constant
+    return number->value == FM_HOLDS_SIGNED && !number->is_constant
                ? fm_site_printf(site, "(size_t)%s", text)
                : text;
 }
@@ -269,7 +269,7 @@ void fm_rule_step_back(FmRepair *repair, const FmSite *site)
                  : !fm_site_operator_is(site, index, "--") || count->start == index->start)
             continue;
         const char *text = fm_site_operand(site, count);
-        const char *empty = count->value == FM_VALUE_SIGNED ? "<=" : "==";
+        const char *empty = count->value == FM_HOLDS_SIGNED ? "<=" : "==";
         offer_test(repair, site, access, fm_site_printf(site, "%s %s 0", text, empty),
                    fm_site_printf(site, "%s > 0", text), 0);
     }
@@ -318,7 +318,7 @@ void fm_rule_index(FmRepair *repair, const FmSite *site)
     g_autoptr(GPtrArray) accesses = fm_site_find(site, FM_NODE_SUBSCRIPT);
     FM_EACH(const FmNode, access, accesses) {
         const FmNode *buffer = fm_node_child(access, 0), *index = fm_node_child(access, 1);
-        if (!index || (index->is_constant && buffer->value == FM_VALUE_ARRAY) ||
+        if (!index || (index->is_constant && buffer->value == FM_HOLDS_ARRAY) ||
             is_outreached(site, access, accesses))
             continue;
         const char *step = "";
@@ -378,7 +378,7 @@ void fm_rule_cursor(FmRepair *repair, const FmSite *site)
         if (fm_site_operator_is(site, cursor, "++"))
             cursor = fm_node_child(cursor, 0);
         FM_EACH(const FmNode, end, variables) {
-            if (end->value == FM_VALUE_POINTER && end->line < access->line &&
+            if (end->value == FM_HOLDS_POINTER && end->line < access->line &&
                 fm_name_matches(end->name, "end|limit") && fm_site_is_pure(site, cursor))
                 offer_bound(repair, site, access, fm_site_text(site, cursor), end->name, doubt);
         }

@@ -30,7 +30,7 @@ void fm_rule_early_release(FmRepair *repair, const FmSite *site)
         return;
     const FmNode *pointer = fm_node_uncast(fm_node_child(release, -1));
     const char *name = fm_site_released(site, release);
-    if (pointer->value == FM_VALUE_POINTER && pointer->home != FM_HOME_PARAMETER) {
+    if (pointer->value == FM_HOLDS_POINTER && pointer->home != FM_HOME_PARAMETER) {
         g_autoptr(FmEdit) edit = fm_edit_new(site);
         fm_edit_insert_after(edit, release,
                              fm_site_printf(site, "%s = %s;", name, fm_edit_null(site)));

@@ -137,7 +137,7 @@ void fm_rule_unterminated(FmRepair *repair, const FmSite *site)
         const FmNode *target = fm_node_child(call, 1);
         if (repair->crash->access != FM_ACCESS_READ || !g_str_equal(call->name, "strncpy") ||
             call->line >= site->line || fm_statement_of(call) != call || !target ||
-            target->value != FM_VALUE_ARRAY)
+            target->value != FM_HOLDS_ARRAY)
             continue;
         const char *name = fm_site_text(site, target);
         g_autoptr(FmEdit) edit = fm_edit_new(site);

@@ -46,11 +46,11 @@ void fm_rule_unset_variable(FmRepair *repair, const FmSite *site)
         if (g_strcmp0(variable->name, repair->crash->variable) != 0 ||
             strchr(fm_site_text(site, variable), '='))
             continue;
-        bool is_scalar = variable->value >= FM_VALUE_BOOL && variable->value <= FM_VALUE_POINTER;
+        bool is_scalar = variable->value >= FM_HOLDS_BOOL && variable->value <= FM_HOLDS_POINTER;
         g_autoptr(FmEdit) edit = fm_edit_new(site);
         fm_edit_replace(edit, variable->end, variable->end,
                         fm_site_printf(site, " = %s",
-                                       variable->value == FM_VALUE_POINTER ? fm_edit_null(site)
+                                       variable->value == FM_HOLDS_POINTER ? fm_edit_null(site)
                                        : is_scalar                         ? "0"
                                                                            : "{0}"));
         fm_repair_offer(repair, edit, 0, "Makes %s start %s as zero.", site->function->name,

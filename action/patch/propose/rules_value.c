@@ -21,7 +21,7 @@ static const FmNode *pointer_in(const FmSite *site, const FmNode *node)
     node = fm_node_uncast(node);
     while (node && fm_site_operator_is(site, node, "+ ++"))
         node = fm_node_uncast(fm_node_child(node, 0));
-    return is_variable(node) && node->value == FM_VALUE_POINTER && fm_site_is_pure(site, node)
+    return is_variable(node) && node->value == FM_HOLDS_POINTER && fm_site_is_pure(site, node)
                ? node
                : NULL;
 }

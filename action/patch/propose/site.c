@@ -171,7 +171,7 @@ const char *fm_site_holder_of(const FmSite *site, const FmNode *value)
     if (!parent || fm_node_child(parent, -1) != value)
         return NULL;
     if (parent->kind == FM_NODE_VARIABLE)
-        return parent->value == FM_VALUE_ARRAY ? NULL : parent->name;
+        return parent->value == FM_HOLDS_ARRAY ? NULL : parent->name;
     return parent->kind == FM_NODE_BINARY && fm_site_operator_is(site, parent, "=")
                ? fm_site_text(site, fm_node_child(parent, 0))
                : NULL;

@@ -76,21 +76,21 @@ static char *take(CXString string)
     return text;
 }
 
-static FmValueKind value_of(CXType type)
+static FmHolds value_of(CXType type)
 {
     enum CXTypeKind kind = clang_getCanonicalType(type).kind;
     if (kind == CXType_Void)
-        return FM_VALUE_VOID;
+        return FM_HOLDS_VOID;
     if (kind == CXType_Bool)
-        return FM_VALUE_BOOL;
+        return FM_HOLDS_BOOL;
     if (kind >= CXType_Char_U && kind <= CXType_UInt128)
-        return FM_VALUE_UNSIGNED;
+        return FM_HOLDS_UNSIGNED;
     if ((kind >= CXType_Char_S && kind <= CXType_Int128) || kind == CXType_Enum)
-        return FM_VALUE_SIGNED;
+        return FM_HOLDS_SIGNED;
     if (kind == CXType_ConstantArray || kind == CXType_VariableArray)
-        return FM_VALUE_ARRAY;
-    return kind == CXType_Pointer || kind == CXType_IncompleteArray ? FM_VALUE_POINTER
-                                                                    : FM_VALUE_OTHER;
+        return FM_HOLDS_ARRAY;
+    return kind == CXType_Pointer || kind == CXType_IncompleteArray ? FM_HOLDS_POINTER
+                                                                    : FM_HOLDS_OTHER;
 }
 
 static void describe_type(FmNode *node, CXType type)
@@ -141,8 +141,8 @@ static char *declared_bound(const Walk *walk, CXCursor declaration)
 
 static enum CXVisitorResult add_integer_field(CXCursor field, CXClientData names)
 {
-    FmValueKind value = value_of(clang_getCursorType(field));
-    if (value == FM_VALUE_SIGNED || value == FM_VALUE_UNSIGNED)
+    FmHolds value = value_of(clang_getCursorType(field));
+    if (value == FM_HOLDS_SIGNED || value == FM_HOLDS_UNSIGNED)
         g_ptr_array_add(names, take(clang_getCursorSpelling(field)));
     return CXVisit_Continue;
 }
@@ -155,15 +155,15 @@ static void describe_reference(const Walk *walk, FmNode *node, CXCursor cursor)
     CXType type = clang_getCursorType(declaration);
     node->home = home_of(walk, declaration);
     /* libclang gives a parameter the array type that it was written with. */
-    if (node->value == FM_VALUE_ARRAY && node->home == FM_HOME_PARAMETER)
-        node->value = FM_VALUE_POINTER;
-    if (value_of(type) == FM_VALUE_ARRAY)
+    if (node->value == FM_HOLDS_ARRAY && node->home == FM_HOME_PARAMETER)
+        node->value = FM_HOLDS_POINTER;
+    if (value_of(type) == FM_HOLDS_ARRAY)
         node->bound = declared_bound(walk, declaration);
     if (node->kind == FM_NODE_CALL)
         node->lacks_variadic_arguments =
             clang_isFunctionTypeVariadic(type) &&
             clang_getNumArgTypes(type) == clang_Cursor_getNumArguments(cursor);
-    if (declaration.kind == CXCursor_FieldDecl && node->value == FM_VALUE_POINTER)
+    if (declaration.kind == CXCursor_FieldDecl && node->value == FM_HOLDS_POINTER)
         clang_Type_visitFields(clang_getCursorType(clang_getCursorSemanticParent(declaration)),
                                add_integer_field, node->integer_fields);
 }
@@ -194,7 +194,7 @@ static FmNode *describe(const Walk *walk, CXCursor cursor)
     if (node->kind == FM_NODE_NAME || node->kind == FM_NODE_MEMBER || node->kind == FM_NODE_CALL)
         describe_reference(walk, node, cursor);
     if (clang_isExpression(cursor.kind) &&
-        (fm_node_is_integer(node) || node->value == FM_VALUE_BOOL))
+        (fm_node_is_integer(node) || node->value == FM_HOLDS_BOOL))
         evaluate(node, cursor);
     return node;
 }

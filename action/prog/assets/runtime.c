@@ -169,6 +169,7 @@ static int fuzz_socket(const fuzz_piece *piece)
     return (int)(intptr_t)fuzz_hold((void *)(intptr_t)ends[0], fuzz_close);
 }
 /// fuzz_offline
+#include <errno.h>
 #include <poll.h>
 #include <sys/select.h>
 #include <time.h>
@@ -197,13 +198,17 @@ unsigned __wrap_sleep(unsigned seconds)
 int __wrap_select(int count, fd_set *in, fd_set *out, fd_set *odd, struct timeval *limit)
 {
     struct timespec time = {limit ? limit->tv_sec : 0, limit ? limit->tv_usec * 1000 : 0};
-    return pselect(count, in, out, odd, !limit ? NULL : fuzz_is_running ? &fuzz_offline : &time, NULL);
+    const struct timespec *wait = fuzz_is_running ? &fuzz_offline : limit ? &time : NULL;
+    int ready = pselect(count, in, out, odd, wait, NULL);
+    return ready || limit ? ready : (errno = EIO, -1);
 }
 
 int __wrap_poll(struct pollfd *files, nfds_t count, int millis)
 {
     struct timespec time = {millis / 1000, millis % 1000 * 1000000L};
-    return ppoll(files, count, millis < 0 ? NULL : fuzz_is_running ? &fuzz_offline : &time, NULL);
+    const struct timespec *wait = fuzz_is_running ? &fuzz_offline : millis < 0 ? NULL : &time;
+    int ready = ppoll(files, count, wait, NULL);
+    return ready || millis >= 0 ? ready : (errno = EIO, -1);
 }
 
 int __wrap_connect(int file, const struct sockaddr *address, socklen_t size)
