@@ -106,8 +106,9 @@ static bool includes_same(const FmProg *left, const FmProg *right)
     return g_str_equal(a, b);
 }
 
-/* Takes out the calls and choices that name what the linker lacks. */
-static bool drop_undefined(FmProg *prog, const char *complaints)
+/* Takes out the calls and choices that name what the linker lacks, or defines it as a user would.
+ */
+static bool drop_undefined(const FmCatalog *catalog, FmProg *prog, const char *complaints)
 {
     g_autoptr(GPtrArray) symbols =
         fm_scan_all("undefined (?:hidden )?symbol: ([^(\\n]+)", complaints);
@@ -117,6 +118,8 @@ static bool drop_undefined(FmProg *prog, const char *complaints)
         if (op->function && fm_strings_contain(symbols, op->function))
             g_array_append_val(ids, op->id);
     bool is_dropped = false;
+    FM_EACH(const char, symbol, symbols)
+        is_dropped |= fm_learn_hook(catalog, prog, symbol);
     for (guint i = 0; i < ids->len; i++)
         is_dropped |= fm_mend_apply(prog, FM_MEND_DROP_CALL, g_array_index(ids, int, i),
                                     "The library that was built does not define it.");
@@ -130,7 +133,7 @@ static void narrow(const Batch *batch, const char *complaints)
     const FmEntrant *first = batch->members->pdata[0];
     bool is_changed = false;
     FM_EACH(FmEntrant, entrant, batch->members)
-        is_changed |= drop_undefined(entrant->prog, complaints);
+        is_changed |= drop_undefined(batch->catalog, entrant->prog, complaints);
     for (guint i = 0; !is_changed && i < batch->members->len; i++) {
         FmEntrant *entrant = batch->members->pdata[i];
         if (!includes_same(entrant->prog, first->prog))

@@ -20,6 +20,7 @@
 #define LEAST_SECONDS 0.5
 #define MOST_SEEDS 400 /* of one program, as is the next */
 #define MOST_BYTES (256 * FM_KIB)
+#define LONGEST_OUTPUT 16384
 #define FILE_MB 16
 
 /* What the store keeps of one program. */
@@ -172,6 +173,12 @@ static bool run_program(const Capture *capture, const Program *program, FmCaptur
     g_autoptr(GBytes) kept = fm_file_read_beneath(folder, "seeds", FILE_MB * FM_MIB, NULL);
     if (kept)
         read_seeds(captured->seeds, kept);
+    /* Text there is a log more often than not, and anything else is what an encoder made. */
+    g_autoptr(GBytes) output = fm_file_read_beneath(folder, "seeds.output", FILE_MB * FM_MIB, NULL);
+    gsize size = output ? MIN(g_bytes_get_size(output), LONGEST_OUTPUT) : 0;
+    if (size > 0 &&
+        !g_utf8_validate_len(g_bytes_get_data(output, NULL), g_bytes_get_size(output), NULL))
+        g_ptr_array_insert(captured->seeds, 0, g_bytes_new(g_bytes_get_data(output, NULL), size));
     g_autoptr(GBytes) calls = fm_file_read_beneath(folder, "seeds.calls", FILE_MB * FM_MIB, NULL);
     if (calls)
         captured->trace = fm_traces_read(capture->api, program->unit, calls);

@@ -1,5 +1,6 @@
 #include "harness/round.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/log.h"
@@ -16,6 +17,7 @@ enum {
     FEW_CANDIDATES = 6,
     SMALLEST_PROMISE_RATIO = 40,
     TWINS = 3,
+    POPULAR_TURN = 5,
     MOST_SIBLINGS = 2, /* of one entry point in a batch */
     MOST_FIRST_BATCHES = 3,
     INCUMBENT_INPUTS = 1500,
@@ -104,6 +106,35 @@ static FmEntrySpec *take_best(FmTrialRound *round, const GPtrArray *drawn, bool 
     return round->waiting->len > 0 ? g_ptr_array_steal_index(round->waiting, best) : NULL;
 }
 
+/*
+ * The call graph misses calls through pointers, so some turns go to the entry point that the
+ * project's callers feed most, however little it seems to reach. NULL where none is left.
+ */
+static FmEntrySpec *take_popular(FmTrialRound *round, const GPtrArray *candidates,
+                                 const GPtrArray *fuzzed)
+{
+    guint best = 0;
+    double most = 0;
+    for (guint i = 0; i < round->waiting->len; i++) {
+        const FmEntrySpec *spec = round->waiting->pdata[i];
+        const FmCallSite *site = fm_catalog_site(spec->sighting);
+        if (!site || spec->input >= (int)site->passed->len ||
+            fm_round_has_entry(candidates, spec) || fm_round_has_entry(fuzzed, spec))
+            continue;
+        g_autoptr(GArray) followers =
+            fm_entries_followers(round->generator->catalog, spec->sighting);
+        bool varies =
+            ((const FmPassed *)site->passed->pdata[spec->input])->kind != FM_PASSED_CONSTANT;
+        double score = spec->weight * sqrt(spec->entry->sightings->len) * (varies ? 3 : 1) *
+                       (followers->len ? 2 : 1) / (1 + spec->entry->function->parameters->len);
+        if (score > most) {
+            best = i;
+            most = score;
+        }
+    }
+    return most > 0 ? g_ptr_array_steal_index(round->waiting, best) : NULL;
+}
+
 /* Overloads share a name. Returns false where a harness of the state stands for this spec. */
 static bool name_apart(FmGenerator *generator, const GPtrArray *candidates, FmProg *prog)
 {
@@ -189,9 +220,12 @@ static GPtrArray *draw_candidates(FmTrialRound *round, const GPtrArray *fuzzed)
     while (candidates->len < size && round->waiting->len > 0 &&
            !fm_deadline_passed(round->deadline)) {
         bool is_twin = candidates->len % TWINS == 1;
-        FmEntrySpec *spec = take_best(round, drawn, is_twin, changed);
+        FmEntrySpec *popular = candidates->len % POPULAR_TURN == POPULAR_TURN - 2
+                                   ? take_popular(round, candidates, fuzzed)
+                                   : NULL;
+        FmEntrySpec *spec = popular ?: take_best(round, drawn, is_twin, changed);
         /* Far smaller ones can wait for a later batch. */
-        if (spec->promise * SMALLEST_PROMISE_RATIO < greatest &&
+        if (!popular && spec->promise * SMALLEST_PROMISE_RATIO < greatest &&
             !fm_round_is_pinned(generator, spec) && candidates->len >= FEW_CANDIDATES) {
             g_ptr_array_add(round->waiting, spec);
             break;

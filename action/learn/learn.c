@@ -8,6 +8,7 @@
 #include "learn/calls.h"
 #include "learn/makers.h"
 #include "learn/memory.h"
+#include "prog/expression.h"
 #include "prog/trailer.h"
 
 enum {
@@ -379,6 +380,34 @@ void fm_learn_declare(const FmCatalog *catalog, const FmProject *project, FmProg
                 fm_strings_add_once(prog->preamble, line);
         }
     }
+}
+
+bool fm_learn_hook(const FmCatalog *catalog, FmProg *prog, const char *name)
+{
+    FM_EACH(const FmCallable, callable, fm_catalog_all(catalog)) {
+        const FmApiFunction *function = callable->function;
+        const FmType *result = &function->result;
+        /* One that is to give memory or an object has a duty that we cannot meet. */
+        if (!g_str_equal(function->name, name) || function->is_linkable || !function->header ||
+            function->kind != FM_CALL_FUNCTION || result->depth > 0 ||
+            (result->kind != FM_TYPE_VOID && !fm_roles_is_number(result)))
+            continue;
+        g_autoptr(GPtrArray) parameters = fm_strings_new();
+        FM_EACH(const FmParameter, parameter, function->parameters) {
+            g_autofree char *own = g_strdup_printf("a%u", parameters->len + 1);
+            g_ptr_array_add(parameters, fm_expression_declare(parameter->type.spelling, own));
+        }
+        if (function->is_variadic || parameters->len == 0)
+            fm_strings_add(parameters, function->is_variadic ? "..." : "void", NULL);
+        g_autofree char *list = fm_strings_join(parameters, ", ");
+        g_autofree char *body = result->kind == FM_TYPE_VOID
+                                    ? g_strdup("")
+                                    : g_strdup_printf("return (%s)0; ", result->spelling);
+        g_autofree char *hook =
+            g_strdup_printf("%s %s(%s) { %s}", result->spelling, name, list, body);
+        return fm_strings_add_once(prog->hooks, hook);
+    }
+    return false;
 }
 
 static char *name_of(const FmEntrySpec *spec)

@@ -15,3 +15,9 @@ void fm_learn_declare(const FmCatalog *catalog, const FmProject *project, FmProg
 /* Whether every function that its ops call is still there. Blocks that lack theirs are taken out.
  */
 bool fm_learn_refit(const FmCatalog *catalog, FmProg *prog);
+
+/*
+ * Where a public header declares a function of this name and nothing defines it, gives the prog one
+ * that does nothing. Returns whether it is new.
+ */
+bool fm_learn_hook(const FmCatalog *catalog, FmProg *prog, const char *name);

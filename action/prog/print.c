@@ -496,6 +496,9 @@ static FmHarness *assemble(const GPtrArray *progs, bool is_batch, GArray *lines)
     FM_EACH(const FmProg, prog, progs)
         FM_EACH(const char, line, prog->preamble)
             fm_strings_add_once(includes, line);
+    FM_EACH(const FmProg, prog, progs)
+        FM_EACH(const char, line, prog->hooks)
+            fm_strings_add_once(includes, line);
     const FmProg *first = progs->pdata[0];
     g_autofree char *include_text = fm_strings_join(includes, "\n");
     g_autofree char *opening = fm_text_fill(fm_asset("prog/harness.c.in"), "ENTRY",

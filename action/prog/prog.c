@@ -50,7 +50,7 @@ FM_DEFINE_RECORD(FmProg, fm_prog, FM_FIELD(FmProg, name, STRING), FM_FIELD(FmPro
                  FM_FIELD_OF(FmProg, language, ENUM, fm_language_names),
                  FM_FIELD(FmProg, catches, BOOL), FM_FIELD(FmProg, may_need_state, BOOL),
                  FM_FIELD(FmProg, is_online, BOOL), FM_FIELD(FmProg, has_blocks, BOOL),
-                 FM_FIELD(FmProg, preamble, STRINGS),
+                 FM_FIELD(FmProg, preamble, STRINGS), FM_FIELD(FmProg, hooks, STRINGS),
                  FM_FIELD_OF(FmProg, variables, RECORDS, &fm_variable_type),
                  FM_FIELD_OF(FmProg, ops, RECORDS, &fm_op_type),
                  FM_FIELD_OF(FmProg, blocks, RECORDS, &fm_op_type), FM_FIELD(FmProg, options, INT),

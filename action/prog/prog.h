@@ -170,6 +170,7 @@ typedef struct {
     bool may_need_state;  /* its entry works on an object that no caller showed us how to prepare */
     bool has_blocks;      /* they have been looked for */
     GPtrArray *preamble;  /* its #include lines and prototypes */
+    GPtrArray *hooks;     /* definitions of the functions that the library leaves to its user */
     GPtrArray *variables; /* FmVariable */
     GPtrArray *ops;       /* FmOp */
     GPtrArray *blocks;    /* FmOp */

@@ -153,6 +153,16 @@ KINDS = {
         b"BUG",
         "n1::f1",
     ),
+    "a function that the user must define": (
+        project(
+            "void f1(const char *, int); int f2(const char *, size_t);",
+            f'int f2(const char *a1, size_t a2) {{\nif (a2 < 3) return f1("short", 1), -1;\n{C_BUG} }}\n',
+            "",
+        ),
+        "f2",
+        b"BUG",
+        "f2",
+    ),
     "errors that jump": (
         project(
             "struct t1; struct t1 *f1(void); jmp_buf *f2(struct t1 *);"
