@@ -121,7 +121,10 @@ static Likeness likeness(const Signature *signature, int position, const FmParam
         return NO_LENGTH;
     if (position < 32 && signature->lengths & 1U << position)
         return SURELY_LENGTH;
-    bool is_named = fm_names_suggest(number->name, FM_NAMES_LENGTH);
+    /* Before another word, an n says only that it is a number. */
+    bool has_prefix =
+        number->name[0] == 'n' && (number->name[1] == '_' || g_ascii_isupper(number->name[1]));
+    bool is_named = fm_names_suggest(number->name + has_prefix, FM_NAMES_LENGTH);
     bool is_text = memory->type.is_const && memory->uses & FM_USE_STRING;
     bool is_wide = number->type.size == sizeof(size_t);
     if (fm_names_suggest(number->name, FM_NAMES_NO_LENGTH) ||

@@ -76,6 +76,10 @@ bool fm_compat_try_next(GPtrArray *flags, FmLanguage language, const char *compl
     bool changed = false;
     FM_EACH(const char, name, names)
         changed |= include_header_of(flags, language, name);
+    /* Code that reads the inside of a FILE tests for macros which glibc showed until 2.28. */
+    if (!changed && fm_scan_has("\\s#\\s*error\\b|'_IO_IN_BACKUP'", complaints) &&
+        fm_strings_add_once(flags, "-D_IO_ftrylockfile"))
+        changed = fm_strings_add_once(flags, "-D_IO_IN_BACKUP=0x100");
     if (!changed && strstr(complaints, "implicit-function-declaration"))
         changed = fm_strings_add_once(flags, ALLOW_IMPLICIT);
     return changed ||

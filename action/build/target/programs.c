@@ -24,7 +24,8 @@ static const char reads_stdin[] = "\\b(fread|fgets|getline|getdelim)\\s*\\([^;]*
                                   "\\bcin\\b|[=?:]\\s*stdin\\b|\\b(?!(?:fileno|_?setmode|setv?buf|"
                                   "freopen|fclose)\\b)\\w+\\s*\\(\\s*stdin\\s*[,)]";
 
-static const char reads_files[] = "\\bfopen(64)?\\s*\\([^;]*\"r|\\bO_RDONLY\\b|\\bifstream\\b";
+static const char reads_files[] =
+    "\\bfopen(64)?\\s*\\((?![^;]*\"[wa][bt+]*\"\\s*\\))|\\bO_RDONLY\\b|\\bifstream\\b";
 
 /* Its first operand goes to a call whose name says that it opens files. */
 static const char opens_argument[] =
