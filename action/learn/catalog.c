@@ -222,15 +222,17 @@ static GHashTable *table_new(GDestroyNotify free_value)
     return g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_value);
 }
 
-/* The names of the functions that one calls which does more than pass its arguments on. */
+/* Maps each function that another calls to whether one of those does more than pass its arguments
+ * on. */
 static GHashTable *find_parts(const FmApi *api)
 {
     GHashTable *parts = table_new(NULL);
     FM_EACH(const FmFunction, function, api->graph)
         FM_EACH(char, callee, function->calls)
-            if (function->end_line - function->line > FORWARDER_LINES &&
-                !g_str_equal(callee, function->name))
-                g_hash_table_add(parts, callee);
+            if (!g_str_equal(callee, function->name) && !g_hash_table_lookup(parts, callee))
+                g_hash_table_insert(
+                    parts, callee,
+                    GINT_TO_POINTER(function->end_line - function->line > FORWARDER_LINES));
     return parts;
 }
 
@@ -296,7 +298,8 @@ static void complete(FmCatalog *catalog, FmCallable *callable, GHashTable *parts
     callable->input = fm_roles_find_input(function, callable->args);
     callable->refusal = callable->refusal ?: find_refusal(callable);
     callable->reach = fm_graph_lines(catalog->graph, function->name, NULL) ?: UNREAD_LINES;
-    callable->is_inner = function->callers == 0 && g_hash_table_contains(parts, function->name);
+    callable->is_used = g_hash_table_contains(parts, function->name);
+    callable->is_inner = function->callers == 0 && g_hash_table_lookup(parts, function->name);
     callable->is_constructor = constructs(catalog, callable);
     callable->is_destructor = destroys(callable);
 }

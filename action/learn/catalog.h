@@ -19,6 +19,7 @@ typedef struct {
     GArray *sightings;   /* FmSighting of its calls */
     int reach;           /* the lines of its code and its callees' */
     int firsts, lasts;   /* how often callers begin and end the life of its object with it */
+    bool is_used;        /* by another function of the library */
     bool is_inner; /* the library uses it as a part of something larger, and no test calls it */
     bool is_constructor; /* of a struct that the caller allocates, which is its first parameter */
     bool is_destructor;

@@ -1,7 +1,12 @@
-"""Measures what the action adds to the project's build and --time, cold and warm, under act."""
+"""Measures what the action adds to the project's build and --time, cold and warm, under act.
+
+With the name of a Debian source package, it measures how soon a warm pull request on that starts fuzzing.
+"""
 
 import os
 import resource
+import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -32,10 +37,32 @@ def measure(repository: Repository, name: str) -> None:
     )
 
 
+def measure_start(package: str, folder: Path) -> None:
+    source = folder / "source"
+    subprocess.run([ROOT / "tests" / "bench" / "debian-source", package, source], check=True)
+    files = {str(path.relative_to(source)): path.read_bytes() for path in source.rglob("*") if path.is_file()}
+    edited = max(
+        (name for name in files if name.endswith(".c") and "test" not in name),
+        key=lambda name: len(files[name]),
+    )
+    repository = Repository(
+        folder / "repository", files, {"time": "20", "fail-on": "never", "no-patch": "true"}
+    )
+    for turn, name in enumerate(("cold", "warm")):
+        pull = repository.push_pull("topic", {edited: files[edited] + b"/* %d */\n" % turn})
+        start = time.monotonic()
+        report = repository.run(ROOT / "examples" / "pull-request.yml", pull=pull).report()
+        stages = {stage["name"]: stage["seconds"] for stage in report["time"]["stages"]}
+        before = time.monotonic() - start - stages["fuzzing"]
+        print(f"{name}: the whole job took {before:.1f} s beside its fuzzing", flush=True)
+
+
 def main() -> None:
     if not ACT:
         raise SystemExit("This needs act: run .ci/install-tools.")
     with tempfile.TemporaryDirectory() as folder:
+        if sys.argv[1:]:
+            return measure_start(sys.argv[1], Path(folder))
         repository = Repository(Path(folder), widget.files(), INPUTS)
         repository.secrets["FUZZMEND_STATE_KEY"] = "correct horse battery"
         measure(repository, "cold")

@@ -22,7 +22,9 @@ def project(header, body, test):
 
 def cxx_project(header, body, test):
     """With no `body`, the library is its header."""
-    headers = "".join(f"#include <{name}>\n" for name in ("cstdlib", "span", "string", "string_view", "vector"))
+    headers = "".join(
+        f"#include <{name}>\n" for name in ("cstdlib", "span", "string", "string_view", "vector")
+    )
     library = "add_library(t t.cc)\n" if body else "add_library(t INTERFACE)\n"
     return {
         "include/t.hpp": headers + header,

@@ -76,6 +76,7 @@ def test_the_configuration_gives_command_lines(fuzzmend):
     project = fuzzmend.project({"tool.c": TOOL, ".fuzzmend.yml": "command-lines: ['tool -w @@']\n"})
     assert functions(failing(fuzzmend.triage(project, [LONG], "--no-patch"))) == ["widen"]
 
+
 SHAPED = r"""
 #include <getopt.h>
 #include <stdio.h>

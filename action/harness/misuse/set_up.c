@@ -116,7 +116,7 @@ bool fm_misuse_is_inside_program(const FmProject *project, const FmCallable *cal
         has_program |= unit->role == FM_ROLE_PROGRAM;
     return has_program && callable && !callable->function->is_tested &&
            (project->is_tool ||
-            (!project->has_library && (callable->function->callers > 0 || callable->is_inner)));
+            (!project->has_library && (callable->function->callers > 0 || callable->is_used)));
 }
 
 FmMisuse fm_suspect_set_up(const FmSuspect *suspect)
