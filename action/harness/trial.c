@@ -10,6 +10,8 @@ enum {
     MOST_SEEDS = 600,
     LARGEST_SEED = 64 * 1024,
     BURST_EXECUTIONS = 2500,
+    LONG_BURST_EXECUTIONS = 60000,
+    FEW_FINDS = 3,
     OPTION_CARRIERS = 6,
     RANDOM_OPTIONS = 8,
     FEWEST_EDGES = 2,     /* that depend on the input */
@@ -123,6 +125,16 @@ static void explore(void *item, void *data)
     const FmBurstOptions options = {trial->seeds, trial->options->dictionary, BURST_EXECUTIONS, 1};
     FmDeadline deadline = MIN(trial->deadline, fm_deadline_in(trial->turn_seconds));
     g_autoptr(FmBurst) burst = target ? fm_burst_run(target, &options, deadline, &error) : NULL;
+    /* Finding the two or three bytes of a signature takes many executions, which are quick. */
+    if (burst && burst->corpus->len <= FEW_FINDS && candidate->parses && !candidate->is_pinned &&
+        burst->crashes->len == 0) {
+        FmBurstOptions longer = options;
+        longer.max_executions = LONG_BURST_EXECUTIONS;
+        FmBurst *more = fm_burst_run(target, &longer, deadline, NULL);
+        if (more)
+            fm_inputs_add_all(candidate->corpus, more->corpus);
+        g_clear_pointer(&more, fm_burst_free);
+    }
     if (!burst) {
         fm_log_debug("trial of %s: %s",
                      candidate->prog ? candidate->prog->name : trial->harness->name,

@@ -20,7 +20,8 @@ static const Custom customs[] = {
      "test tests testing testsuite testsuites test[-_]* tests[-_]* *[-_]test *[-_]tests unittest "
      "unittests gtest gmock googletest googlemock catch2 doctest regress regression bench benches "
      "benchmark benchmarks perf",
-     "test test[-_0-9]* tests *[-_]test *[-_]tests *unittest* bench benchmark *[-_]bench"},
+     "test test[-_0-9]* tests *[-_]test *[-_]tests *unittest* bench benchmark *[-_]bench "
+     "catch catch_amalgamated doctest acutest greatest munit minunit utest"},
     {FM_ROLE_EXAMPLE, "example examples sample samples demo demos doc docs tutorial tutorials",
      "example example[-_0-9]* *[-_]example demo *[-_]demo"},
     {FM_ROLE_VENDORED,

@@ -82,6 +82,7 @@ SHAPED = r"""
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
 static void spill(FILE *file)
 {
@@ -102,6 +103,8 @@ SHAPES = {
         for (int c; (c = getopt(argc, argv, "i:o:")) != -1;) *(c == 'i' ? &in : &out) = optarg;
         if (in && out) spill(fopen(in, "r"));""",
     "an ending": 'if (argc > 1 && strstr(argv[1], ".card")) spill(fopen(argv[1], "r"));',
+    "a limit on memory": 'setrlimit(RLIMIT_DATA, &(struct rlimit){1 << 30, 1 << 30});'
+    'spill(fopen(argv[argc - 1], "r"));',
     "in place": 'if (argc > 1) spill(fopen(argv[1], "r+"));',
     "a subcommand": 'if (argc > 2 && strcmp(argv[1], "show") == 0) spill(fopen(argv[2], "r"));',
     "installed data": 'if (argc > 1 && fopen("/usr/share/tool/table.txt", "r")) spill(fopen(argv[1], "r"));',

@@ -104,6 +104,17 @@ OURS unsigned __wrap_sleep(unsigned seconds)
     return 0;
 }
 
+/* A sanitizer cannot live within a program's own limit on memory. */
+OURS int __wrap_setrlimit(int resource, const void *limit)
+{
+    return 0;
+}
+
+OURS int __wrap_setrlimit64(int resource, const void *limit)
+{
+    return 0;
+}
+
 OURS static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
 {
     return place->level > 0 ? remove(path) * 0 : 0;
