@@ -219,8 +219,11 @@ void fm_program_review(FmBuild *build, FmFinding *finding, FmDeadline deadline)
     g_ptr_array_add(others, g_bytes_new_static("", 0));
     FM_EACH(GBytes, other, others)
         g_ptr_array_add(inputs, fm_trailer_write(other, &trailer));
+    const FmCommandLine *line = synopsis->lines->pdata[trailer.options[0] % synopsis->lines->len];
+    bool is_plain =
+        line->words->len == 0 ||
+        (line->words->len == 1 && g_str_equal(line->words->pdata[0], FM_SYNOPSIS_INPUT));
     finding->evidence.is_from_arguments =
-        (trailer.call_count > 0 || trailer.options[0] % synopsis->lines->len > 0) &&
-        !finding->crash.sampled &&
+        (trailer.call_count > 0 || !is_plain) && !finding->crash.sampled &&
         fm_experiment_run(&experiment, NULL, inputs, NULL).same == inputs->len;
 }

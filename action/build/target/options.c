@@ -161,7 +161,8 @@ void fm_options_seen_in_code(FmOptionsSeen *seen, const char *code)
     bool has_getopt = strstr(code, "getopt"), has_vector = fm_scan_mentions(code, vector ?: "argv");
     bool has_letters =
         has_vector &&
-        fm_scan_has("\\[\\s*0\\s*\\]\\s*[=!]=\\s*'-'|\\*\\*?\\w+(\\[\\w+\\])?\\s*==\\s*'-'", code);
+        fm_scan_has("\\[\\s*0\\s*\\]\\s*[=!]=\\s*'-'|\\*\\*?\\w+(\\[\\w+\\])?\\s*[=!]=\\s*'-'",
+                    code);
     g_autofree char *holder =
         fm_scan_first("getopt\\w*\\s*\\([^,;]*,[^,;]*,\\s*(\\w+)\\s*[,)]", code);
     g_autofree char *pattern =

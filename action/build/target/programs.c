@@ -144,6 +144,7 @@ static void add_shapes(FmSynopsis *synopsis, const FmOptionsSeen *seen, bool has
     for (size_t i = has_file; i < G_N_ELEMENTS(shapes); i++)
         add_line(synopsis, "", shapes[i]);
     add_line(synopsis, "", FM_SYNOPSIS_INPUT " " FM_SYNOPSIS_INPUT);
+    add_line(synopsis, "", "name " FM_SYNOPSIS_INPUT " " FM_SYNOPSIS_OUTPUT);
     FM_EACH(const char, subcommand, seen->subcommands)
         for (size_t i = 0; i < G_N_ELEMENTS(shapes) - 1; i++)
             add_line(synopsis, subcommand, shapes[i]);
