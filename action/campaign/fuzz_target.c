@@ -442,6 +442,25 @@ void fm_fuzz_target_sweep_uninitialised(FmFuzzTarget *fuzz_target, double second
         fuzz_target->options->on_failures(harness, chosen, fuzz_target->options->data);
 }
 
+/* Takes away each function that calls none of those left. Only cycles and their callers stay. */
+static bool may_recurse(const GPtrArray *functions)
+{
+    g_autoptr(GHashTable) left = g_hash_table_new(g_str_hash, g_str_equal);
+    FM_EACH(const FmFunction, function, functions)
+        g_hash_table_add(left, function->name);
+    for (guint before = 0; before != g_hash_table_size(left);) {
+        before = g_hash_table_size(left);
+        FM_EACH(const FmFunction, function, functions) {
+            bool calls_any = false;
+            FM_EACH(const char, callee, function->calls)
+                calls_any |= g_hash_table_contains(left, callee);
+            if (!calls_any)
+                g_hash_table_remove(left, function->name);
+        }
+    }
+    return functions->len == 0 || g_hash_table_size(left) > 0;
+}
+
 void fm_fuzz_target_sweep(FmFuzzTarget *fuzz_target, double seconds, bool inflate,
                           FmDeadline deadline)
 {
@@ -453,10 +472,9 @@ void fm_fuzz_target_sweep(FmFuzzTarget *fuzz_target, double seconds, bool inflat
     g_autoptr(GPtrArray) inflated = fm_seeds_inflate(sample, INFLATED_PER_SWEEP, g_random_int());
     /* A megabyte of nesting takes longer than a short round's sweep, and seldom needs many tries.
      */
-    replay(fuzz_target, inflated,
-           fuzz_target->inflations++ < THOROUGH_INFLATIONS ? MAX(seconds, THOROUGH_SECONDS)
-                                                           : seconds,
-           deadline);
+    bool is_thorough = fuzz_target->inflations++ < THOROUGH_INFLATIONS &&
+                       may_recurse(fuzz_target->options->functions);
+    replay(fuzz_target, inflated, is_thorough ? MAX(seconds, THOROUGH_SECONDS) : seconds, deadline);
 }
 
 void fm_fuzz_target_minimise(FmFuzzTarget *fuzz_target, FmDeadline deadline)

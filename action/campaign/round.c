@@ -5,6 +5,7 @@
 
 /* Of a round's time. */
 #define SWEEP_SHARE 0.02
+#define SEEDS_SHARE 0.1
 #define PRUNING_SHARE 0.05
 #define SHORTEST_PRUNING_SECONDS 0.5
 #define SHORTEST_SWEEP_SECONDS 0.3
@@ -157,8 +158,9 @@ void fm_campaign_end_round(FmCampaign *campaign, FmSlot *slot, bool last)
     g_mutex_unlock(&campaign->lock);
     fm_blockers_update(campaign->blockers, all);
     steer(campaign->blockers, fuzz_target, own, note);
-    fm_fuzz_target_try_seeds(fuzz_target, last_moment,
-                             NULL); /* a failure comes again in the next slice */
+    /* A failure comes again in the next slice. */
+    double for_seeds = MAX(SEEDS_SHARE * tally.seconds, SHORTEST_PRUNING_SECONDS);
+    fm_fuzz_target_try_seeds(fuzz_target, MIN(last_moment, fm_deadline_in(for_seeds)), NULL);
     double measuring = lap(&mark);
     fm_fuzz_target_sweep(fuzz_target, MAX(SWEEP_SHARE * tally.seconds, SHORTEST_SWEEP_SECONDS),
                          !last, last_moment);

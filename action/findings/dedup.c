@@ -6,6 +6,7 @@
 #include "fuzz/merger.h"
 #include "oracle/assess.h"
 #include "oracle/verdict.h"
+#include "prog/trailer.h"
 #include "record/paths.h"
 #include "triage/fingerprint.h"
 #include "triage/kind.h"
@@ -253,6 +254,15 @@ static bool supersede(FmDedup *dedup, FmFinding *known, FmFinding *candidate, GE
     return keep(dedup, candidate, error);
 }
 
+/* A finding keeps a generated harness without the blocks that it does not need. */
+static bool reads_alike(const FmHarness *harness, const FmHarness *other, GBytes *input)
+{
+    return fm_harness_is_same(harness, other) ||
+           (harness->origin == FM_ORIGIN_GENERATED && g_str_equal(harness->name, other->name) &&
+            harness->tracks_uninitialised == other->tracks_uninitialised &&
+            fm_trailer_read(input).call_count == 0);
+}
+
 /* Keeps the input of a crash that adds nothing else to its finding. Returns whether it did. */
 static bool add_input(const FmDedup *dedup, FmFinding *known, const FmCrash *crash, GBytes *input)
 {
@@ -266,7 +276,7 @@ static bool add_input(const FmDedup *dedup, FmFinding *known, const FmCrash *cra
     g_autofree char *route = fm_crash_route(crash), *own = fm_crash_route(&known->crash);
     return fm_finding_is_open(known) && known->input && !crash->sampled &&
            crash->recovered == known->crash.recovered &&
-           fm_harness_is_same(&known->harness, dedup->harness) &&
+           reads_alike(&known->harness, dedup->harness, input) &&
            (g_str_equal(route, own) || !fm_match_has_route(known, route)) &&
            fm_findings_add_variant(known, input);
 }

@@ -2,7 +2,9 @@
 #include "base/log.h"
 #include "harness/generator.h"
 #include "harness/misuse/misuse.h"
+#include "oracle/verdict.h"
 #include "prog/print.h"
+#include "triage/kind.h"
 
 enum {
     SAMPLES = 16
@@ -41,6 +43,33 @@ static FmHarness *mend(FmGenerator *generator, const FmHarness *accused, FmMisus
     return g_steal_pointer(&result);
 }
 
+/* A finding keeps only the blocks that it needs, so that a change to another function cannot stop
+ * its replay. */
+static void narrow(FmFinding *finding, FmExperiment *experiment, const FmTrailer *needed)
+{
+    g_autoptr(FmProg) prog = fm_prog_of(&finding->harness);
+    guint dropped = 0;
+    for (guint i = 0; prog && i < prog->blocks->len; i++) {
+        bool is_needed = false;
+        for (guint at = 0; at < needed->call_count; at++)
+            is_needed |= fm_trailer_block(&needed->calls[at], prog->blocks->len) == i;
+        FmOp *block = prog->blocks->pdata[i];
+        dropped += !is_needed && block->body->len > 0;
+        if (!is_needed)
+            g_ptr_array_set_size(block->body, 0);
+    }
+    g_autoptr(GPtrArray) inputs = g_ptr_array_new();
+    g_ptr_array_add(inputs, finding->input);
+    bool persists = false;
+    if (dropped > 0)
+        fm_experiment_run(experiment, prog, inputs, &persists);
+    if (!persists)
+        return;
+    g_autoptr(FmHarness) harness = fm_print_harness(prog, NULL);
+    harness->tracks_uninitialised = finding->harness.tracks_uninitialised;
+    fm_record_assign(&fm_harness_type, &finding->harness, harness);
+}
+
 void fm_generator_review(FmGenerator *generator, FmFinding *finding, FmHarness **replacement,
                          FmDeadline deadline)
 {
@@ -56,4 +85,7 @@ void fm_generator_review(FmGenerator *generator, FmFinding *finding, FmHarness *
                                deadline};
     FmMisuse misuse = fm_misuse_judge(catalog, &experiment, samples, &finding->evidence);
     *replacement = mend(generator, &finding->harness, misuse, deadline);
+    if (misuse.calls == FM_CALLS_SOUND && !finding->crash.sampled &&
+        fm_verdict_accuses(fm_kind_harm(&finding->crash)))
+        narrow(finding, &experiment, &misuse.needed);
 }

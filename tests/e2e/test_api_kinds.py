@@ -3,7 +3,7 @@
 import subprocess
 
 import pytest
-from small import failing, functions
+from small import edit, failing, functions
 from test_generate import ROOMY, sources, triage, verdicts
 from test_patch_rules import clang
 
@@ -271,3 +271,16 @@ def test_an_uncalled_function_says_why(fuzzmend):
     assert [entry["note"] for entry in report["entry_points"] if not entry["harness"]] == [
         "It starts programs or opens connections."
     ]
+
+
+def test_a_finding_outlives_a_change_to_a_function_that_it_does_not_need(tmp_path):
+    files = dict(EDITED)
+    files["t.c"] = files["t.c"].replace(
+        "if (a2 < 2) return NULL;", f"if (a2 == 3) {OVERFLOW}\nif (a2 < 2) return NULL;"
+    )
+    fuzzmend, report = triage(tmp_path, files, [b"BUG"], "f1")
+    (finding,) = failing(report)
+    source = fuzzmend.folder / "project"
+    for name in ("t.c", "t.h"):
+        edit(source / name, "f2(struct t1 *", "f2(int a0, struct t1 *")
+    fuzzmend("reproduce", finding["id"], "--source", source, status=1)

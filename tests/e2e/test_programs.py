@@ -103,7 +103,7 @@ SHAPES = {
         for (int c; (c = getopt(argc, argv, "i:o:")) != -1;) *(c == 'i' ? &in : &out) = optarg;
         if (in && out) spill(fopen(in, "r"));""",
     "an ending": 'if (argc > 1 && strstr(argv[1], ".card")) spill(fopen(argv[1], "r"));',
-    "a limit on memory": 'setrlimit(RLIMIT_DATA, &(struct rlimit){1 << 30, 1 << 30});'
+    "a limit on memory": "setrlimit(RLIMIT_DATA, &(struct rlimit){1 << 30, 1 << 30});"
     'spill(fopen(argv[argc - 1], "r"));',
     "in place": 'if (argc > 1) spill(fopen(argv[1], "r+"));',
     "a subcommand": 'if (argc > 2 && strcmp(argv[1], "show") == 0) spill(fopen(argv[2], "r"));',

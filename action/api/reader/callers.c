@@ -484,9 +484,8 @@ static Value evaluate_parts(Reading *reading, CXCursor expression, CXCursor inne
     bool has_length = false;
     for (guint i = 0; i < parts->len; i++) {
         CXCursor part = g_array_index(parts, CXCursor, i);
-        if (i > 0 && (kind == CXCursor_SwitchStmt || kind == CXCursor_CXXTryStmt))
-            evaluate_apart(reading, part);
-        else if (kind == CXCursor_CaseStmt || kind == CXCursor_DefaultStmt)
+        if ((i > 0 && (kind == CXCursor_SwitchStmt || kind == CXCursor_CXXTryStmt)) ||
+            kind == CXCursor_CaseStmt || kind == CXCursor_DefaultStmt)
             evaluate_apart(reading, part);
         else
             value = evaluate(reading, part);

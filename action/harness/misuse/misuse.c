@@ -157,5 +157,6 @@ FmMisuse fm_misuse_judge(const FmCatalog *catalog, FmExperiment *experiment,
     evidence->calls = misuse.calls;
     fm_text_set(&evidence->calls_reason, misuse.reason);
     describe(&suspect, evidence);
+    misuse.needed = suspect.trailer;
     return misuse;
 }

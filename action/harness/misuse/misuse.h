@@ -7,14 +7,16 @@
 #include "harness/misuse/experiment.h"
 #include "learn/catalog.h"
 #include "prog/mend.h"
+#include "prog/trailer.h"
 #include "record/evidence.h"
 
 typedef struct {
     FmCalls calls;
     const char *reason; /* a sentence, unless the calls are sound */
     FmMend mend;
-    int op;        /* the id of the one to mend */
-    bool is_usual; /* most inputs meet it, so the harness is of little use as it is */
+    int op;           /* the id of the one to mend */
+    bool is_usual;    /* most inputs meet it, so the harness is of little use as it is */
+    FmTrailer needed; /* the calls and options that the crash needs */
 } FmMisuse;
 
 /* Records what it finds in `evidence` too. `samples` are ordinary inputs (GBytes). Any thread may
