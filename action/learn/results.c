@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "api/names.h"
+#include "base/scan.h"
 #include "learn/memory.h"
 #include "learn/numbers.h"
 
@@ -302,6 +303,10 @@ static void take_status(FmDraft *draft, FmRequest *request)
         !(function->result.kind == FM_TYPE_ENUM && function->may_throw) &&
         (!op->test || (request->repeats && !site->branch[0] && g_str_has_prefix(site->test, ">"))))
         fm_text_set(&op->test, site->test);
+    /* The caller compares the result with how much it asked for, and we ask for another amount. */
+    if (op->test && fm_catalog_position(request->callable, FM_ARG_COUNT) >= 0 &&
+        fm_scan_has("^(>=?|==) \\d\\d", op->test))
+        fm_text_set(&op->test, "> 0");
     if (site && is_number && !draft->is_block &&
         fm_draft_is_used_later(request->sighting, site->result))
         op->result = fm_draft_variable(draft, "result", function->result.target);

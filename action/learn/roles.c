@@ -179,7 +179,11 @@ static int find_length(Signature *signature, int position, Likeness *found)
         return *found = second, position + 2;
     *found = likeness(signature, position - 1, memory);
     bool is_text = memory->type.kind == FM_TYPE_CHAR && memory->type.is_const;
-    return *found == SURELY_LENGTH && (!is_text || signature->lengths) ? position - 1 : -1;
+    /* A number before the bytes is their length only if the body does something with it. */
+    bool is_idle =
+        *found && signature->function->is_analysed && !unclaimed(signature, position - 1)->uses;
+    return *found == SURELY_LENGTH && !is_idle && (!is_text || signature->lengths) ? position - 1
+                                                                                   : -1;
 }
 
 static bool is_sink(const FmParameter *parameter)

@@ -83,7 +83,11 @@ FmMisuse fm_suspect_input(const FmSuspect *suspect)
         !fm_suspect_overruns_with_text(suspect))
         return fm_suspect_ours("It happens whatever the input is, so the way of calling causes it.",
                                FM_MEND_FIX_CONTROLS, op);
-    if (fm_suspect_overruns_with_text(suspect))
+    /* Some samples of one kind may well make the library write past memory of its own. */
+    bool corrupts_own = suspect->crash->access == FM_ACCESS_WRITE && suspect->allocated.depth > 1 &&
+                        fm_suspect_is(suspect, "heap-buffer-overflow") &&
+                        outcomes.same * 3 <= outcomes.ran;
+    if (corrupts_own || fm_suspect_overruns_with_text(suspect))
         return (FmMisuse){0};
     /* Most unrelated inputs never get as far as a further call. */
     if (is_further && (is_usual || (op->phase == FM_PHASE_BLOCK && outcomes.same >= SEVERAL)))
