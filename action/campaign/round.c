@@ -10,6 +10,9 @@
 #define SHORTEST_PRUNING_SECONDS 0.5
 #define SHORTEST_SWEEP_SECONDS 0.3
 #define SHORTEST_MEMORY_SECONDS 0.7
+/* Many harnesses make many short rounds, so the costly sweeps have a budget in all. */
+#define ALL_SWEEPS_SHARE 0.05
+#define FREE_SWEEP_SECONDS 3.0
 #define SAMPLE_FILES 100
 /* More inputs than this would not each add coverage, if the code took no notice of them. */
 #define FEW_FILES 64
@@ -153,7 +156,11 @@ void fm_campaign_end_round(FmCampaign *campaign, FmSlot *slot, bool last)
     g_autoptr(FmCoverage) all = fm_coverage_copy(campaign->coverage);
     g_autoptr(FmCoverage) own = fm_coverage_copy(slot->coverage);
     FmTargetStats stats = slot->stats;
-    bool has_memory = campaign->built[FM_VARIANT_MEMORY];
+    double spent =
+        fm_seconds_since(campaign->started) * campaign->options->jobs + campaign->earlier_seconds;
+    bool can_afford =
+        campaign->work_seconds[FM_WORK_SWEEPING] < FREE_SWEEP_SECONDS + ALL_SWEEPS_SHARE * spent;
+    bool has_memory = campaign->built[FM_VARIANT_MEMORY] && (can_afford || last);
 
     g_mutex_unlock(&campaign->lock);
     fm_blockers_update(campaign->blockers, all);
@@ -163,7 +170,7 @@ void fm_campaign_end_round(FmCampaign *campaign, FmSlot *slot, bool last)
     fm_fuzz_target_try_seeds(fuzz_target, MIN(last_moment, fm_deadline_in(for_seeds)), NULL);
     double measuring = lap(&mark);
     fm_fuzz_target_sweep(fuzz_target, MAX(SWEEP_SHARE * tally.seconds, SHORTEST_SWEEP_SECONDS),
-                         !last, last_moment);
+                         !last && can_afford, last_moment);
     if (has_memory)
         fm_fuzz_target_sweep_uninitialised(
             fuzz_target, MAX(SWEEP_SHARE * tally.seconds, SHORTEST_MEMORY_SECONDS), last_moment);

@@ -59,10 +59,11 @@ static gpointer extend_harnesses(gpointer data)
     Fuzzing *fuzzing = data;
     FmSession *session = fuzzing->session;
     double seconds = MIN(fuzzing->seconds * EXTEND_FOR_SHARE, LONGEST_EXTENSION);
-    while (seconds >= SHORTEST_EXTENSION &&
-           outlasts(fuzzing, fuzzing->seconds * EXTEND_EVERY_SHARE) &&
+    double pause = fuzzing->seconds * EXTEND_EVERY_SHARE;
+    while (seconds >= SHORTEST_EXTENSION && outlasts(fuzzing, pause) &&
            fm_deadline_left(current_end(fuzzing)) > 3 * seconds) {
-        fm_fuzzing_extend(session, fm_deadline_in(seconds));
+        if (fm_fuzzing_extend(session, fm_deadline_in(seconds)) == 0)
+            pause *= 2;
     }
     return NULL;
 }
