@@ -18,6 +18,9 @@ enum {
  */
 #define TRIAGE_SECONDS 2.0
 #define INPUT_SECONDS 0.05
+/* A new crash of a written harness is tested for misuse, which takes compiles. */
+#define REVIEW_SECONDS 0.8
+#define MOST_REVIEWS 15
 /* The thread minimises for this share of the time left at most, since a crash may be waiting. */
 #define SHRINK_SHARE 0.4
 
@@ -292,6 +295,8 @@ FmBacklog fm_tracker_backlog(FmTracker *tracker)
         backlog.untriaged += pending;
         backlog.slow += fm_slow_count(tracker->tracked.store, harness);
         backlog.seconds += pending ? TRIAGE_SECONDS + pending * INPUT_SECONDS : 0;
+        if (fm_harness_is_written(harness))
+            backlog.seconds += MIN(pending, MOST_REVIEWS) * REVIEW_SECONDS;
     }
     return backlog;
 }
