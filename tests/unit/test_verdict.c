@@ -85,7 +85,8 @@ static void test_case(const void *data)
     add_frames(finding->crash.release, row->release);
     finding->crash.site = MAX(fm_stack_next_own(finding->crash.stack, 0), 0);
     FmEvidence evidence = row->evidence;
-    g_autoptr(GPtrArray) trail = evidence.trail = fm_frame_list_new();
+    g_autoptr(GPtrArray) trail = fm_frame_list_new();
+    evidence.trail = trail;
     fm_record_assign(&fm_evidence_type, &finding->evidence, &evidence);
 
     FmJudgement judgement = fm_verdict_decide(finding);

@@ -25,7 +25,7 @@ static const char reads_stdin[] = "\\b(fread|fgets|getline|getdelim)\\s*\\([^;]*
                                   "freopen|fclose)\\b)\\w+\\s*\\(\\s*stdin\\s*[,)]";
 
 static const char reads_files[] =
-    "\\bfopen(64)?\\s*\\((?![^;]*\"[wa][bt+]*\"\\s*\\))|\\bO_RDONLY\\b|\\bifstream\\b";
+    "\\bfopen(64)?\\s*\\(([^;]*\"r|(?![^;]*\"[wa]))|\\bO_RDONLY\\b|\\bifstream\\b";
 
 /* Its first operand goes to a call whose name says that it opens files. */
 static const char opens_argument[] =

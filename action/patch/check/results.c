@@ -101,6 +101,8 @@ static bool is_refused(const FmReplay *before, const FmReplay *after, const GPtr
 static bool knows_the_bound(const FmTrial *trial)
 {
     const FmCrash *crash = trial->baseline->crash;
+    if (crash && g_str_equal(crash->type, "out-of-bounds-index"))
+        return true;
     if (!crash || crash->access != FM_ACCESS_WRITE || crash->region_size == 0)
         return false;
     g_autofree char *name = g_regex_escape_string(crash->variable ?: "", -1);
