@@ -29,9 +29,11 @@ def test_demo_with_no_harness_and_no_configuration(fuzzmend):
     before = snapshot(project)
     result = fuzzmend("run", project, "--time", "20", "--no-patch", status=1)
     report = fuzzmend.report()
-    found = {(entry["location"]["function"], entry["cwe"], entry["verdict"]) for entry in report["findings"]}
+    # A format string reads whatever the stack holds, so the fuzzer may meet a crash that does not repeat.
+    repeated = [entry for entry in report["findings"] if entry["verdict"] != "non_reproducible"]
+    found = {(entry["location"]["function"], entry["cwe"], entry["verdict"]) for entry in repeated}
     assert found == {("parse_name", "CWE-122", "vulnerability"), ("log_record", "CWE-134", "vulnerability")}
-    assert all((fuzzmend.out / entry["reproducer"]).is_file() for entry in report["findings"])
+    assert all((fuzzmend.out / entry["reproducer"]).is_file() for entry in repeated)
     assert report["harnesses"][0]["origin"] == "generated" and report["harnesses"][0]["executions"] > 0
     assert 0 < report["coverage"]["lines"]["covered"] <= report["coverage"]["lines"]["total"]
     assert "2 new or regressed findings" in result.stdout
