@@ -139,7 +139,8 @@ static void add_other_makefiles(GPtrArray *attempts, const GPtrArray *entries, c
     for (size_t rank = 0; rank < G_N_ELEMENTS(ranks); rank++) {
         FM_EACH(const FmEntry, entry, entries) {
             const char *path = *root ? fm_path_below(root, entry->path) : entry->path;
-            if (!path || !entry->digest || depth_of(path) > (rank + 1 < G_N_ELEMENTS(ranks) ? 2 : 1) * DEEPEST_ROOT ||
+            if (!path || !entry->digest ||
+                depth_of(path) > (rank + 1 < G_N_ELEMENTS(ranks) ? 2 : 1) * DEEPEST_ROOT ||
                 taken->len == MOST_MAKEFILES ||
                 !fm_scan_has(
                     "(?i)(^|/)(gnu)?makefile([._-](?!(am|in|inc|common)$)[^/]+)?$|\\.(mak|mk)$",
