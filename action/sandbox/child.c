@@ -239,14 +239,6 @@ void fm_child_signal(FmChild *child, int signal_number)
     send(child->ours[CONTROL], &number, 1, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
-GString *fm_child_take_output(FmChild *child)
-{
-    FM_LOCK(&child->lock);
-    GString *taken = child->outcome->out;
-    child->outcome->out = g_string_new(NULL);
-    return taken;
-}
-
 FmOutcome *fm_child_finish(FmChild *child, FmDeadline deadline, GError **error)
 {
     G_GNUC_UNUSED g_autoptr(FmChild) owned = child;

@@ -57,9 +57,6 @@ bool fm_child_wait(FmChild *child, FmDeadline deadline);
 /* Sends a signal to the program itself. */
 void fm_child_signal(FmChild *child, int signal_number);
 
-/* Takes what it has written to stdout (and stderr, if merged) since the last call. */
-GString *fm_child_take_output(FmChild *child);
-
 /* Waits until the deadline, kills what is left, and frees `child`. */
 FmOutcome *fm_child_finish(FmChild *child, FmDeadline deadline, GError **error);
 
