@@ -106,6 +106,12 @@ static bool is_setting(const FmCatalog *catalog, const FmCallSite *site, const F
               callable->reach * 2 < user->callable->reach)));
 }
 
+/* What a call needs is made during set-up, unless the call comes after the input was fed. */
+static FmPhase making_phase(const FmRequest *user)
+{
+    return user->phase > FM_PHASE_FEED ? user->phase : FM_PHASE_SET_UP;
+}
+
 /* Makes a caller's variable as the caller did, with the settings that it got before the request's
  * site. */
 static int repeat_making(FmDraft *draft, const FmRequest *user, const FmPassed *passed,
@@ -116,10 +122,8 @@ static int repeat_making(FmDraft *draft, const FmRequest *user, const FmPassed *
     guint start = user->sighting.index;
     while (start > 0 && !is_made_by(draft->catalog, sites->pdata[start - 1], passed->variable))
         start--;
-    FmRequest maker = {.phase = MAX(user->phase, FM_PHASE_FEED) == FM_PHASE_FEED ? FM_PHASE_SET_UP
-                                                                                 : user->phase,
-                       .sighting = {user->sighting.usage, start - 1},
-                       .input = -1};
+    FmRequest maker = {
+        .phase = making_phase(user), .sighting = {user->sighting.usage, start - 1}, .input = -1};
     if (start > 0) {
         maker.callable =
             fm_catalog_find(draft->catalog, fm_catalog_site(maker.sighting)->signature);
@@ -169,9 +173,7 @@ static int make_by_type(FmDraft *draft, const FmRequest *user, const FmType *typ
     g_autoptr(GPtrArray) makers = fm_makers_rank(draft->catalog, type->name, user->callable);
     for (guint i = 0; i < MIN(makers->len, MOST_MAKERS_TRIED); i++) {
         FmDraftMark mark = fm_draft_mark(draft);
-        FmRequest request = {makers->pdata[i],
-                             user->phase > FM_PHASE_FEED ? user->phase : FM_PHASE_SET_UP,
-                             .input = -1};
+        FmRequest request = {makers->pdata[i], making_phase(user), .input = -1};
         const FmVariable *made = fm_calls_add(draft, &request) && request.product
                                      ? fm_prog_variable(draft->prog, request.product)
                                      : NULL;
