@@ -73,14 +73,13 @@ static void build_variant(FmCampaign *campaign, FmVariant variant)
     g_cond_broadcast(&campaign->changed);
 }
 
-static guint count_isolated(FmCampaign *campaign, guint *all)
+static bool has_program(FmCampaign *campaign)
 {
     FM_LOCK(&campaign->lock);
-    guint isolated = 0;
     FM_EACH(const FmSlot, slot, campaign->slots)
-        isolated += slot->progress->harness.isolated;
-    *all = campaign->slots->len;
-    return isolated;
+        if (slot->progress->harness.isolated)
+            return true;
+    return false;
 }
 
 /* A large library gets there over several runs, since objects are kept. */
@@ -113,11 +112,10 @@ static void build_for_memory(FmCampaign *campaign)
 static gpointer build_variants(gpointer data)
 {
     FmCampaign *campaign = data;
-    guint all, isolated = count_isolated(campaign, &all);
-    if (!campaign->options->libfuzzer || isolated == all)
+    if (!campaign->options->libfuzzer)
         build_variant(campaign, FM_VARIANT_AFL);
     build_variant(campaign, FM_VARIANT_COVERAGE);
-    if (campaign->options->afl || isolated > 0)
+    if (campaign->options->afl || has_program(campaign))
         build_variant(campaign, FM_VARIANT_AFL);
     if (campaign->options->tracks_uninitialised)
         build_for_memory(campaign);

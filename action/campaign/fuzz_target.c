@@ -10,6 +10,7 @@
 #include "campaign/memory.h"
 #include "campaign/quota.h"
 #include "coverage/coverage.h"
+#include "fuzz/loop.h"
 #include "seeds/inflate.h"
 #include "seeds/seeds.h"
 
@@ -22,6 +23,9 @@
 #define THOROUGH_SECONDS 2.5
 #define SWEPT_INPUT_SECONDS 1.0
 #define HISTORY_SECONDS 3.0
+#define LOOP_SAMPLES 24
+#define LOOP_SECONDS 2.0
+#define MOST_ARTEFACTS 3
 
 struct FmFuzzTarget {
     FmBuild *build;
@@ -36,8 +40,11 @@ struct FmFuzzTarget {
     guint tracked;
     bool is_untrackable;
     int inflations;
-    int failure_count; /* atomic, as is the next */
+    int failure_count; /* atomic, as are the next two */
     int has_failed;
+    int artefacts; /* crashes that came only of looping */
+    bool is_open;
+    bool has_looped;
 
     GMutex lock; /* for the rest */
     FmMemory *memory;
@@ -100,8 +107,41 @@ static void save_triggers(FmFuzzTarget *fuzz_target)
     fm_store_set_note(fuzz_target->store, key, *now ? now : NULL);
 }
 
-static void hand_over(FmFuzzTarget *fuzz_target, const GPtrArray *failures)
+bool fm_fuzz_target_is_open(const FmFuzzTarget *fuzz_target)
 {
+    return fuzz_target->is_open;
+}
+
+bool fm_fuzz_target_forks(const FmFuzzTarget *fuzz_target)
+{
+    return fuzz_target->harness->isolated &&
+           !(fuzz_target->is_open && g_atomic_int_get(&fuzz_target->merge_target->loops));
+}
+
+static void check_loop(FmFuzzTarget *fuzz_target, FmDeadline deadline)
+{
+    g_autoptr(GPtrArray) inputs = fm_corpus_sample(fuzz_target->corpus, LOOP_SAMPLES);
+    fm_merger_add_starters(inputs);
+    bool loops = g_atomic_int_get(&fuzz_target->artefacts) < MOST_ARTEFACTS &&
+                 fm_loop_is_faithful(fuzz_target->merge_target, inputs,
+                                     MIN(deadline, fm_deadline_in(LOOP_SECONDS)));
+    g_atomic_int_set(&fuzz_target->merge_target->loops, loops);
+    fm_log_debug("%s: %s", fuzz_target->harness->name,
+                 loops ? "loops in one process" : "needs a process for each input");
+}
+
+static void drop_artefacts(FmFuzzTarget *fuzz_target, GPtrArray *failures)
+{
+    int count = (int)fm_loop_drop_artefacts(fuzz_target->merge_target, failures,
+                                            fm_deadline_in(HISTORY_SECONDS));
+    if (g_atomic_int_add(&fuzz_target->artefacts, count) + count >= MOST_ARTEFACTS)
+        g_atomic_int_set(&fuzz_target->merge_target->loops, false);
+}
+
+static void hand_over(FmFuzzTarget *fuzz_target, GPtrArray *failures)
+{
+    if (fuzz_target->has_looped)
+        drop_artefacts(fuzz_target, failures);
     g_autoptr(GPtrArray) passed = fm_quota_pass(fuzz_target->quota, failures);
     if (passed->len == 0)
         return;
@@ -229,6 +269,10 @@ bool fm_fuzz_target_open(FmFuzzTarget *fuzz_target, double corpus_seconds, doubl
         save_triggers(fuzz_target);
     if (opened) {
         fill_dictionary(fuzz_target);
+        if (fuzz_target->harness->isolated)
+            check_loop(fuzz_target, deadline);
+        fuzz_target->has_looped = fuzz_target->merge_target->loops;
+        fuzz_target->is_open = true;
     } else {
         /* No engine will run, but a seed that crashes is a finding all the same. */
         fm_inputs_add_all(own, fuzz_target->options->seeds);
@@ -327,11 +371,12 @@ bool fm_fuzz_target_fuzz(FmFuzzTarget *fuzz_target, const FmSlice *slice, FmSlic
     }
     if (!fm_fuzz_target_try_seeds(fuzz_target, deadline, error))
         return false;
+    FmTarget target = afl ? *afl : *fuzz_target->merge_target;
+    /* libFuzzer was chosen while it looped, and has no other way. */
+    target.loops = target.isolated && (!afl || !fm_fuzz_target_forks(fuzz_target));
     g_autoptr(FmScratch) seeds = fm_corpus_lend(fuzz_target->corpus, error);
     g_autoptr(FmEngine) engine =
-        seeds
-            ? start_engine(fuzz_target, afl ? afl : fuzz_target->merge_target, slice, seeds, error)
-            : NULL;
+        seeds ? start_engine(fuzz_target, &target, slice, seeds, error) : NULL;
     if (!engine)
         return false;
     result->engine_failed = !run_engine(fuzz_target, engine, slice, result, error);
@@ -466,6 +511,8 @@ void fm_fuzz_target_sweep(FmFuzzTarget *fuzz_target, double seconds, bool inflat
 {
     g_autoptr(GPtrArray) inputs = read_history(fuzz_target, fuzz_target->swept);
     fuzz_target->swept += replay(fuzz_target, inputs, seconds, deadline);
+    if (inflate && fuzz_target->has_looped)
+        check_loop(fuzz_target, deadline);
     if (!inflate || fuzz_target->harness->max_length > 0 || fm_deadline_passed(deadline))
         return;
     g_autoptr(GPtrArray) sample = fm_corpus_sample(fuzz_target->corpus, SAMPLE_FILES);

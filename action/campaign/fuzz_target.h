@@ -16,6 +16,11 @@ void fm_fuzz_target_free(FmFuzzTarget *fuzz_target);
 bool fm_fuzz_target_open(FmFuzzTarget *fuzz_target, double corpus_seconds, double seconds,
                          FmDeadline deadline, GError **error);
 
+bool fm_fuzz_target_is_open(const FmFuzzTarget *fuzz_target);
+
+/* Whether it needs a process for each input: a program, unless it was seen to loop faithfully. */
+bool fm_fuzz_target_forks(const FmFuzzTarget *fuzz_target);
+
 /* One run of an engine on one core. */
 typedef struct {
     FmEngineKind engine;

@@ -45,7 +45,8 @@ static void weigh_slots(FmCampaign *campaign)
         g_ptr_array_add(parts, slot->coverage);
     g_autoptr(GArray) shares = fm_coverage_shares(parts);
     for (guint i = 0; i < shares->len; i++)
-        ((FmSlot *)campaign->slots->pdata[i])->stats.share = g_array_index(shares, double, i);
+        if (((const FmCoverage *)parts->pdata[i])->files->len > 0)
+            ((FmSlot *)campaign->slots->pdata[i])->stats.share = g_array_index(shares, double, i);
 }
 
 static FmRound *start_record(const FmSlot *slot, const FmTally *tally)

@@ -15,6 +15,7 @@
 #define FLAT_ROUNDS_TO_PLATEAU 2
 #define CHANGE_SHARE 0.8       /* of all time, for the harnesses that reach changed lines */
 #define LEAST_WEIGHT 0.05      /* of the heaviest harness's */
+#define PLATEAU_WEIGHT 0.3     /* bugs lie in code that is covered too */
 #define OTHER_SHARD_WEIGHT 0.1 /* for a harness that is left to others */
 #define LEAST_ENGINE_SHARE 0.15
 #define SLICE_PER_LOADING 12
@@ -50,7 +51,8 @@ static FmTargetStats *next_newcomer(const GPtrArray *all_stats)
 static double weight(const FmTargetStats *stats, double largest_share)
 {
     double part = stats->rounds_here == 0 || largest_share == 0 ? 1 : stats->share / largest_share;
-    return MAX(part, LEAST_WEIGHT) * (stats->left_to_others ? OTHER_SHARD_WEIGHT : 1);
+    return MAX(part, LEAST_WEIGHT) * (fm_schedule_on_plateau(stats) ? PLATEAU_WEIGHT : 1) *
+           (stats->left_to_others ? OTHER_SHARD_WEIGHT : 1);
 }
 
 double fm_schedule_weight(const GPtrArray *all_stats, const FmTargetStats *stats)
@@ -66,18 +68,15 @@ static FmTargetStats *next_of_group(const GPtrArray *all_stats, bool reaches_cha
                                     bool stop_on_plateau)
 {
     double largest_share = 0;
-    bool some_gain = false;
     FM_EACH(const FmTargetStats, stats, all_stats) {
-        if (stats->ready && stats->reaches_change == reaches_change) {
+        if (stats->ready && stats->reaches_change == reaches_change)
             largest_share = MAX(largest_share, stats->share);
-            some_gain |= stats->flat_rounds == 0;
-        }
     }
     FmTargetStats *next = NULL;
     double least = INFINITY;
     FM_EACH(FmTargetStats, stats, all_stats) {
         if (!stats->ready || stats->reaches_change != reaches_change ||
-            (fm_schedule_on_plateau(stats) && (some_gain || stop_on_plateau)))
+            (fm_schedule_on_plateau(stats) && stop_on_plateau))
             continue;
         double served = stats->seconds / weight(stats, largest_share);
         if (served < least) {

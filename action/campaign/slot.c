@@ -26,7 +26,10 @@ void fm_campaign_settle(FmCampaign *campaign, FmSlot *slot)
     g_clear_pointer(&slot->fuzz_target, fm_fuzz_target_free);
     fm_coverage_free(slot->coverage);
     fm_coverage_free(slot->without_input);
+    /* A mended harness has had its share of the time, and deserves about the same. */
     *slot = (FmSlot){
+        .stats = slot->stats,
+        .tally = harness->retired ? (FmTally){0} : slot->tally,
         .state = harness->retired ? FM_SLOT_RETIRED : FM_SLOT_WAITING,
         .progress = slot->progress,
         .coverage = fm_coverage_new(),

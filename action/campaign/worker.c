@@ -63,8 +63,8 @@ static bool may_use(const FmCampaign *campaign, const FmSlot *slot, FmEngineKind
 {
     if (slot->broken[engine])
         return false;
-    /* Only AFL++ forks for each input, so a program runs under it whatever the options say. */
-    if (slot->progress->harness.isolated)
+    /* Only AFL++ forks for each input, so such a program runs under it whatever the options say. */
+    if (fm_fuzz_target_forks(slot->fuzz_target))
         return engine == FM_ENGINE_AFL;
     return engine == FM_ENGINE_AFL ? campaign->options->afl : campaign->options->libfuzzer;
 }
@@ -107,7 +107,7 @@ static FmSlot *next_to_fuzz(FmCampaign *campaign)
 static FmSlot *next_to_close(const FmCampaign *campaign, bool ending)
 {
     FM_EACH(FmSlot, slot, campaign->slots) {
-        if (slot->closing || !has_open_round(slot))
+        if (slot->closing || !has_open_round(slot) || slot->state == FM_SLOT_OPENING)
             continue;
         bool due = campaign->built[FM_VARIANT_COVERAGE] &&
                    slot->tally.seconds >= round_seconds(campaign, slot);
@@ -277,7 +277,12 @@ static bool do_next_task(FmCampaign *campaign)
     slot->users++;
     if (to_close) {
         slot->closing = true;
-        fm_campaign_end_round(campaign, slot, !to_fuzz);
+        if (slot->state == FM_SLOT_WAITING)
+            open_slot(campaign, slot);
+        if (fm_fuzz_target_is_open(slot->fuzz_target))
+            fm_campaign_end_round(campaign, slot, !to_fuzz);
+        else
+            slot->tally = (FmTally){0};
         slot->closing = false;
     } else if (slot->state == FM_SLOT_WAITING) {
         open_slot(campaign, slot);

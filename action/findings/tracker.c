@@ -24,6 +24,12 @@ enum {
 /* The thread minimises for this share of the time left at most, since a crash may be waiting. */
 #define SHRINK_SHARE 0.4
 
+/* An input of a harness that the store does not know by its name. */
+typedef struct {
+    FmHarness *harness;
+    GBytes *input;
+} Stray;
+
 struct FmTracker {
     FmFindings tracked;
     GThread *thread;
@@ -31,6 +37,7 @@ struct FmTracker {
     GCond changed;
     GPtrArray *queue;     /* FmHarness that may have pending inputs, taken in turn */
     GPtrArray *submitted; /* all that were ever in it */
+    GQueue strays;        /* Stray */
     FmDeadline deadline;
     bool busy;
     bool is_shrinking;
@@ -91,7 +98,8 @@ static bool put_named(GPtrArray *harnesses, const FmHarness *harness)
 
 static bool has_work(const FmTracker *tracker)
 {
-    return tracker->queue->len > 0 && !tracker->error && !fm_deadline_passed(tracker->deadline);
+    return tracker->queue->len + tracker->strays.length > 0 && !tracker->error &&
+           !fm_deadline_passed(tracker->deadline);
 }
 
 /* With the lock held. Takes `error`. */
@@ -123,6 +131,33 @@ static void take_turn(FmTracker *tracker)
     g_cond_broadcast(&tracker->changed);
 }
 
+static void free_stray(void *data)
+{
+    Stray *stray = data;
+    fm_harness_free(stray->harness);
+    g_bytes_unref(stray->input);
+    g_free(stray);
+}
+
+/* Likewise. It stays in the queue meanwhile, so that it counts as untriaged. */
+static void take_stray(FmTracker *tracker)
+{
+    Stray *stray = g_queue_peek_head(&tracker->strays);
+    FmDeadline deadline = tracker->deadline;
+    g_autoptr(GPtrArray) inputs = g_ptr_array_new();
+    g_ptr_array_add(inputs, stray->input);
+    FmQueued fate = FM_QUEUE_NOT_RUN;
+    g_autoptr(GError) error = NULL;
+    g_mutex_unlock(&tracker->lock);
+    if (!fm_queue_batch(&tracker->tracked, stray->harness, inputs, &fate, deadline, &error))
+        fm_log_warn("a crash of %s was not triaged: %s", stray->harness->name, error->message);
+    g_mutex_lock(&tracker->lock);
+    g_atomic_int_add(&tracker->tracked.unreadable,
+                     fate == FM_QUEUE_NOT_RUN && !stray->harness->tracks_uninitialised);
+    free_stray(g_queue_pop_head(&tracker->strays));
+    g_cond_broadcast(&tracker->changed);
+}
+
 /* Likewise. */
 static void shrink_one(FmTracker *tracker)
 {
@@ -142,7 +177,9 @@ static void *work(void *data)
     FmTracker *tracker = data;
     FM_LOCK(&tracker->lock);
     while (!tracker->closing) {
-        if (has_work(tracker))
+        if (has_work(tracker) && tracker->strays.length > 0)
+            take_stray(tracker);
+        else if (has_work(tracker))
             take_turn(tracker);
         else if (tracker->may_shrink && !tracker->error &&
                  fm_deadline_left(tracker->deadline) > TRIAGE_SECONDS * 2)
@@ -199,6 +236,7 @@ void fm_tracker_free(FmTracker *tracker)
     g_ptr_array_unref(tracker->tracked.unreplayed);
     g_ptr_array_unref(tracker->tracked.remembered);
     g_mutex_clear(&tracker->tracked.lock);
+    g_queue_clear_full(&tracker->strays, free_stray);
     g_ptr_array_unref(tracker->queue);
     g_ptr_array_unref(tracker->submitted);
     g_clear_error(&tracker->error);
@@ -264,15 +302,14 @@ bool fm_tracker_import(FmTracker *tracker, const GPtrArray *harnesses, const GPt
     return true;
 }
 
-bool fm_tracker_triage(FmTracker *tracker, const FmHarness *harness, GBytes *input,
-                       FmDeadline deadline, GError **error)
+void fm_tracker_submit_stray(FmTracker *tracker, const FmHarness *harness, GBytes *input,
+                             FmDeadline deadline)
 {
-    g_autoptr(GPtrArray) inputs = g_ptr_array_new();
-    g_ptr_array_add(inputs, input);
-    FmQueued fate = FM_QUEUE_NOT_RUN;
-    bool ok = fm_queue_batch(&tracker->tracked, harness, inputs, &fate, deadline, error);
-    g_atomic_int_add(&tracker->tracked.unreadable, fate == FM_QUEUE_NOT_RUN);
-    return ok;
+    FM_LOCK(&tracker->lock);
+    Stray stray = {fm_harness_copy(harness), g_bytes_ref(input)};
+    g_queue_push_tail(&tracker->strays, g_memdup2(&stray, sizeof stray));
+    tracker->deadline = deadline;
+    g_cond_broadcast(&tracker->changed);
 }
 
 bool fm_tracker_shrink(FmTracker *tracker, FmDeadline deadline, GError **error)
@@ -290,6 +327,11 @@ FmBacklog fm_tracker_backlog(FmTracker *tracker)
 {
     FM_LOCK(&tracker->lock);
     FmBacklog backlog = {g_atomic_int_get(&tracker->tracked.unreadable)};
+    /* An input that reads uninitialised memory is in the corpus, for the next run to find. */
+    for (const GList *each = tracker->strays.head; each; each = each->next) {
+        backlog.untriaged += !((const Stray *)each->data)->harness->tracks_uninitialised;
+        backlog.seconds += REVIEW_SECONDS;
+    }
     FM_EACH(const FmHarness, harness, tracker->submitted) {
         int pending = fm_store_count_pending(tracker->tracked.store, harness->name);
         backlog.untriaged += pending;

@@ -38,9 +38,9 @@ bool fm_tracker_drain(FmTracker *tracker, FmDeadline deadline, GError **error);
 bool fm_tracker_import(FmTracker *tracker, const GPtrArray *harnesses, const GPtrArray *inputs,
                        FmDeadline deadline, GError **error);
 
-/* Triages one input at once, under a harness that is not fuzzed. */
-bool fm_tracker_triage(FmTracker *tracker, const FmHarness *harness, GBytes *input,
-                       FmDeadline deadline, GError **error);
+/* Queues an input of a harness that is not fuzzed. It does not wait for a later run. */
+void fm_tracker_submit_stray(FmTracker *tracker, const FmHarness *harness, GBytes *input,
+                             FmDeadline deadline);
 
 /* Minimises reproducers on all cores. The tracker's thread does so too, while it has nothing else
  * to do. */

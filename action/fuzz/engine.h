@@ -5,7 +5,7 @@
 
 typedef enum {
     FM_ENGINE_AFL,       /* for an FM_VARIANT_AFL target */
-    FM_ENGINE_LIBFUZZER, /* for an FM_VARIANT_LIBFUZZER target that is not isolated */
+    FM_ENGINE_LIBFUZZER, /* for an FM_VARIANT_LIBFUZZER target that is not isolated, or loops */
     FM_ENGINE_COUNT,
 } FmEngineKind;
 extern const char *const fm_engine_names[];

@@ -61,6 +61,7 @@ FmCommand *fm_stage_command(const char *stage, const FmTarget *target, const cha
     set_number(sandbox, FM_TIMEOUT_VARIABLE, allowance.timeout_ms);
     set_number(sandbox, FM_MEMORY_VARIABLE, MIN(FM_LIMIT_TARGET_MB, 8 * allowance.allocation_mb));
     set_number(sandbox, FM_ISOLATED_VARIABLE, target->isolated);
+    set_number(sandbox, FM_LOOPS_VARIABLE, target->loops);
 
     /* All three, or afl-fuzz fills in the others with options that slow every allocation. */
     g_autofree char *address =

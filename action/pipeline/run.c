@@ -270,6 +270,8 @@ static bool prepare(Run *run, GError **error)
     }
     end_stage(run, "harnesses");
     /* The candidates may all have crashed because of the change, which only the base can show. */
+    if (harnesses->len == 0 && !fm_tracker_drain(session->tracker, run->end, error))
+        return false;
     if (harnesses->len == 0 && run->workspace->base && has_own_findings(run)) {
         run->keep_state = true;
         return follow_up(run, error) && fail_for_no_harness(run, error);

@@ -83,12 +83,10 @@ static GHashTable *gather_dismissals(FmStore *store, const FmOptions *options)
     return dismissed;
 }
 
-static void triage_now(const FmHarness *harness, GBytes *input, void *data)
+static void on_stray_crash(const FmHarness *harness, GBytes *input, void *data)
 {
     FmSession *session = data;
-    g_autoptr(GError) error = NULL;
-    if (!fm_tracker_triage(session->tracker, harness, input, session->deadline, &error))
-        fm_log_warn("a crash of %s was not triaged: %s", harness->name, error->message);
+    fm_tracker_submit_stray(session->tracker, harness, input, session->deadline);
 }
 
 static void open_generator(FmSession *session, FmDeadline deadline)
@@ -104,7 +102,7 @@ static void open_generator(FmSession *session, FmDeadline deadline)
         .dictionary = session->dictionary_text,
         .jobs = options->jobs,
         .drops_crashes = options->no_fuzz,
-        .on_crash = triage_now,
+        .on_crash = on_stray_crash,
         .data = session,
     };
     g_autoptr(GError) error = NULL;
@@ -149,11 +147,8 @@ static void review(FmFinding *finding, FmDeadline deadline, void *data)
 static void on_failures(const FmHarness *harness, const GPtrArray *inputs, void *data)
 {
     FmSession *session = data;
-    /* What waits is known by its harness's name alone. These stay in the corpus anyway. */
-    for (guint i = 0;
-         harness->tracks_uninitialised && i < inputs->len && !fm_deadline_passed(session->deadline);
-         i++)
-        triage_now(harness, inputs->pdata[i], session);
+    for (guint i = 0; harness->tracks_uninitialised && i < inputs->len; i++)
+        on_stray_crash(harness, inputs->pdata[i], session);
     if (!harness->tracks_uninitialised)
         fm_tracker_submit(session->tracker, harness, inputs, session->deadline);
 }

@@ -87,7 +87,10 @@ int main(int argc, char **argv)
         watch_run(buffer, size > 0 ? (size_t)size : 0);
         return EXIT_SUCCESS;
     }
-    while (__afl_persistent_loop(watch.isolated ? 1 : INPUTS_PER_PROCESS))
+    while (__afl_persistent_loop(INPUTS_PER_PROCESS)) {
         watch_run(__afl_fuzz_ptr, *__afl_fuzz_len);
+        if (watch_is_spent())
+            break;
+    }
     _exit(EXIT_SUCCESS);
 }

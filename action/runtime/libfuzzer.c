@@ -160,6 +160,8 @@ static int fuzz_one(const uint8_t *data, size_t size)
         hold_checkpoint();
     if (fuzzing.files_to_load >= 0)
         load_one(data, size);
+    else if (watch_is_spent())
+        _exit(EXIT_SUCCESS);
     else
         watch_run(data, size);
     return 0;
@@ -230,6 +232,7 @@ static bool note_edge(size_t edge, uint8_t count)
         known |= merging.smallest[edge * COUNT_BUCKETS + i];
         bucket += count > bucket_ends[i];
     }
+    merging.result->edges++;
     merging.result->new_edges += !known;
     return note_feature(edge * COUNT_BUCKETS + bucket);
 }
@@ -322,7 +325,7 @@ static int merge(int argc, char **argv)
                 merge_one(entry + sizeof(uint32_t), size_at(entry), result++);
                 entry = next_entry(entry);
                 /* A process reports each bad index once, and the next input may have the same. */
-            } while (entry < end && !watch.isolated && !watch.saw_bad_index);
+            } while (entry < end && !watch_is_spent() && !watch.saw_bad_index);
             _exit(EXIT_SUCCESS);
         }
         if (result->verdict == FM_MERGE_NOT_RUN)

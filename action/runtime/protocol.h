@@ -9,9 +9,12 @@
 #define FM_EXECUTIONS_VARIABLE "FUZZMEND_EXECUTIONS"
 #define FM_LENGTH_VARIABLE "FUZZMEND_MAX_LENGTH" /* inputs are cut to it, unless it is 0 */
 #define FM_ISOLATED_VARIABLE "FUZZMEND_ISOLATED"
+#define FM_LOOPS_VARIABLE "FUZZMEND_LOOPS" /* an isolated target runs as loop.h says */
 
 /* What common.h needs of the link. */
 #define FM_RUNTIME_LINK_FLAGS "-Wl,--wrap=sigaction,--wrap=signal,--wrap=__sysv_signal"
+/* And loop.h, beside loop.ld. */
+#define FM_LOOP_LINK_FLAGS "-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup"
 
 /* One FmEngineStatus, which all processes of the target map. */
 #define FM_STATUS_FILE "status"
@@ -61,6 +64,7 @@ typedef enum {
 
 typedef struct {
     uint32_t verdict;
+    uint32_t edges;
     uint32_t new_edges;
     uint32_t new_features; /* an edge has one for each order of magnitude of its count */
     uint32_t microseconds;

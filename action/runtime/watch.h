@@ -6,6 +6,9 @@
  */
 #pragma once
 
+/* Apart from the project's variables, which loop.h restores. */
+#pragma clang section bss = "fuzzmend_own_bss" data = "fuzzmend_own_data"
+
 #include <execinfo.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -19,7 +22,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common.h"
+#include "loop.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerInitialize(int *argc, char ***argv) __attribute__((weak));
@@ -56,6 +59,7 @@ static struct {
     long timeout_ms;
     long memory_mb;
     bool isolated;
+    bool loops;
     const uint8_t *volatile input; /* NULL between executions */
     volatile size_t size;
     bool saw_bad_index;
@@ -272,6 +276,7 @@ static void watch_open(void)
     watch.timeout_ms = number_from(FM_TIMEOUT_VARIABLE);
     watch.memory_mb = number_from(FM_MEMORY_VARIABLE);
     watch.isolated = number_from(FM_ISOLATED_VARIABLE);
+    watch.loops = number_from(FM_LOOPS_VARIABLE);
     history.data =
         mmap(NULL, HISTORY_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
@@ -295,7 +300,7 @@ static void watch_start_timers(void)
 }
 
 /* The harness gets a heap copy of the exact size, so that a read on either side of it is caught. */
-static int watch_run(const uint8_t *data, size_t size)
+static void watch_run(const uint8_t *data, size_t size)
 {
     size = within_max_length(size);
     uint8_t *copy = malloc(size);
@@ -306,10 +311,18 @@ static int watch_run(const uint8_t *data, size_t size)
     watch.busy_ms = watch.blocked_seconds = 0;
     watch.size = size;
     watch.input = data;
-    int result = LLVMFuzzerTestOneInput(copy, size);
+    if (watch.loops)
+        loop_run(LLVMFuzzerTestOneInput, copy, size);
+    else
+        LLVMFuzzerTestOneInput(copy, size);
     watch.input = NULL;
     free(copy);
-    return result;
+}
+
+/* Whether the next input needs a new process. */
+static bool watch_is_spent(void)
+{
+    return watch.isolated && (!watch.loops || loop_is_worn());
 }
 
 /* Tries it in a copy. Such threads must be started in each process that runs inputs. */

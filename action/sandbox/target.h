@@ -17,6 +17,7 @@ typedef struct {
     GPtrArray *support_files; /* files in the repository that are harness or test, not product */
     char *scratch;            /* a folder of ours, in which users of the target make their own */
     bool isolated;            /* needs a fresh process for each input */
+    int loops; /* and yet engines and mergers run it in one, as fuzz/loop.h says; atomic */
 } FmTarget;
 
 FmTarget *fm_target_new(void);

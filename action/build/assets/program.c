@@ -120,12 +120,16 @@ OURS static int remove_entry(const char *path, const struct stat *status, int ki
     return place->level > 0 ? remove(path) * 0 : 0;
 }
 
+OURS __attribute__((constructor)) static void find_source(void)
+{
+    const char *root = getenv("FUZZMEND_SOURCE");
+    if (!realpath(root ? root : ".", source))
+        source[0] = '\0';
+}
+
 OURS static void enter_scratch(const uint8_t *data, size_t size)
 {
     char folder[4096];
-    const char *root = getenv("FUZZMEND_SOURCE");
-    if (!source[0] && !realpath(root ? root : ".", source))
-        source[0] = '\0';
     snprintf(folder, sizeof folder, "%s/fuzzmend-%d-%d", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp", (int)getuid(), (int)getppid());
     struct stat status;
     if ((mkdir(folder, 0700) != 0 && (lstat(folder, &status) != 0 || !S_ISDIR(status.st_mode) || status.st_uid != getuid())) || chdir(folder) != 0)
@@ -190,7 +194,6 @@ OURS int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         argv[argc++] = word_of(lines[line].words[i], "");
     }
     argv[argc] = NULL;
-    optind = 1;
     program_main(argc, argv, environ);
     return 0;
 }

@@ -64,24 +64,32 @@ bool fm_build_prepare(FmBuild *build, FmVariant variant, FmDeadline deadline, GE
     return true;
 }
 
-static char *compile_runtime(FmBuild *build, FmVariant variant, FmDeadline deadline, GError **error)
+/* Saves all of the runtime's files side by side. Returns the path of the one named `wanted`. */
+static char *save_runtime(FmBuild *build, const char *wanted, GError **error)
 {
     g_autoptr(GPtrArray) names = fm_asset_names("runtime/");
     g_autoptr(GPtrArray) texts = g_ptr_array_new();
     FM_EACH(const char, name, names)
         g_ptr_array_add(texts, (char *)fm_asset(name));
-    g_autofree char *key = fm_scan_digest(texts);
-    g_autoptr(FmUnit) unit = fm_unit_new();
-    unit->directory = g_strdup(build->layout->source.name);
+    g_autofree char *key = fm_scan_digest(texts), *found = NULL;
     FM_EACH(const char, name, names) {
         const char *base = strchr(name, '/') + 1;
         g_autofree char *file =
             fm_objects_save_source(build->objects, key, base, fm_asset(name), error);
         if (!file)
             return NULL;
-        if (g_str_equal(base, variants[variant].runtime))
-            unit->file = g_steal_pointer(&file);
+        if (g_str_equal(base, wanted))
+            found = g_steal_pointer(&file);
     }
+    return g_steal_pointer(&found);
+}
+
+static char *compile_runtime(FmBuild *build, FmVariant variant, FmDeadline deadline, GError **error)
+{
+    g_autoptr(FmUnit) unit = fm_unit_new();
+    unit->directory = g_strdup(build->layout->source.name);
+    if (!(unit->file = save_runtime(build, variants[variant].runtime, error)))
+        return NULL;
     return fm_objects_get(build->objects, unit,
                           variant == FM_VARIANT_MEMORY ? FM_PROFILE_MEMORY : FM_PROFILE_PLAIN,
                           deadline, error);
@@ -180,6 +188,12 @@ static char *link_units(FmBuild *build, const FmHarness *harness, const GPtrArra
         return NULL;
     fm_build_add_wraps(build, harness, units, link->argv);
     fm_command_add(link, FM_RUNTIME_LINK_FLAGS, NULL);
+    if (harness->isolated && (variant == FM_VARIANT_LIBFUZZER || variant == FM_VARIANT_AFL)) {
+        g_autofree char *script = save_runtime(build, "loop.ld", error);
+        if (!script)
+            return NULL;
+        fm_command_add(link, FM_LOOP_LINK_FLAGS, "-T", script, NULL);
+    }
     if (!fm_build_add_plugins(build, profile, link, deadline, error))
         return NULL;
     if (variant == FM_VARIANT_LIBFUZZER) {
