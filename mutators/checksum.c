@@ -1,4 +1,5 @@
-/* Finds the parts of an input that a valid CRC follows, mutates one, and computes its CRC again. */
+/* Finds the parts of an input that have a valid checksum, mutates one, and computes that again. */
+#include <stdio.h>
 #include <string.h>
 
 #include "mutators/kinds.h"
@@ -109,8 +110,44 @@ static void seal(FmMutant *mutant, const Crc *crc, FmSpan part)
                      compute(crc, mutant->data + part.start, fm_span_size(part)));
 }
 
+/* A header of tar holds the sum of its own bytes, in octal digits. */
+static bool change_tar_header(FmMutant *mutant)
+{
+    enum {
+        BLOCK = 512,
+        SIZE_AT = 124,
+        SUM_AT = 148,
+        SUM_SIZE = 8,
+        TYPE_AT = 156,
+        MAGIC_AT = 257
+    };
+    size_t start = fm_mutant_below(mutant, mutant->size / BLOCK) * BLOCK;
+    while (start > 0 && !fm_mutant_has(mutant, start + MAGIC_AT, "ustar"))
+        start -= BLOCK;
+    if (mutant->size < BLOCK || !fm_mutant_has(mutant, start + MAGIC_AT, "ustar"))
+        return false;
+    uint8_t *header = mutant->data + start;
+    size_t choice = fm_mutant_below(mutant, 4), at = fm_mutant_below(mutant, BLOCK);
+    if (choice == 0)
+        header[TYPE_AT] = (uint8_t)FM_PICK(mutant, "01234567gxDKLMSV");
+    else if (choice == 1)
+        snprintf((char *)header + SIZE_AT, 12, "%011o",
+                 (unsigned)fm_mutant_length(mutant, INT32_MAX) - 1);
+    else
+        memset(header + at, (int)fm_mutant_below(mutant, 256),
+               fm_mutant_length(mutant, BLOCK - at));
+    memset(header + SUM_AT, ' ', SUM_SIZE);
+    unsigned sum = 0;
+    for (size_t i = 0; i < BLOCK; i++)
+        sum += header[i];
+    snprintf((char *)header + SUM_AT, SUM_SIZE - 1, "%06o", sum & 0777777);
+    return true;
+}
+
 bool fm_mutate_checksum(FmMutant *mutant)
 {
+    if (change_tar_header(mutant))
+        return true;
     FmSpan part;
     const Crc *crc = find_checked_part(mutant, &part) ? &crcs[0] : find_frame(mutant, &part);
     if (crc) {

@@ -11,6 +11,7 @@ bool fm_mutate_png(FmMutant *mutant);
 bool fm_mutate_checksum(FmMutant *mutant);
 bool fm_mutate_tokens(FmMutant *mutant);
 bool fm_mutate_splice(FmMutant *mutant);
+bool fm_mutate_numbers(FmMutant *mutant);
 bool fm_mutate_growth(FmMutant *mutant);
 
 /* Each of these three grows the input by nearly `room` bytes, for which it must have space. */

@@ -29,6 +29,7 @@ typedef enum {
     SHAPE_PNG = 1 << 5,
     SHAPE_WITH_TOKENS = 1 << 6,
     SHAPE_WITH_OTHER = 1 << 7,
+    SHAPE_TEXT = 1 << 8, /* of no format that has a mutator of its own */
 } Shape;
 
 typedef struct {
@@ -45,7 +46,7 @@ static const Kind kinds[] = {
     {fm_mutate_regex, SHAPE_REGEX, 16},       {fm_mutate_binary, SHAPE_BINARY, 12},
     {fm_mutate_png, SHAPE_PNG, 32},           {fm_mutate_checksum, SHAPE_BINARY, 4},
     {fm_mutate_tokens, SHAPE_WITH_TOKENS, 8}, {fm_mutate_splice, SHAPE_WITH_OTHER, 8},
-    {fm_mutate_growth, SHAPE_ANY, 1},
+    {fm_mutate_growth, SHAPE_ANY, 1},         {fm_mutate_numbers, SHAPE_TEXT, 10},
 };
 _Static_assert(FM_COUNT(kinds) == FM_COUNT(names), "each mutator has a name");
 
@@ -122,7 +123,7 @@ static Shape shape_of_content(const FmMutator *mutator, const FmMutant *mutant)
         return SHAPE_BINARY;
     if (fm_mutant_has(mutant, 0, "<"))
         return SHAPE_XML;
-    return fm_mutant_has(mutant, 0, "{") || fm_mutant_has(mutant, 0, "[") ? SHAPE_JSON : SHAPE_ANY;
+    return fm_mutant_has(mutant, 0, "{") || fm_mutant_has(mutant, 0, "[") ? SHAPE_JSON : SHAPE_TEXT;
 }
 
 static void count(FmMutator *mutator, size_t kind)

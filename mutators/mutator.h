@@ -19,7 +19,7 @@
 #define FM_MUTATOR_COUNTS_VARIABLE "FUZZMEND_MUTATOR_COUNTS"
 
 #define FM_MUTATOR_NAMES \
-    "json", "xml", "regex", "binary", "png", "checksum", "tokens", "splice", "growth"
+    "json", "xml", "regex", "binary", "png", "checksum", "tokens", "splice", "growth", "numbers"
 
 /* Starts the line of a dictionary that names the format. */
 #define FM_MUTATOR_FORMAT_LINE "# format: "

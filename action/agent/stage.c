@@ -29,7 +29,7 @@ const FmStagePlan fm_stage_plans[] = {
      12,
      NULL,
      0,
-     {"list_harnesses", "list_gaps"}},
+     {"list_harnesses", "list_gaps", "read_change"}},
     {"analyse", "Analyse a finding", FM_STAGE_ANALYSE, 14, "record_analysis", 4, {"read_finding"}},
     {"patch",
      "Write a patch for a finding",

@@ -21,6 +21,8 @@ struct FmToolbox {
     FmCampaign *campaign;
     FmPatcher *patcher;
     const GPtrArray *functions;
+    const GPtrArray *seeds;
+    const GPtrArray *changed; /* FmLines */
 
     /* Builds with `command`, and keeps it if it works. */
     bool (*set_recipe)(FmToolbox *toolbox, const char *command, GError **error);

@@ -1,4 +1,4 @@
-/* Tools that write harnesses, fuzz, and steer the campaign. */
+/* Tools that fuzz, and steer the campaign. */
 #include "agent/tools.h"
 
 #include "base/file.h"
@@ -6,124 +6,7 @@
 #include "coverage/coverage.h"
 
 #define MOST_GAPS 25
-#define TRIAL_SECONDS 30
 #define TRIAGE_SECONDS 60
-
-static FmHarness *find_harness(const FmToolbox *toolbox, const char *name, GError **error)
-{
-    g_autoptr(GPtrArray) all = fm_campaign_progress(toolbox->campaign);
-    FM_EACH(const FmProgress, progress, all) {
-        if (g_str_equal(progress->harness.name, name))
-            return fm_harness_copy(&progress->harness);
-    }
-    fm_fail(error, FM_ERROR_USAGE, "there is no harness \"%s\"; list_harnesses names them", name);
-    return NULL;
-}
-
-static void append_totals(GString *out, const FmTotals *totals)
-{
-    g_string_append_printf(out, "%d of %d lines, %d of %d branches", (int)totals->lines.covered,
-                           (int)totals->lines.total, (int)totals->branches.covered,
-                           (int)totals->branches.total);
-}
-
-bool fm_tool_list_harnesses(FmToolbox *toolbox, const cJSON *arguments G_GNUC_UNUSED, GString *out,
-                            GError **error G_GNUC_UNUSED)
-{
-    g_autoptr(GPtrArray) all = fm_campaign_progress(toolbox->campaign);
-    FM_EACH(const FmProgress, progress, all) {
-        const FmHarness *harness = &progress->harness;
-        g_autofree char *entries = fm_strings_join(harness->entry_points, ", ");
-        g_string_append_printf(out, "%s (%s%s%s): ", harness->name,
-                               fm_origin_names[harness->origin], *entries ? "; " : "", entries);
-        if (progress->executions > 0) {
-            g_string_append_printf(out, "%" G_GINT64_FORMAT " executions, ", progress->executions);
-            append_totals(out, &progress->coverage);
-        } else {
-            g_string_append(out, "not fuzzed yet");
-        }
-        g_string_append_printf(out, "%s%s\n", harness->retired ? "; retired: " : "",
-                               harness->retired ? harness->retired : "");
-    }
-    return true;
-}
-
-bool fm_tool_read_harness(FmToolbox *toolbox, const cJSON *arguments, GString *out, GError **error)
-{
-    g_autoptr(FmHarness) harness =
-        find_harness(toolbox, fm_json_string(arguments, "harness"), error);
-    if (harness && harness->source)
-        g_string_append(out, harness->source);
-    return harness != NULL;
-}
-
-/* What the saved corpus reaches under this version of the harness, or -1 with `error`. */
-static gint64 count_lines(const FmToolbox *toolbox, const FmHarness *harness, GError **error)
-{
-    g_autofree char *folder = fm_store_corpus_folder(toolbox->store, harness->name);
-    g_autoptr(GPtrArray) names = fm_folder_list(folder, false);
-    g_autoptr(GPtrArray) paths = fm_strings_new();
-    FM_EACH(const char, name, names)
-        g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
-    g_autoptr(FmTarget) target =
-        fm_build_target(toolbox->build, harness, FM_VARIANT_COVERAGE, toolbox->deadline, error);
-    g_autoptr(FmCoverage) coverage =
-        target ? fm_coverage_measure(target, paths, toolbox->deadline, error) : NULL;
-    return coverage ? coverage->totals.lines.covered : -1;
-}
-
-static FmHarness *harness_from(const cJSON *arguments)
-{
-    FmHarness *harness = fm_harness_new();
-    harness->name = g_strdup(fm_json_string(arguments, "name"));
-    harness->origin = FM_ORIGIN_MODEL;
-    harness->source = g_strdup(fm_json_string(arguments, "source"));
-    harness->language =
-        MAX(0, fm_enum_parse(fm_language_names, fm_json_string(arguments, "language")));
-    const cJSON *entry;
-    cJSON_ArrayForEach(entry, fm_json_member(arguments, "entry_points"))
-        fm_strings_add_once(harness->entry_points, entry->valuestring);
-    return harness;
-}
-
-/* The trial saves the new harness, so undoing an edit is saving the old one again. */
-static bool keeps_coverage(const FmToolbox *toolbox, const FmHarness *old, const FmHarness *edit,
-                           GError **error)
-{
-    gint64 before = count_lines(toolbox, old, error);
-    gint64 after = before < 0 ? -1 : count_lines(toolbox, edit, error);
-    if (after >= 0 && after >= before)
-        return true;
-    fm_store_save_harness(toolbox->store, old, NULL);
-    return after >= 0 && fm_fail(error, FM_ERROR_USAGE,
-                                 "the edit is undone: the corpus reaches %d lines with it and %d "
-                                 "without. Keep what the harness did, or use a new name.",
-                                 (int)after, (int)before);
-}
-
-bool fm_tool_write_harness(FmToolbox *toolbox, const cJSON *arguments, GString *out, GError **error)
-{
-    g_autoptr(FmHarness) harness = harness_from(arguments);
-    g_autoptr(FmHarness) old = find_harness(toolbox, harness->name, NULL);
-    if (!g_regex_match_simple("\\A\\w[\\w.-]{0,63}\\z", harness->name, G_REGEX_RAW, 0) ||
-        !g_str_is_ascii(harness->name))
-        return fm_fail(error, FM_ERROR_USAGE, "a name is up to 64 letters, digits and underscores");
-    if (old && (old->origin == FM_ORIGIN_PROJECT || old->origin == FM_ORIGIN_PROGRAM))
-        return fm_fail(error, FM_ERROR_USAGE,
-                       "%s is the project's own. Write yours under another name.", old->name);
-    if (!toolbox->generator)
-        return fm_fail(error, FM_ERROR_FAILED,
-                       "no harness can be tried, since the API could not be read");
-    if (!fm_generator_try(toolbox->generator, harness,
-                          MIN(toolbox->deadline, fm_deadline_in(TRIAL_SECONDS)), error) ||
-        (old && !old->retired && !keeps_coverage(toolbox, old, harness, error)))
-        return false;
-    g_autoptr(GPtrArray) none = fm_inputs_new();
-    fm_campaign_add(toolbox->campaign, harness);
-    fm_tracker_submit(toolbox->tracker, harness, none, toolbox->deadline);
-    g_string_append_printf(out, "%s passed its trial and is kept.", harness->name);
-    return true;
-}
 
 bool fm_tool_fuzz(FmToolbox *toolbox, const cJSON *arguments, GString *out, GError **error)
 {
@@ -179,7 +62,7 @@ bool fm_tool_read_coverage(FmToolbox *toolbox, const cJSON *arguments, GString *
     if (coverage->files->len == 0)
         return fm_fail(error, FM_ERROR_USAGE,
                        "nothing is measured until a round of fuzzing has ended");
-    append_totals(out, &coverage->totals);
+    fm_tool_append_totals(out, &coverage->totals);
     g_string_append(out, " in all\n");
     FM_EACH(const FmFileCoverage, file, coverage->files) {
         guint ran = 0;
@@ -193,16 +76,31 @@ bool fm_tool_read_coverage(FmToolbox *toolbox, const cJSON *arguments, GString *
     return true;
 }
 
+static bool is_skipped(const FmGap *gap)
+{
+    return gap->action && g_str_has_prefix(gap->action, "skipped");
+}
+
+static int skipped_last(const void *left, const void *right)
+{
+    return is_skipped(*(FmGap *const *)left) - is_skipped(*(FmGap *const *)right);
+}
+
 bool fm_tool_list_gaps(FmToolbox *toolbox, const cJSON *arguments G_GNUC_UNUSED, GString *out,
                        GError **error G_GNUC_UNUSED)
 {
     g_autoptr(GPtrArray) gaps = fm_campaign_gaps(toolbox->campaign);
+    g_ptr_array_sort(gaps, skipped_last);
+    g_string_append(
+        out, gaps->len
+                 ? "Inputs reach each of these conditions, and none has taken its other side.\n"
+                 : "No gap is known. They are found at the end of a round of fuzzing.");
     for (guint i = 0; i < MIN(gaps->len, MOST_GAPS); i++) {
         const FmGap *gap = gaps->pdata[i];
-        g_string_append_printf(out, "%s:%d in %s, %d lines behind: %s%s%s\n", gap->path, gap->line,
-                               gap->function ? gap->function : "?", gap->lines_behind,
-                               gap->guard ? gap->guard : "", gap->action ? "  // " : "",
-                               gap->action ? gap->action : "");
+        g_string_append_printf(out, "%s:%d in %s: `%s` keeps %d lines from running.%s%s\n",
+                               gap->path, gap->line, gap->function ?: "?", gap->guard ?: "",
+                               gap->lines_behind, gap->action ? " So far: " : "",
+                               gap->action ?: "");
     }
     return true;
 }
@@ -211,7 +109,7 @@ static bool append_hex(GString *input, const char *hex, GError **error)
 {
     for (const char *at = hex; *(at += strspn(at, " \t\r\n")); at += 2) {
         if (!g_ascii_isxdigit(at[0]) || !g_ascii_isxdigit(at[1]))
-            return fm_fail(error, FM_ERROR_USAGE, "\"hex\" must be pairs of hex digits");
+            return fm_fail(error, FM_ERROR_USAGE, "hex must be pairs of hex digits");
         g_string_append_c(input,
                           (char)(g_ascii_xdigit_value(at[0]) * 16 + g_ascii_xdigit_value(at[1])));
     }
@@ -229,6 +127,9 @@ static GBytes *input_from(const cJSON *arguments, GError **error)
     if (!append_hex(input, text_or_empty(arguments, "hex"), error))
         return NULL;
     const char *repeat = text_or_empty(arguments, "repeat");
+    g_autoptr(GString) bytes = g_string_new(NULL);
+    if (!append_hex(bytes, text_or_empty(arguments, "repeat_hex"), error))
+        return NULL;
     for (int turn = 0, count = (int)fm_json_integer(arguments, "count");
          turn < count && input->len <= FM_LIMIT_INPUT; turn++) {
         for (const char *at = repeat; *at;) {
@@ -241,8 +142,11 @@ static GBytes *input_from(const cJSON *arguments, GError **error)
                 g_string_append_c(input, *at);
             at += counter ? strlen(counter) : 1;
         }
+        g_string_append_len(input, bytes->str, (gssize)bytes->len);
     }
     g_string_append(input, text_or_empty(arguments, "tail"));
+    if (!append_hex(input, text_or_empty(arguments, "tail_hex"), error))
+        return NULL;
     if (input->len > 0 && input->len <= FM_LIMIT_INPUT)
         return g_string_free_to_bytes(g_steal_pointer(&input));
     fm_fail(error, FM_ERROR_USAGE, "an input has 1 to %zu bytes; give \"text\" or \"hex\"",
@@ -250,16 +154,39 @@ static GBytes *input_from(const cJSON *arguments, GError **error)
     return NULL;
 }
 
+static void append_new_code(GString *out, const FmToolbox *toolbox, const FmHarness *harness,
+                            GBytes *input)
+{
+    g_autoptr(FmTarget) target =
+        fm_build_target(toolbox->build, harness, FM_VARIANT_COVERAGE, toolbox->deadline, NULL);
+    g_autoptr(FmCoverage) own =
+        target ? fm_coverage_measure_one(target, input, toolbox->deadline) : NULL;
+    g_autoptr(FmCoverage) known = fm_campaign_coverage(toolbox->campaign);
+    if (!own)
+        return;
+    g_string_append_printf(out, "It reaches %d lines that fuzzing had not.\n",
+                           fm_coverage_count_beyond(own, known));
+    FM_EACH(const FmFunction, function, toolbox->functions) {
+        int lines = 0;
+        for (int line = function->line; function->path && line <= function->end_line; line++)
+            lines += fm_coverage_line_hits(own, function->path, line) > 0 &&
+                     fm_coverage_line_hits(known, function->path, line) <= 0;
+        if (lines > 0)
+            g_string_append_printf(out, "  %d in %s (%s)\n", lines, function->name, function->path);
+    }
+}
+
 bool fm_tool_add_seed(FmToolbox *toolbox, const cJSON *arguments, GString *out, GError **error)
 {
-    g_autoptr(FmHarness) harness =
-        find_harness(toolbox, fm_json_string(arguments, "harness"), error);
+    g_autoptr(FmHarness) harness = fm_tool_harness(toolbox, arguments, error);
     g_autoptr(GBytes) input = harness ? input_from(arguments, error) : NULL;
     bool crashed;
     if (!input || !fm_tool_replay(toolbox, harness, input, out, &crashed, error))
         return false;
-    if (!crashed)
+    if (!crashed) {
+        append_new_code(out, toolbox, harness, input);
         return fm_campaign_add_seed(toolbox->campaign, harness->name, input, error);
+    }
     g_autoptr(GPtrArray) inputs = fm_inputs_new();
     g_ptr_array_add(inputs, g_bytes_ref(input));
     fm_tracker_submit(toolbox->tracker, harness, inputs, toolbox->deadline);

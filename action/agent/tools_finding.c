@@ -2,10 +2,13 @@
 #include "agent/tools.h"
 
 #include "agent/opinion.h"
+#include "cause/bytes.h"
 #include "triage/triage.h"
 
 #define SHOWN_INPUT_BYTES 512
 #define SHOWN_REPORT_BYTES 6000
+#define NEIGHBOUR_BYTES 128
+#define MOST_ALTERNATIVES 2
 #define LONGEST_PROSE 2000
 
 static const char *or_none(const char *text)
@@ -49,6 +52,20 @@ static void append_report(GString *out, const FmCrash *crash)
     g_string_append_printf(out, "\nReport:\n%s\n", report);
 }
 
+static void append_analysis(GString *out, const FmFinding *finding)
+{
+    const FmAnalysis *analysis = &finding->analysis;
+    g_string_append_printf(
+        out, "Why that verdict: %s\nReachability: %s\nExploitability: %s\nAttack: %s\n",
+        or_none(finding->verdict_reason), or_none(analysis->reachability),
+        or_none(analysis->exploitability), or_none(analysis->attack_scenario));
+    FM_EACH(const FmFrame, step, finding->evidence.trail)
+        g_string_append_printf(out, "The bad value comes through %s at %s:%d\n",
+                               or_none(step->function), or_none(step->path), step->line);
+    if (finding->evidence.program)
+        g_string_append_printf(out, "\nThe least that shows it:\n%s", finding->evidence.program);
+}
+
 bool fm_tool_read_finding(FmToolbox *toolbox, const cJSON *arguments, GString *out, GError **error)
 {
     g_autoptr(FmFinding) finding =
@@ -59,6 +76,7 @@ bool fm_tool_read_finding(FmToolbox *toolbox, const cJSON *arguments, GString *o
     g_string_append_printf(out, "%s. Root cause, by %s: %s\n", or_none(finding->cwe),
                            fm_author_names[finding->analysis.author],
                            or_none(finding->analysis.root_cause));
+    append_analysis(out, finding);
     append_report(out, &finding->crash);
     append_input(out, finding->input);
     g_string_append_printf(out, "\nHarness %s (%s):\n%s", finding->harness.name,
@@ -103,6 +121,40 @@ bool fm_tool_replay_finding(FmToolbox *toolbox, const cJSON *arguments, GString 
     bool crashed;
     return finding &&
            fm_tool_replay(toolbox, &finding->harness, finding->input, out, &crashed, error);
+}
+
+bool fm_tool_try_neighbours(FmToolbox *toolbox, const cJSON *arguments, GString *out,
+                            GError **error)
+{
+    static const char *const effects[] = {
+        [FM_BYTE_IDLE] = "makes no difference",
+        [FM_BYTE_NEEDED] = "must stay as it is",
+        [FM_BYTE_LARGE] = "crashes one higher too, and not as a zero",
+        [FM_BYTE_MOVES] = "moves the bad access",
+    };
+    g_autoptr(FmFinding) finding =
+        fm_store_finding(toolbox->store, fm_json_string(arguments, "id"), error);
+    if (finding && !finding->input)
+        return fm_fail(error, FM_ERROR_USAGE, "its input is not known");
+    g_autoptr(FmTarget) target = finding
+                                     ? fm_build_target(toolbox->build, &finding->harness,
+                                                       FM_VARIANT_REPLAY, toolbox->deadline, error)
+                                     : NULL;
+    if (!target)
+        return false;
+    g_autoptr(FmExaminer) examiner = fm_examiner_new(target);
+    g_autoptr(GByteArray) bytes = fm_bytes_probe(examiner, &finding->crash, finding->input,
+                                                 NEIGHBOUR_BYTES, toolbox->deadline);
+    g_string_append_printf(out, "Each of the first %u bytes was raised by one, and set to zero.\n",
+                           bytes->len);
+    for (guint start = 0, end = 1; start < bytes->len; end++) {
+        if (end < bytes->len && bytes->data[end] == bytes->data[start])
+            continue;
+        g_string_append_printf(out, "From byte %u to %u, each %s.\n", start, end - 1,
+                               effects[bytes->data[start]]);
+        start = end;
+    }
+    return true;
 }
 
 static bool check_line(const FmToolbox *toolbox, const char *path, gint64 line, GError **error)
@@ -209,14 +261,11 @@ bool fm_tool_record_analysis(FmToolbox *toolbox, const cJSON *arguments, GString
                              opinion, error);
 }
 
-bool fm_tool_propose_patch(FmToolbox *toolbox, const cJSON *arguments, GString *out, GError **error)
+static bool try_patch(FmToolbox *toolbox, const FmFinding *finding, const char *text, GString *out,
+                      GError **error)
 {
-    g_autoptr(FmFinding) finding =
-        fm_store_finding(toolbox->store, fm_json_string(arguments, "id"), error);
-    g_autoptr(FmPatch) patch =
-        finding ? fm_patcher_check(toolbox->patcher, finding, fm_json_string(arguments, "patch"),
-                                   FM_AUTHOR_MODEL, toolbox->deadline, error)
-                : NULL;
+    g_autoptr(FmPatch) patch = fm_patcher_check(toolbox->patcher, finding, text, FM_AUTHOR_MODEL,
+                                                toolbox->deadline, error);
     if (!patch)
         return false;
     g_autofree char *table = fm_patch_table(patch);
@@ -224,4 +273,33 @@ bool fm_tool_propose_patch(FmToolbox *toolbox, const cJSON *arguments, GString *
     if (fm_patch_failure(patch))
         return fm_fail(error, FM_ERROR_USAGE, "A check failed, so the patch is not attached.");
     return fm_patcher_attach(toolbox->patcher, finding->id, patch, error);
+}
+
+bool fm_tool_propose_patch(FmToolbox *toolbox, const cJSON *arguments, GString *out, GError **error)
+{
+    g_autoptr(FmFinding) finding =
+        fm_store_finding(toolbox->store, fm_json_string(arguments, "id"), error);
+    const cJSON *alternatives = fm_json_member(arguments, "alternatives");
+    int count = cJSON_GetArraySize(alternatives);
+    if (!finding)
+        return false;
+    if (count > MOST_ALTERNATIVES)
+        return fm_fail(error, FM_ERROR_USAGE, "give at most %d alternatives", MOST_ALTERNATIVES);
+    if (count == 0)
+        return try_patch(toolbox, finding, fm_json_string(arguments, "patch"), out, error);
+    /* Of two that do equally well the later stays, so the first choice comes last. */
+    int attached = 0;
+    for (int i = count; i >= 0; i--) {
+        g_autoptr(GError) refusal = NULL;
+        g_string_append_printf(out, "Patch %d:\n", i + 1);
+        if (try_patch(toolbox, finding,
+                      i ? cJSON_GetArrayItem(alternatives, i - 1)->valuestring
+                        : fm_json_string(arguments, "patch"),
+                      out, &refusal))
+            attached = i + 1;
+        g_string_append_printf(out, "%s\n", refusal ? refusal->message : "");
+    }
+    if (attached)
+        g_string_append_printf(out, "Patch %d is attached.", attached);
+    return attached || fm_fail(error, FM_ERROR_USAGE, "None is attached.");
 }

@@ -211,3 +211,34 @@ bool fm_tool_call_path(FmToolbox *toolbox, const cJSON *arguments, GString *out,
             "No chain of direct calls from a public function. It may be called through a pointer.");
     return true;
 }
+
+bool fm_tool_list_callers(FmToolbox *toolbox, const cJSON *arguments, GString *out, GError **error)
+{
+    if (!toolbox->generator)
+        return fm_fail(error, FM_ERROR_FAILED, "the API could not be read");
+    g_autofree char *text = fm_generator_describe_callers(
+        toolbox->generator, fm_json_string(arguments, "function"), error);
+    g_string_append(out, text ?: "");
+    return text != NULL;
+}
+
+bool fm_tool_read_change(FmToolbox *toolbox, const cJSON *arguments G_GNUC_UNUSED, GString *out,
+                         GError **error G_GNUC_UNUSED)
+{
+    g_autoptr(FmCoverage) coverage = fm_campaign_coverage(toolbox->campaign);
+    g_string_append(out, toolbox->changed->len
+                             ? "The changed lines. A ! marks those that no input has run.\n"
+                             : "This run has no base, or the same code.");
+    FM_EACH(const FmLines, file, toolbox->changed) {
+        g_auto(GStrv) lines = fm_tool_source_lines(toolbox, file->path, NULL);
+        for (guint i = 0, count = lines ? g_strv_length(lines) : 0; i < file->lines->len; i++) {
+            guint32 line = g_array_index(file->lines, guint32, i);
+            if (line >= 1 && line <= count)
+                g_string_append_printf(
+                    out, "%s:%u:%s %s\n", file->path, line,
+                    fm_coverage_line_hits(coverage, file->path, (int)line) == 0 ? "!" : "",
+                    lines[line - 1]);
+        }
+    }
+    return true;
+}

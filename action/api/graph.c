@@ -94,6 +94,16 @@ void fm_graph_add(FmGraph *graph, const char *function, FmReached *set)
         set->data[node->number] = true;
 }
 
+int fm_graph_count(const FmGraph *graph, const FmReached *set)
+{
+    int lines = 0;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, graph->nodes);
+    for (void *node; g_hash_table_iter_next(&each, NULL, &node);)
+        lines += set->data[((const Node *)node)->number] ? ((const Node *)node)->lines : 0;
+    return lines;
+}
+
 bool fm_graph_reaches(FmGraph *graph, const char *from, const char *to)
 {
     g_autoptr(GPtrArray) found = search(graph, from);

@@ -21,6 +21,9 @@ int fm_graph_lines(FmGraph *graph, const char *function, const FmReached *known)
 /* Adds all that `function` reaches to `set`. */
 void fm_graph_add(FmGraph *graph, const char *function, FmReached *set);
 
+/* The lines of the functions in `set`. */
+int fm_graph_count(const FmGraph *graph, const FmReached *set);
+
 bool fm_graph_reaches(FmGraph *graph, const char *from, const char *to);
 
 /* The functions that have a line which ran, and those that have one of `changed` (FmLines). */

@@ -58,6 +58,13 @@ char *fm_build_memory_problem(FmBuild *build, const FmHarness *harness, FmDeadli
 /* FmHarness for the project's own harnesses, and for its programs that read a file or stdin. */
 GPtrArray *fm_build_find_harnesses(FmBuild *build, FmDeadline deadline);
 
+/* FmHarness for the examples of a library that read a file, named apart from those above. */
+GPtrArray *fm_build_find_examples(FmBuild *build);
+
+/* Gives a program's harness one more way to be run: words as for a shell, with @@ for the input. */
+bool fm_build_add_command_line(const FmBuild *build, FmHarness *harness, const char *arguments,
+                               GError **error);
+
 /* The harness in a source file that the user named, in the repository or outside it. */
 FmHarness *fm_build_read_harness(FmBuild *build, const char *file, GError **error);
 

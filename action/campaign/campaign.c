@@ -36,6 +36,7 @@ FmCampaign *fm_campaign_new(FmBuild *build, FmStore *store, const FmCampaignOpti
     campaign->options = options;
     campaign->made = g_get_real_time();
     campaign->blockers = fm_blockers_new(fm_build_project(build), options->functions);
+    campaign->exchange = fm_exchange_new();
     campaign->slots = g_ptr_array_new_with_free_func(free_slot);
     campaign->coverage = fm_coverage_new();
     g_mutex_init(&campaign->lock);
@@ -51,6 +52,7 @@ void fm_campaign_free(FmCampaign *campaign)
     g_ptr_array_unref(campaign->slots);
     fm_coverage_free(campaign->coverage);
     fm_blockers_free(campaign->blockers);
+    fm_exchange_free(campaign->exchange);
     g_cond_clear(&campaign->changed);
     g_mutex_clear(&campaign->lock);
     g_free(campaign);

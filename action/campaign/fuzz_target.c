@@ -293,6 +293,22 @@ bool fm_fuzz_target_try_seeds(FmFuzzTarget *fuzz_target, FmDeadline deadline, GE
     return added;
 }
 
+void fm_fuzz_target_exchange(FmFuzzTarget *fuzz_target, FmExchange *exchange, FmDeadline deadline)
+{
+    g_autoptr(GPtrArray) pioneers = fm_corpus_take_pioneers(fuzz_target->corpus);
+    g_autoptr(GPtrArray) outputs = fm_corpus_take_outputs(fuzz_target->corpus);
+    fm_exchange_give(exchange, fuzz_target->harness->name, pioneers);
+    fm_exchange_give(exchange, NULL, outputs);
+    g_autoptr(GPtrArray) sample = fm_corpus_sample(fuzz_target->corpus, SAMPLE_FILES);
+    g_autoptr(GPtrArray) guests = fm_exchange_offer(exchange, fuzz_target->harness, sample);
+    g_autoptr(GPtrArray) failures = fm_failure_list_new();
+    FmGain gain;
+    fm_corpus_add_guests(fuzz_target->corpus, guests, &gain, failures, deadline, NULL);
+    hand_over(fuzz_target, failures);
+    fm_log_debug("%s: wrote %u, and kept %d of %u exchanged inputs, with %d new edges",
+                 fuzz_target->harness->name, outputs->len, gain.kept, guests->len, gain.edges);
+}
+
 /* Not by the longest file, or each slice of long inputs would slow down all that follow. */
 static int max_length(const FmFuzzTarget *fuzz_target, const FmSlice *slice,
                       const FmCorpusFigures *figures)
@@ -312,12 +328,14 @@ static FmEngine *start_engine(FmFuzzTarget *fuzz_target, const FmTarget *target,
     g_mutex_unlock(&fuzz_target->lock);
     g_autofree char *mutators = fm_strings_join(fuzz_target->options->mutators, ",");
     FmCorpusFigures figures = fm_corpus_figures(fuzz_target->corpus);
+    FmAllowance allowance = fm_quota_allowance(fuzz_target->quota);
+    allowance.is_thrifty = slice->is_thrifty;
     const FmEngineOptions options = {
         .kind = slice->engine,
         .seeds = seeds,
         .dictionary = dictionary,
         .mutators = mutators,
-        .allowance = fm_quota_allowance(fuzz_target->quota),
+        .allowance = allowance,
         .usual_ms = figures.slowest_ms,
         .max_length = max_length(fuzz_target, slice, &figures),
         .compare_values = slice->compare_values,
@@ -348,13 +366,16 @@ static bool run_engine(FmFuzzTarget *fuzz_target, FmEngine *engine, const FmSlic
     bool stopped = fm_engine_stop(engine, error);
     look(fuzz_target, engine, slice, &told);
     result->executions = told;
+    result->failures = fm_engine_status(engine).crashes;
     result->seconds = fm_seconds_since(start);
     result->cpu_seconds = fm_engine_cpu_seconds(engine);
     g_autoptr(GPtrArray) called = fm_engine_mutators_called(engine);
     g_autofree char *mutators = fm_strings_join(called, " ");
-    fm_log_debug("%s: %s ran %" G_GUINT64_FORMAT " inputs in %.1f s (%.1f s of CPU); mutators: %s",
+    fm_log_debug("%s: %s ran %" G_GUINT64_FORMAT
+                 " inputs in %.1f s (%.1f s of CPU), of which %" G_GUINT64_FORMAT
+                 " failed; mutators: %s",
                  fuzz_target->harness->name, fm_engine_names[slice->engine], told, result->seconds,
-                 result->cpu_seconds, mutators);
+                 result->cpu_seconds, result->failures, mutators);
     return stopped;
 }
 
@@ -411,13 +432,8 @@ FmCoverage *fm_fuzz_target_measure_no_input(FmFuzzTarget *fuzz_target, FmDeadlin
 {
     g_autoptr(FmTarget) target = fm_build_target(fuzz_target->build, fuzz_target->harness,
                                                  FM_VARIANT_COVERAGE, deadline, NULL);
-    g_autoptr(FmScratch) folder =
-        target ? fm_folder_make_unique(target->scratch, "empty", NULL) : NULL;
     g_autoptr(GBytes) nothing = g_bytes_new_static("", 0);
-    g_autofree char *path = folder ? fm_file_store(folder, nothing, NULL) : NULL;
-    g_autoptr(GPtrArray) paths = fm_strings_new();
-    fm_strings_add(paths, path, NULL);
-    return path ? fm_coverage_measure(target, paths, deadline, NULL) : NULL;
+    return target ? fm_coverage_measure_one(target, nothing, deadline) : NULL;
 }
 
 static GPtrArray *read_history(FmFuzzTarget *fuzz_target, guint from)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "campaign/campaign.h"
+#include "campaign/exchange.h"
 #include "campaign/schedule.h"
 #include "fuzz/corpus.h"
 
@@ -26,6 +27,7 @@ typedef struct {
     FmEngineKind engine;
     double seconds;
     bool long_inputs;    /* well beyond the longest in the corpus */
+    bool is_thrifty;     /* refuses large allocations, which take long */
     bool compare_values; /* for finding bugs where coverage no longer grows */
     /* Told every so often of the executions since it was last; returns whether to go on. */
     bool (*tick)(gint64 executions, void *data);
@@ -35,6 +37,7 @@ typedef struct {
 typedef struct {
     FmGain gain;
     guint64 executions;
+    guint64 failures;
     double seconds;
     double cpu_seconds;
     bool engine_failed; /* the error is the engine's, and the other may do better */
@@ -69,6 +72,9 @@ bool fm_fuzz_target_add_token(FmFuzzTarget *fuzz_target, GBytes *token);
 
 /* Runs the seeds that were added, which the next slice otherwise does. */
 bool fm_fuzz_target_try_seeds(FmFuzzTarget *fuzz_target, FmDeadline deadline, GError **error);
+
+/* Gives `exchange` its own news, and tries those of others. */
+void fm_fuzz_target_exchange(FmFuzzTarget *fuzz_target, FmExchange *exchange, FmDeadline deadline);
 
 /* Up to `count` files of the corpus, as GBytes. */
 GPtrArray *fm_fuzz_target_sample(FmFuzzTarget *fuzz_target, guint count);

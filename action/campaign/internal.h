@@ -48,6 +48,7 @@ typedef struct {
     int running[FM_ENGINE_COUNT];
     bool broken[FM_ENGINE_COUNT];
     bool stalled;           /* its last slice found no new edge */
+    bool needs_room;        /* its ordinary inputs make large allocations */
     bool closing;           /* a worker is ending its round */
     double closing_seconds; /* what measuring its coverage last took */
 } FmSlot;
@@ -58,6 +59,7 @@ struct FmCampaign {
     FmStore *store;
     const FmCampaignOptions *options;
     FmBlockers *blockers;
+    FmExchange *exchange;
     gint64 made; /* by the calendar, in microseconds */
 
     GMutex lock;

@@ -79,7 +79,12 @@ static GString *judge(FmCampaign *campaign, FmSlot *slot, const FmTally *tally,
         return g_string_append(note, "; coverage not measured");
     }
     fm_coverage_add(slot->coverage, measured);
+    double before = campaign->coverage->totals.lines.covered;
     fm_coverage_add(campaign->coverage, measured);
+    /* The first round measures the seeds too. */
+    stats->pace = stats->rounds_here
+                      ? (campaign->coverage->totals.lines.covered - before) / MAX(tally->seconds, 1)
+                      : 0;
     slot->progress->coverage = slot->coverage->totals;
     slot->progress->measured = true;
     slot->progress->input_lines =
@@ -169,6 +174,9 @@ void fm_campaign_end_round(FmCampaign *campaign, FmSlot *slot, bool last)
     /* A failure comes again in the next slice. */
     double for_seeds = MAX(SEEDS_SHARE * tally.seconds, SHORTEST_PRUNING_SECONDS);
     fm_fuzz_target_try_seeds(fuzz_target, MIN(last_moment, fm_deadline_in(for_seeds)), NULL);
+    if (!last)
+        fm_fuzz_target_exchange(fuzz_target, campaign->exchange,
+                                MIN(deadline, fm_deadline_in(for_seeds)));
     double measuring = lap(&mark);
     fm_fuzz_target_sweep(fuzz_target, MAX(SWEEP_SHARE * tally.seconds, SHORTEST_SWEEP_SECONDS),
                          !last && can_afford, last_moment);

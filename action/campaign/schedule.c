@@ -16,6 +16,8 @@
 #define CHANGE_SHARE 0.8       /* of all time, for the harnesses that reach changed lines */
 #define LEAST_WEIGHT 0.05      /* of the heaviest harness's */
 #define PLATEAU_WEIGHT 0.3     /* bugs lie in code that is covered too */
+#define PACE_WEIGHT 0.7        /* added, for one that gains at FULL_PACE or more */
+#define FULL_PACE 0.002        /* of the lines of the heaviest, in each second */
 #define OTHER_SHARD_WEIGHT 0.1 /* for a harness that is left to others */
 #define LEAST_ENGINE_SHARE 0.15
 #define SLICE_PER_LOADING 12
@@ -51,8 +53,10 @@ static FmTargetStats *next_newcomer(const GPtrArray *all_stats)
 static double weight(const FmTargetStats *stats, double largest_share)
 {
     double part = stats->rounds_here == 0 || largest_share == 0 ? 1 : stats->share / largest_share;
-    return MAX(part, LEAST_WEIGHT) * (fm_schedule_on_plateau(stats) ? PLATEAU_WEIGHT : 1) *
-           (stats->left_to_others ? OTHER_SHARD_WEIGHT : 1);
+    part = MAX(part, LEAST_WEIGHT) * (fm_schedule_on_plateau(stats) ? PLATEAU_WEIGHT : 1);
+    if (largest_share > 0)
+        part += PACE_WEIGHT * MIN(stats->pace / (FULL_PACE * largest_share), 1);
+    return MIN(part, 1) * (stats->left_to_others ? OTHER_SHARD_WEIGHT : 1);
 }
 
 double fm_schedule_weight(const GPtrArray *all_stats, const FmTargetStats *stats)

@@ -15,6 +15,7 @@ typedef struct {
     bool ready;            /* can take a core now */
     double seconds;        /* given to it so far, slices under way included */
     double share;          /* the lines that it adds to the union; 0 until measured */
+    double pace;           /* the lines that its last round added to the union, for each second */
     bool reaches_change;   /* runs a line that differs from the base */
     bool left_to_others;   /* another shard takes most care of it */
     int rounds;            /* ended, in all runs */

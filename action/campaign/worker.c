@@ -6,6 +6,7 @@
 #define IDLE_SECONDS 0.1
 #define SHORTEST_USEFUL_SLICE_SECONDS 0.5
 #define MERGE_SECONDS 0.3
+#define EXCHANGE_SECONDS 0.5
 
 /* Shares of the whole time. */
 #define MOST_FOR_CLOSING 0.4
@@ -13,6 +14,7 @@
 #define MOST_FOR_SEEDS 0.15
 
 #define SLICES_PER_LONG_INPUTS 4
+#define SLOW_EXECUTIONS_PER_SECOND 3000
 
 /* What counts as much as a new edge. Where nothing is new, the faster engine meets more bugs. */
 #define FEATURES_PER_EDGE 8.0
@@ -136,6 +138,9 @@ static void open_slot(FmCampaign *campaign, FmSlot *slot)
     g_mutex_unlock(&campaign->lock);
     g_autoptr(GError) error = NULL;
     bool opened = fm_fuzz_target_open(slot->fuzz_target, for_corpus, for_seeds, deadline, &error);
+    if (opened)
+        fm_fuzz_target_exchange(slot->fuzz_target, campaign->exchange,
+                                MIN(deadline, fm_deadline_in(EXCHANGE_SECONDS)));
     FmCorpusFigures figures =
         opened ? fm_fuzz_target_figures(slot->fuzz_target) : (FmCorpusFigures){0};
     g_mutex_lock(&campaign->lock);
@@ -180,6 +185,9 @@ static FmSlice plan_slice(FmCampaign *campaign, FmSlot *slot)
     if (afl && can_use_now(campaign, slot, FM_ENGINE_LIBFUZZER))
         slice.engine = fm_schedule_engine(&slot->stats, fuzzing_seconds_left(campaign));
     slice.long_inputs = ++slot->slices % SLICES_PER_LONG_INPUTS == 0;
+    slice.is_thrifty =
+        !slice.long_inputs && !slot->needs_room &&
+        slot->progress->executions < SLOW_EXECUTIONS_PER_SECOND * slot->progress->seconds;
     slice.compare_values =
         slot->stalled && fm_schedule_on_plateau(&slot->stats) && g_random_boolean();
     /* Long inputs run slowly, which matters while coverage still grows. */
@@ -230,6 +238,7 @@ static void fuzz_slot(FmCampaign *campaign, FmSlot *slot)
                        result.gain.edges + result.gain.features / FEATURES_PER_EDGE +
                            result.executions / EXECUTIONS_PER_EDGE);
     slot->stalled = result.gain.edges == 0;
+    slot->needs_room |= slice.is_thrifty && result.failures * 4 > result.executions;
     note_corpus(slot, &figures);
     slot->progress->seconds += result.seconds;
     slot->tally.seconds += result.seconds;

@@ -7,11 +7,9 @@
 
 enum {
     MOST_STEPS = 8,
-    MOST_BYTES = 96,
-    LONGEST_NUMBER = 10,
+    MOST_SETTERS = 2,
 };
 
-#define INPUT_SECONDS 1.0
 #define VARIABLE "[A-Za-z_]\\w*(?:(?:->|\\.)\\w+)*"
 
 typedef struct {
@@ -19,14 +17,19 @@ typedef struct {
     GPtrArray *steps;
     char *name; /* of the value, in the function at hand; NULL at the end of the trail */
     bool is_compared;
+    GPtrArray *names; /* NULL once arithmetic has changed the value */
 } Walk;
 
-static void add_step(Walk *walk, const FmFrame *frame, int line)
+static void add_step(Walk *walk, const FmFrame *frame, int line, const char *name)
 {
     FmFrame *step = fm_frame_copy(frame);
     step->line = line;
     step->column = 0;
     g_ptr_array_add(walk->steps, step);
+    if (!name)
+        walk->names = NULL;
+    if (walk->names)
+        fm_strings_add(walk->names, name, NULL);
 }
 
 /* The one variable of an expression that only converts it, or adds or multiplies by a number. */
@@ -34,6 +37,16 @@ static char *only_variable(const char *expression)
 {
     return fm_scan_first("\\A(?:\\([\\w *]+\\))?\\(?(" VARIABLE ")(?:[-+*/]\\d\\w*)*\\)?;?\\z",
                          expression);
+}
+
+/* Goes on with the variable that `expression`, which may be NULL, takes the value from. */
+static bool step_back(Walk *walk, const char *expression)
+{
+    g_free(walk->name);
+    walk->name = expression ? only_variable(expression) : NULL;
+    if (walk->name && fm_scan_has("[-+*/]\\d", expression))
+        walk->names = NULL;
+    return walk->name != NULL;
 }
 
 /* A member is known by its own name, whichever pointer leads to it. */
@@ -60,9 +73,11 @@ static bool walk_body(Walk *walk, const FmFrame *frame, const FmBody *body)
         if ((!value && !fm_scan_has(address, text)) ||
             (value && fm_scan_has("\\A\\d\\w*\\z", value)))
             continue;
-        add_step(walk, frame, body->statements[at].line);
-        g_free(walk->name);
-        if (!(walk->name = value ? only_variable(value) : NULL))
+        g_autofree char *holder = g_strdup_printf(
+            value ? "((?:[\\w.]|->)*%s)[-+*|]?=(?!=)" : "[(,]&((?:[\\w.]|->)*%s)[,)]", name);
+        g_autofree char *spelled = fm_scan_first(holder, text);
+        add_step(walk, frame, body->statements[at].line, spelled);
+        if (!step_back(walk, value))
             return true;
     }
     return false;
@@ -82,17 +97,60 @@ static bool enter_caller(Walk *walk, const FmFrame *callee, const FmBody *inner,
         g_autofree char *parameter = fm_scan_first("(\\w+)\\z", parameters->pdata[i]);
         if (g_strcmp0(parameter, walk->name) != 0)
             continue;
-        add_step(walk, frame, frame->line);
-        g_free(walk->name);
-        return (walk->name = only_variable(arguments->pdata[i])) != NULL;
+        bool goes_on = step_back(walk, arguments->pdata[i]);
+        add_step(walk, frame, frame->line, walk->name);
+        return goes_on;
     }
     return false;
 }
 
-GPtrArray *fm_trail_follow(const FmCrash *crash, FmCode *code, bool *is_compared)
+/* Appends an FmFrame for each statement of a file that gives a member something else than a
+ * constant. */
+static void find_setters(const Walk *walk, const char *path, GPtrArray *setters)
+{
+    g_autofree char *name = pattern_of(walk->name);
+    g_autofree char *pattern =
+        g_strdup_printf("%s=(?!=|-?\\d\\w*;|[A-Z_0-9]+;)|[(,]&[\\w.>-]*%s[,)]", name, name);
+    guint count;
+    const FmStatement *all = fm_code_statements(walk->code, path, &count), *head = NULL;
+    for (guint i = 0, depth = 0; i < count; i++) {
+        if (*all[i].text == '{' && depth++ == 0)
+            head = i > 0 ? &all[i - 1] : NULL;
+        depth -= *all[i].text == '}' && depth > 0;
+        if (!head || depth == 0 || !fm_scan_has(pattern, all[i].text))
+            continue;
+        g_autofree char *function = fm_scan_first("([\\w:]+)\\(", head->text);
+        if (function)
+            g_ptr_array_add(setters, fm_frame_copy(&(FmFrame){.function = function,
+                                                              .path = (char *)path,
+                                                              .line = all[i].line,
+                                                              .function_line = head->line,
+                                                              .owner = FM_OWNER_PROJECT}));
+    }
+}
+
+/* A member is often set by a function that has long returned. It counts where there is little
+ * choice. */
+static void walk_to_setter(Walk *walk, const FmCrash *crash)
+{
+    g_autoptr(GPtrArray) paths = fm_strings_new(), setters = fm_frame_list_new();
+    FM_EACH(const FmFrame, frame, crash->stack)
+        if (frame->owner == FM_OWNER_PROJECT && frame->path &&
+            fm_strings_add_once(paths, frame->path))
+            find_setters(walk, frame->path, setters);
+    FmBody body;
+    if (setters->len > 0 && setters->len <= MOST_SETTERS &&
+        fm_code_body(walk->code, setters->pdata[0], &body)) {
+        body.at++;
+        walk_body(walk, setters->pdata[0], &body);
+    }
+}
+
+GPtrArray *fm_trail_follow(const FmCrash *crash, FmCode *code, GPtrArray *names, bool *is_compared)
 {
     Walk walk = {code, fm_frame_list_new(),
-                 crash->bounds->len ? only_variable(crash->bounds->pdata[0]) : NULL};
+                 crash->bounds->len ? only_variable(crash->bounds->pdata[0]) : NULL,
+                 .names = names};
     FmBody inner = {0}, body;
     for (guint at = MAX(crash->site, 0);
          walk.name && at < crash->stack->len && walk.steps->len < MOST_STEPS; at++) {
@@ -104,60 +162,9 @@ GPtrArray *fm_trail_follow(const FmCrash *crash, FmCode *code, bool *is_compared
             break;
         inner = body;
     }
+    if (walk.name && strpbrk(walk.name, ".>"))
+        walk_to_setter(&walk, crash);
     g_free(walk.name);
     *is_compared = walk.is_compared;
     return walk.steps;
-}
-
-static const FmCrash *same_crash(const FmExamined *examined, const FmCrash *crash)
-{
-    FM_EACH(const FmCrash, other, examined->crashes)
-        if (g_strcmp0(other->id, crash->id) == 0)
-            return other;
-    return NULL;
-}
-
-static GBytes *with_byte(GBytes *input, gsize at, guint8 value)
-{
-    gsize size;
-    const void *data = g_bytes_get_data(input, &size);
-    guint8 *copy = g_memdup2(data, size);
-    copy[at] = value;
-    return g_bytes_new_take(copy, size);
-}
-
-/*
- * A byte of the value moves the access, or keeps the crash when it grows and ends it as a zero. Any
- * change to a signature ends it, and none to a byte that is only copied.
- */
-bool fm_trail_find_bytes(FmExaminer *examiner, const FmCrash *crash, GBytes *input, int *start,
-                         int *end, FmDeadline deadline)
-{
-    gsize size;
-    const guint8 *data = g_bytes_get_data(input, &size);
-    g_autoptr(GPtrArray) inputs = fm_inputs_new();
-    for (gsize at = 0; size <= MOST_BYTES && at < size; at++) {
-        g_ptr_array_add(inputs,
-                        with_byte(input, at, data[at] == G_MAXUINT8 ? data[at] - 1 : data[at] + 1));
-        g_ptr_array_add(inputs, with_byte(input, at, 0));
-    }
-    g_autoptr(GPtrArray) results =
-        inputs->len ? fm_examiner_run(examiner, inputs, INPUT_SECONDS, deadline, NULL) : NULL;
-    *start = *end = 0;
-    for (guint at = 0; results && at < size; at++) {
-        const FmExamined *grown = results->pdata[2 * at], *zero = results->pdata[2 * at + 1];
-        const FmCrash *other = same_crash(grown, crash);
-        if (zero->end == FM_REPLAY_NOT_RUN)
-            return false;
-        bool moves = other && other->region_size == crash->region_size &&
-                     (other->region_offset != crash->region_offset ||
-                      other->access_size != crash->access_size ||
-                      (crash->recovered && g_strcmp0(other->message, crash->message) != 0));
-        /* A zero in a text only ends it. */
-        if (!moves && !(other && !same_crash(zero, crash) && !g_ascii_isprint(data[at])))
-            continue;
-        *start = *end ? *start : (int)at;
-        *end = (int)at + 1;
-    }
-    return *end > 0 && *end - *start <= LONGEST_NUMBER;
 }

@@ -2,14 +2,9 @@
 #pragma once
 
 #include "triage/code.h"
-#include "triage/triage.h"
-
-/* FmFrame for each statement that sets or passes it, the nearest to the crash first. */
-GPtrArray *fm_trail_follow(const FmCrash *crash, FmCode *code, bool *is_compared);
 
 /*
- * Finds the bytes of `input` that give it, by replaying neighbours. They are counted from 0, and
- * the end is past the last. Returns false where there is no one short run of such bytes.
+ * FmFrame for each statement that sets or passes it, the nearest to the crash first. `names`, which
+ * may be NULL, gets what each calls the value, as far back as that is still the very same number.
  */
-bool fm_trail_find_bytes(FmExaminer *examiner, const FmCrash *crash, GBytes *input, int *start,
-                         int *end, FmDeadline deadline);
+GPtrArray *fm_trail_follow(const FmCrash *crash, FmCode *code, GPtrArray *names, bool *is_compared);

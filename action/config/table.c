@@ -94,7 +94,7 @@ const FmOption fm_option_table[] = {
         ONE_OF("new", "any", "never")),
     ROW("fail-verdicts", CHOICES, fail_verdicts, JUDGES, "LIST", "vulnerability,assertion_failure",
         "Which verdicts count for --fail-on and open issues",
-        ONE_OF("vulnerability", "library_hardening", "assertion_failure", "oom", "timeout",
+        ONE_OF("vulnerability", "library_hardening", "assertion_failure", "wrong_result", "oom", "timeout",
                "harness_bug", "duplicate", "non_reproducible", "needs_investigation")),
     ROW("visibility", CHOICE, visibility, SHARES, "WHICH", NULL,
         "The repository's; by default from GitHub's event, and private elsewhere",

@@ -248,3 +248,12 @@ FmCoverage *fm_coverage_measure(const FmTarget *target, const GPtrArray *paths, 
     count_totals(coverage);
     return coverage;
 }
+
+FmCoverage *fm_coverage_measure_one(const FmTarget *target, GBytes *input, FmDeadline deadline)
+{
+    g_autoptr(FmScratch) folder = fm_folder_make_unique(target->scratch, "input", NULL);
+    g_autofree char *path = folder ? fm_file_store(folder, input, NULL) : NULL;
+    g_autoptr(GPtrArray) paths = fm_strings_new();
+    fm_strings_add(paths, path, NULL);
+    return path ? fm_coverage_measure(target, paths, deadline, NULL) : NULL;
+}

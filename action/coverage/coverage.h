@@ -8,6 +8,9 @@
 FmCoverage *fm_coverage_measure(const FmTarget *target, const GPtrArray *paths, FmDeadline deadline,
                                 GError **error);
 
+/* What one input reaches, or NULL. */
+FmCoverage *fm_coverage_measure_one(const FmTarget *target, GBytes *input, FmDeadline deadline);
+
 /* Unites `other` into `coverage` and counts the totals again. */
 void fm_coverage_add(FmCoverage *coverage, const FmCoverage *other);
 

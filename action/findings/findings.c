@@ -68,7 +68,7 @@ void fm_findings_take_crash(FmFinding *finding, const FmCrash *crash, const FmPr
     g_autoptr(FmCode) code = fm_code_new(project->root);
     g_ptr_array_unref(finding->evidence.trail);
     finding->evidence.trail =
-        fm_trail_follow(&finding->crash, code, &finding->evidence.is_compared);
+        fm_trail_follow(&finding->crash, code, NULL, &finding->evidence.is_compared);
     fm_assess_finding(finding, project);
 }
 

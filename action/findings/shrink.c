@@ -3,7 +3,7 @@
 #include "base/lock.h"
 #include "base/log.h"
 #include "base/parallel.h"
-#include "cause/trail.h"
+#include "cause/bytes.h"
 #include "oracle/assess.h"
 #include "oracle/verdict.h"
 
@@ -75,7 +75,7 @@ static void shrink(void *item, void *data)
     const FmCrash *crash = results ? find_crash(results->pdata[0], &finding->crash) : NULL;
     int bytes[2] = {0};
     if (finding->crash.bounds->len > 0 && fm_verdict_accuses(finding->verdict) &&
-        !fm_trail_find_bytes(examiner, crash ?: &finding->crash, crash ? input : finding->input,
+        !fm_bytes_find_value(examiner, crash ?: &finding->crash, crash ? input : finding->input,
                              &bytes[0], &bytes[1], shrinking->deadline))
         bytes[1] = 0;
     save_result(shrinking->tracked, finding, input, crash, bytes, finished && (crash || !results));

@@ -12,6 +12,9 @@
 #define CORPUS_FILES 10000
 #define CORPUS_BYTES (32 * FM_MIB)
 
+#define MOST_PIONEERS 1000
+#define LARGEST_PIONEER (32 * FM_KIB)
+
 #define BATCH_FILES 20000
 #define BATCH_BYTES (8 * FM_MIB)
 
@@ -37,6 +40,7 @@ struct FmCorpus {
     GHashTable *triggers; /* the names of saved files that were run, to whether they failed */
     GPtrArray *history;   /* their paths, oldest first */
     GArray *useful;       /* Entry */
+    GPtrArray *pioneers;  /* GBytes */
     guint count;          /* the useful files, and those saved without a run */
     gsize bytes;          /* of the same */
 };
@@ -73,6 +77,7 @@ FmCorpus *fm_corpus_new(const FmTarget *target, const char *folder, GError **err
     corpus->triggers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     corpus->history = fm_strings_new();
     corpus->useful = entries_new();
+    corpus->pioneers = fm_inputs_new();
     if (!(corpus->copies = fm_folder_make_unique(target->scratch, "corpus", error)) ||
         !(corpus->merger = fm_merger_new(target, error)))
         return NULL;
@@ -84,6 +89,7 @@ void fm_corpus_free(FmCorpus *corpus)
     if (!corpus)
         return;
     g_array_unref(corpus->useful);
+    g_ptr_array_unref(corpus->pioneers);
     g_ptr_array_unref(corpus->history);
     g_hash_table_unref(corpus->copied);
     g_hash_table_unref(corpus->triggers);
@@ -110,6 +116,9 @@ static bool use(FmCorpus *corpus, GArray *useful, GBytes *input, const FmMerged 
         return false;
     }
     g_ptr_array_add(corpus->history, path);
+    if (result->new_edges > 1 && entry.size <= LARGEST_PIONEER &&
+        corpus->pioneers->len < MOST_PIONEERS)
+        g_ptr_array_add(corpus->pioneers, g_bytes_ref(input));
     g_hash_table_add(corpus->copied, g_strdup(entry.name));
     return true;
 }
@@ -245,6 +254,7 @@ static bool save(FmCorpus *corpus, GBytes *input, GError **error)
 
 typedef struct {
     bool save_unrun;
+    bool needs_edge;
     GPtrArray *tried; /* or NULL */
     FmGain gain;
 } Queue;
@@ -252,7 +262,7 @@ typedef struct {
 static bool take_in(FmCorpus *corpus, GBytes *input, const FmMerged *result, Queue *queue,
                     GError **error)
 {
-    bool useful = result->verdict == FM_MERGE_USEFUL;
+    bool useful = result->verdict == FM_MERGE_USEFUL && (result->new_edges || !queue->needs_edge);
     bool unrun = result->verdict == FM_MERGE_NOT_RUN;
     if (queue->tried && (useful || result->verdict == FM_MERGE_REDUNDANT))
         g_ptr_array_add(queue->tried, g_bytes_ref(input));
@@ -292,6 +302,29 @@ bool fm_corpus_add_seeds(FmCorpus *corpus, const GPtrArray *seeds, GPtrArray *tr
                          GPtrArray *failures, FmDeadline deadline, GError **error)
 {
     return add(corpus, seeds, &(Queue){.tried = tried}, failures, deadline, error);
+}
+
+bool fm_corpus_add_guests(FmCorpus *corpus, const GPtrArray *guests, FmGain *gain,
+                          GPtrArray *failures, FmDeadline deadline, GError **error)
+{
+    Queue queue = {.needs_edge = true};
+    bool added = add(corpus, guests, &queue, failures, deadline, error);
+    *gain = queue.gain;
+    return added;
+}
+
+GPtrArray *fm_corpus_take_pioneers(FmCorpus *corpus)
+{
+    FM_LOCK(&corpus->lock);
+    GPtrArray *pioneers = corpus->pioneers;
+    corpus->pioneers = fm_inputs_new();
+    return pioneers;
+}
+
+GPtrArray *fm_corpus_take_outputs(FmCorpus *corpus)
+{
+    FM_LOCK(&corpus->lock);
+    return fm_merger_take_outputs(corpus->merger);
 }
 
 bool fm_corpus_add_finds(FmCorpus *corpus, const GPtrArray *finds, FmGain *gain,

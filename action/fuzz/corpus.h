@@ -44,6 +44,15 @@ void fm_corpus_prune(FmCorpus *corpus, FmDeadline deadline);
 bool fm_corpus_add_seeds(FmCorpus *corpus, const GPtrArray *seeds, GPtrArray *tried,
                          GPtrArray *failures, FmDeadline deadline, GError **error);
 
+/* Saves those of `guests`, which were made for another use, that reach a new edge. */
+bool fm_corpus_add_guests(FmCorpus *corpus, const GPtrArray *guests, FmGain *gain,
+                          GPtrArray *failures, FmDeadline deadline, GError **error);
+
+/* Since the last call: the inputs (GBytes) that reached new edges, and what was written for them.
+ */
+GPtrArray *fm_corpus_take_pioneers(FmCorpus *corpus);
+GPtrArray *fm_corpus_take_outputs(FmCorpus *corpus);
+
 /* Saves an engine's `finds` that add coverage, and those that there was no time to run. */
 bool fm_corpus_add_finds(FmCorpus *corpus, const GPtrArray *finds, FmGain *gain,
                          GPtrArray *failures, FmDeadline deadline, GError **error);

@@ -18,6 +18,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FmMerger, fm_merger_free)
 GArray *fm_merger_run(FmMerger *merger, const GPtrArray *inputs, FmAllowance allowance,
                       GPtrArray *failures, FmDeadline deadline, GError **error);
 
+/* What the library or program wrote (GBytes) for inputs that reached new edges, since the last
+ * call. */
+GPtrArray *fm_merger_take_outputs(FmMerger *merger);
+
 /* Sorts GBytes so that of two that reach the same, the smaller is kept. */
 void fm_merger_sort(GPtrArray *inputs);
 

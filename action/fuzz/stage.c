@@ -7,6 +7,7 @@
 
 enum {
     USUAL_TIMEOUT_MS = 1000,
+    THRIFTY_ALLOCATION_MB = 16,
     LAST_WORDS_LIMIT = 300
 };
 
@@ -60,6 +61,7 @@ FmCommand *fm_stage_command(const char *stage, const FmTarget *target, const cha
     fm_sandbox_setenv(sandbox, FM_FOLDER_VARIABLE, stage);
     set_number(sandbox, FM_TIMEOUT_VARIABLE, allowance.timeout_ms);
     set_number(sandbox, FM_MEMORY_VARIABLE, MIN(FM_LIMIT_TARGET_MB, 8 * allowance.allocation_mb));
+    set_number(sandbox, FM_THRIFTY_VARIABLE, allowance.is_thrifty);
     set_number(sandbox, FM_ISOLATED_VARIABLE, target->isolated);
     set_number(sandbox, FM_LOOPS_VARIABLE, target->loops);
 
@@ -68,7 +70,8 @@ FmCommand *fm_stage_command(const char *stage, const FmTarget *target, const cha
         g_strdup_printf("%s:abort_on_error=1:symbolize=0:detect_leaks=0:malloc_context_size=0:"
                         "quarantine_size_mb=10:"
                         "detect_odr_violation=0:max_allocation_size_mb=%d",
-                        fm_sandbox_getenv(sandbox, "ASAN_OPTIONS") ?: "", allowance.allocation_mb);
+                        fm_sandbox_getenv(sandbox, "ASAN_OPTIONS") ?: "",
+                        allowance.is_thrifty ? THRIFTY_ALLOCATION_MB : allowance.allocation_mb);
     fm_sandbox_setenv(sandbox, "ASAN_OPTIONS", address);
     fm_sandbox_setenv(sandbox, "UBSAN_OPTIONS", "symbolize=0:halt_on_error=0");
     fm_sandbox_setenv(sandbox, "LSAN_OPTIONS", "symbolize=0");

@@ -9,6 +9,8 @@
 typedef struct {
     int timeout_ms;
     int allocation_mb;
+    bool
+        is_thrifty; /* an input that allocates many megabytes at once is ended, and is no failure */
 } FmAllowance;
 
 /* For a target that has not run out of time or memory yet. */

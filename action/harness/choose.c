@@ -3,6 +3,8 @@
 
 #include "base/lock.h"
 #include "base/parallel.h"
+#include "harness/examples.h"
+#include "harness/oracles.h"
 #include "harness/round.h"
 #include "harness/widen.h"
 #include "learn/learn.h"
@@ -12,6 +14,7 @@
 
 enum {
     MOST_HARNESSES = 24,
+    SHORTEST_ORACLE_SECONDS = 2,
     WIDENING_INPUTS = 400
 };
 
@@ -136,7 +139,8 @@ static void widen_fuzzed(FmGenerator *generator, GPtrArray *harnesses, bool all,
 {
     g_autoptr(GPtrArray) fuzzed = fm_generator_entrants(generator);
     FM_EACH(FmEntrant, entrant, fuzzed) {
-        if ((entrant->prog->has_blocks && !all) || fm_deadline_passed(deadline))
+        if ((entrant->prog->has_blocks && !all) || fm_prog_count_points(entrant->prog) == 0 ||
+            fm_deadline_passed(deadline))
             continue;
         g_ptr_array_extend_and_steal(
             entrant->corpus, fm_generator_corpus(generator, entrant->prog->name, WIDENING_INPUTS));
@@ -189,7 +193,14 @@ GPtrArray *fm_generator_choose(FmGenerator *generator, FmDeadline deadline, GErr
     if (!winners)
         return NULL;
     g_ptr_array_extend_and_steal(harnesses, winners);
+    fm_oracles_add(generator, harnesses, MAX(deadline, fm_deadline_in(SHORTEST_ORACLE_SECONDS)));
     return g_steal_pointer(&harnesses);
+}
+
+GPtrArray *fm_generator_examples(FmGenerator *generator, FmDeadline deadline)
+{
+    FM_LOCK(&generator->planning);
+    return fm_examples_choose(generator->build, generator->catalog, deadline);
 }
 
 GPtrArray *fm_generator_extend(FmGenerator *generator, const FmCoverage *coverage,

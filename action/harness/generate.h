@@ -36,6 +36,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FmGenerator, fm_generator_free)
  */
 GPtrArray *fm_generator_choose(FmGenerator *generator, FmDeadline deadline, GError **error);
 
+/* FmHarness for the examples that are worth fuzzing as programs. */
+GPtrArray *fm_generator_examples(FmGenerator *generator, FmDeadline deadline);
+
 /* Gives blocks to harnesses that lack them, tries candidates for what `coverage` has not reached,
  * and returns what is new or changed, likewise. */
 GPtrArray *fm_generator_extend(FmGenerator *generator, const FmCoverage *coverage,
@@ -44,6 +47,14 @@ GPtrArray *fm_generator_extend(FmGenerator *generator, const FmCoverage *coverag
 /* Puts a harness from elsewhere through the same trial, and saves it or says why it is refused. */
 bool fm_generator_try(FmGenerator *generator, const FmHarness *harness, FmDeadline deadline,
                       GError **error);
+
+/* A harness, yet to be tried, that makes `calls` (names) in order. The one named `entry` gets the
+ * input. */
+FmHarness *fm_generator_compose(FmGenerator *generator, const char *name, const GPtrArray *calls,
+                                const char *entry, GError **error);
+
+/* A line for each place at which a test, example or program calls a public function. */
+char *fm_generator_describe_callers(FmGenerator *generator, const char *function, GError **error);
 
 /*
  * Tells our misuse from their bug, for a finding of a generated or model's harness, and

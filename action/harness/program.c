@@ -5,16 +5,20 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/scan.h"
+#include "fuzz/loop.h"
 #include "fuzz/merger.h"
+#include "harness/examples.h"
 #include "harness/misuse/experiment.h"
 #include "record/synopsis.h"
 
 #define NOTE_PREFIX "harness/program/"
+#define NOTE_LINES "harness/lines/"
 
 enum {
     PROBES = 24,
+    LOOP_PROBES = 4,
     LARGEST_PROBE = 32 * 1024,
-    MOST_SEEDS = 200,
+    MOST_SEEDS = 400,
     INPUT_MS = 200,
     ALLOCATION_MB = 256
 };
@@ -128,6 +132,10 @@ void fm_program_try(FmBuild *build, FmStore *store, const FmHarness *harness,
     if (!merger)
         return;
     g_autoptr(GBytes) plain = g_bytes_new_static("0123 input\n", strlen("0123 input\n"));
+    g_autoptr(GPtrArray) probes = with_lines(synopsis, plain);
+    g_ptr_array_set_size(probes, (int)MIN(probes->len, LOOP_PROBES));
+    g_ptr_array_extend_and_steal(probes, with_seeds(seeds, plain, LOOP_PROBES));
+    target->loops = fm_loop_is_faithful(target, probes, fm_deadline_share(deadline, 0.3));
     g_autoptr(GPtrArray) useful = fm_inputs_new();
     Trial trial = {merger, folder, g_bytes_ref(plain), useful};
     /* What the program does with no valid input is the bar, so that the best is what depends on it.
@@ -157,6 +165,27 @@ void fm_program_try(FmBuild *build, FmStore *store, const FmHarness *harness,
                  synopsis->options->len);
     if (!fm_deadline_passed(deadline))
         fm_store_set_note(store, key, digest);
+}
+
+bool fm_program_add_line(FmBuild *build, FmStore *store, FmHarness *harness, const char *arguments,
+                         GError **error)
+{
+    if (!fm_build_add_command_line(build, harness, arguments, error))
+        return false;
+    g_autofree char *key = g_strconcat(NOTE_LINES, harness->name, NULL),
+                    *before = fm_store_note(store, key);
+    g_autofree char *lines = g_strconcat(before ?: "", arguments, "\n", NULL);
+    fm_store_set_note(store, key, lines);
+    return true;
+}
+
+void fm_program_restore_lines(FmBuild *build, FmStore *store, FmHarness *harness)
+{
+    g_autofree char *key = g_strconcat(NOTE_LINES, harness->name, NULL),
+                    *text = fm_store_note(store, key);
+    g_auto(GStrv) lines = fm_text_lines(text ?: "");
+    for (char **line = lines; *line; line++)
+        fm_build_add_command_line(build, harness, *line, NULL);
 }
 
 static void add_word(GString *line, const FmSynopsis *synopsis, const char *start, const char *end)
@@ -207,6 +236,7 @@ void fm_program_review(FmBuild *build, FmFinding *finding, FmDeadline deadline)
     g_autoptr(FmSynopsis) synopsis = synopsis_of(&finding->harness);
     if (!synopsis)
         return;
+    fm_examples_review(fm_build_project(build), finding);
     FmExperiment experiment = {build, &finding->harness, &finding->crash, finding->input, deadline};
     FmTrailer trailer = fm_trailer_read(finding->input);
     if (!finding->crash.sampled)

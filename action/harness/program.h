@@ -14,6 +14,13 @@
 void fm_program_try(FmBuild *build, FmStore *store, const FmHarness *harness,
                     const GPtrArray *seeds, FmDeadline deadline);
 
+/* Gives the harness another command line, and notes that for later runs. */
+bool fm_program_add_line(FmBuild *build, FmStore *store, FmHarness *harness, const char *arguments,
+                         GError **error);
+
+/* Gives it those that were noted. */
+void fm_program_restore_lines(FmBuild *build, FmStore *store, FmHarness *harness);
+
 /* Records the shortest command line that gives a finding's crash, and whether that alone causes it.
  */
 void fm_program_review(FmBuild *build, FmFinding *finding, FmDeadline deadline);

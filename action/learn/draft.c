@@ -181,3 +181,28 @@ bool fm_draft_is_used_later(FmSighting sighting, int theirs)
             return true;
     return false;
 }
+
+static char *place_of(FmSighting sighting)
+{
+    const FmCallSite *site = fm_catalog_site(sighting);
+    char *place = !site        ? NULL
+                  : site->line ? g_strdup_printf("%s:%d", sighting.usage->path, site->line)
+                               : g_strdup(sighting.usage->path);
+    return place ? g_strdelimit(place, "*\n\r\\", '_') : NULL;
+}
+
+void fm_draft_name_call(const FmRequest *request)
+{
+    const FmApiFunction *function = request->callable->function;
+    FmOp *op = request->op;
+    g_autofree char *scope = function->owner ? g_strconcat(function->owner, "::", NULL) : NULL;
+    op->callee =
+        g_strdup(function->kind == FM_CALL_CONSTRUCTOR     ? function->owner
+                 : function->kind == FM_CALL_FUNCTION      ? function->name
+                 : g_str_has_prefix(function->name, scope) ? function->name + strlen(scope)
+                                                           : fm_names_unqualified(function->name));
+    op->function = g_strdup(function->name);
+    op->signature = g_strdup(function->signature);
+    op->witness = fm_draft_witness(request->sighting);
+    op->place = place_of(request->sighting);
+}

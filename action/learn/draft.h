@@ -82,6 +82,9 @@ int fm_draft_bound(const FmDraft *draft, FmSighting sighting, int theirs);
 const FmPassed *fm_draft_passed(const FmRequest *request, int position);
 FmWitness fm_draft_witness(FmSighting sighting);
 
+/* Gives the request's op its function and its witness. */
+void fm_draft_name_call(const FmRequest *request);
+
 /* Whether a later site of the usage takes a variable. */
 bool fm_draft_is_used_later(FmSighting sighting, int theirs);
 

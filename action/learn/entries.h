@@ -9,10 +9,11 @@ typedef struct {
     FmSighting sighting;  /* the caller to follow, or none to go by types */
     FmCallable *iterator; /* works through the input afterwards, or NULL */
     GPtrArray *calls;     /* the FmCallable that it is likely to call, the entry first */
-    bool parses;          /* it does enough with the input to be made for input from outside */
-    double weight;        /* from 0 to 1: how likely the input is to be what it works on */
-    double promise;       /* where nothing is known yet */
-    char *key;            /* the same in a later run unless the code that it reaches has changed */
+    const GPtrArray *before, *after; /* FmCallable that a model wants around the entry, or NULL */
+    bool parses;    /* it does enough with the input to be made for input from outside */
+    double weight;  /* from 0 to 1: how likely the input is to be what it works on */
+    double promise; /* where nothing is known yet */
+    char *key;      /* the same in a later run unless the code that it reaches has changed */
 } FmEntrySpec;
 
 /* FmEntrySpec for the functions that match `wanted` (globs; all where empty), the best first. */

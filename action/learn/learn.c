@@ -292,6 +292,17 @@ static void validate_first(FmDraft *draft, const FmEntrySpec *spec)
         request.op->test = g_strdup("!= 0");
 }
 
+static bool add_wanted(FmDraft *draft, const GPtrArray *callables, FmPhase phase)
+{
+    for (guint i = 0; callables && i < callables->len; i++) {
+        FmRequest request = {callables->pdata[i], phase, .input = -1};
+        /* The prog ends its objects' lives itself. */
+        if (!request.callable->is_destructor && !fm_calls_add(draft, &request))
+            return false;
+    }
+    return true;
+}
+
 static bool feed(FmDraft *draft, const FmEntrySpec *spec)
 {
     FmCallable *entry = spec->entry;
@@ -329,6 +340,8 @@ static bool feed(FmDraft *draft, const FmEntrySpec *spec)
         return false;
     if (spec->sighting.usage)
         follow(draft, spec->sighting);
+    if (!add_wanted(draft, spec->after, FM_PHASE_FOLLOW))
+        return false;
     add_point(draft, true);
     return true;
 }
@@ -461,7 +474,8 @@ FmProg *fm_learn_prog(FmCatalog *catalog, const FmProject *project, const FmEntr
     prog->is_online = is_online(catalog);
     initialise_library(draft, spec);
     g_autoptr(GError) error = NULL;
-    if (!feed(draft, spec) || !fm_prog_validate(prog, &error)) {
+    if (!add_wanted(draft, spec->before, FM_PHASE_SET_UP) || !feed(draft, spec) ||
+        !fm_prog_validate(prog, &error)) {
         *problem = g_strdup(error ? "Its calls do not fit together." : draft->problem ?: "One of its arguments cannot be made.");
         return NULL;
     }

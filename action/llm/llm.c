@@ -4,6 +4,7 @@
 #include "base/lock.h"
 #include "base/log.h"
 #include "llm/request.h"
+#include "llm/sign_in.h"
 #include "llm/wire.h"
 
 #define MOST_OUTPUT_TOKENS 16000
@@ -41,6 +42,7 @@ struct FmLlm {
     const FmWire *wire;
     char *endpoint;
     char *authorization;
+    FmSignIn *sign_in; /* in place of that, or NULL */
     gint64 budget;
     int context;
     GMutex lock; /* over the rest */
@@ -82,7 +84,8 @@ FmLlm *fm_llm_new(const FmLlmOptions *options, GError **error)
         return NULL;
     g_autofree char *key =
         provider->key_variable ? g_strdup(fm_environment(provider->key_variable)) : NULL;
-    if (!key && provider->needs_key) {
+    FmSignIn *sign_in = key ? NULL : fm_sign_in_new(provider->name, options->endpoint);
+    if (!key && !sign_in && provider->needs_key) {
         fm_fail(error, FM_ERROR_FAILED, "%s is not set; a pull request from a fork gets no secret",
                 provider->key_variable);
         return NULL;
@@ -99,6 +102,7 @@ FmLlm *fm_llm_new(const FmLlmOptions *options, GError **error)
                     : provider->wire,
         .endpoint = g_strdup(endpoint),
         .authorization = key ? g_strconcat("Bearer ", key, NULL) : NULL,
+        .sign_in = sign_in,
         .budget = options->budget,
         .context = options->context,
         .usage =
@@ -116,6 +120,7 @@ void fm_llm_free(FmLlm *llm)
     fm_usage_free(llm->usage);
     g_free(llm->endpoint);
     g_free(llm->authorization);
+    g_clear_pointer(&llm->sign_in, fm_sign_in_free);
     g_free(llm);
 }
 
@@ -214,8 +219,10 @@ static cJSON *exchange(FmChat *chat, gint64 *estimate, int *status, FmDeadline d
     g_autofree char *body =
         room < MOST_OUTPUT_TOKENS ? write_request(chat, (int)room) : g_steal_pointer(&draft);
     g_autofree char *url = address_of(llm);
-    FmHttpHeader headers[] = {
-        {"Authorization", llm->authorization}, llm->provider->version, {NULL}};
+    const char *authorization = llm->authorization;
+    if (llm->sign_in && !(authorization = fm_sign_in_authorization(llm->sign_in, deadline, error)))
+        return NULL;
+    FmHttpHeader headers[] = {{"Authorization", authorization}, llm->provider->version, {NULL}};
     return fm_request_send(url, headers, body, deadline, status, error);
 }
 

@@ -71,7 +71,7 @@ static void *send_once(void *data, int number, double *wait, GError **error)
 cJSON *fm_request_send(const char *url, const FmHttpHeader *headers, const char *body,
                        FmDeadline deadline, int *status, GError **error)
 {
-    Sending sending = {{"POST", url, headers, body, REPLY_LIMIT}, deadline};
+    Sending sending = {{body ? "POST" : "GET", url, headers, body, REPLY_LIMIT}, deadline};
     cJSON *json = fm_http_retry(send_once, &sending, deadline, error);
     *status = sending.status;
     return json;

@@ -87,7 +87,7 @@ static FmJudgement judge(const FmFinding *finding)
                       "The harness itself freed the memory that the library goes on to use.");
     if (is_written && evidence->calls == FM_CALLS_UNTESTED)
         return doubt(harm, "Time ran out before the harness's part in it could be tested.");
-    if (is_written && evidence->calls == FM_CALLS_GUESSED)
+    if (finding->harness.origin != FM_ORIGIN_PROJECT && evidence->calls == FM_CALLS_GUESSED)
         return doubt(harm, evidence->calls_reason);
     if (evidence->needs_no_input)
         return doubt(harm, "It happens in the same way for every input, the empty one included, so "

@@ -61,6 +61,7 @@ static bool gather_seeds(FmSession *session, FmDeadline deadline, GError **error
         fm_dictionary_add_format(session->dictionary, format);
         fm_seeds_add_format(session->seeds, format);
     }
+    fm_seeds_add_other_formats(session->seeds, format);
     fm_dictionary_add_source(session->dictionary, project);
     session->dictionary_text = fm_dictionary_print(session->dictionary);
     fm_log_debug("%u seeds, %u tokens, format %s", session->seeds->len,
@@ -299,11 +300,27 @@ static void try_program(void *item, void *data)
 static void try_programs(const FmSession *session, const GPtrArray *harnesses, FmDeadline deadline)
 {
     g_autoptr(GPtrArray) programs = g_ptr_array_new();
-    FM_EACH(FmHarness, harness, harnesses)
+    FM_EACH(FmHarness, harness, harnesses) {
+        if (harness->origin == FM_ORIGIN_PROGRAM)
+            fm_program_restore_lines(session->workspace->build, session->workspace->store, harness);
         if (harness->origin == FM_ORIGIN_PROGRAM && !session->options->no_fuzz)
             g_ptr_array_add(programs, harness);
+    }
     fm_parallel_each(programs, session->options->jobs, try_program,
                      &(ProgramTrials){session, deadline, (int)programs->len});
+}
+
+static void add_examples(const FmSession *session, GPtrArray *harnesses, FmDeadline deadline)
+{
+    g_autoptr(GPtrArray) examples = fm_generator_examples(session->generator, deadline);
+    FM_EACH(const FmHarness, example, examples)
+        if (!fm_path_matches(example->path, session->options->exclude_paths))
+            g_ptr_array_add(harnesses, fm_harness_copy(example));
+}
+
+static int programs_last(const void *left, const void *right)
+{
+    return (*(FmHarness *const *)left)->isolated - (*(FmHarness *const *)right)->isolated;
 }
 
 GPtrArray *fm_session_add_harnesses(FmSession *session, FmDeadline deadline, GError **error)
@@ -318,6 +335,9 @@ GPtrArray *fm_session_add_harnesses(FmSession *session, FmDeadline deadline, GEr
     const FmProject *project = fm_build_project(session->workspace->build);
     bool has_library = project->has_library && !project->is_tool && fm_session_generates(session);
     session->generate_options.has_programs = session->programs->len > 0;
+    if (has_library && session->generator && g_str_equal(session->options->generate, "auto") &&
+        session->options->entry_points->len == 0)
+        add_examples(session, harnesses, fm_deadline_share(deadline, 0.3));
     try_programs(session, harnesses, fm_deadline_share(deadline, has_library ? 0.35 : 0.7));
     if (session->generator && fm_session_generates(session)) {
         g_autoptr(GError) cause = NULL;
@@ -327,6 +347,9 @@ GPtrArray *fm_session_add_harnesses(FmSession *session, FmDeadline deadline, GEr
         else if (!fm_stop_requested())
             fm_log_warn("no harness could be written: %s", cause->message);
     }
+    /* Of a library's many tools, each reaches less than a harness that is made for the library. */
+    if (has_library)
+        g_ptr_array_sort(harnesses, programs_last);
     FM_EACH(const FmHarness, harness, harnesses)
         fm_session_add_harness(session, harness);
     return g_steal_pointer(&harnesses);

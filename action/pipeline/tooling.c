@@ -34,6 +34,8 @@ void fm_tooling_connect(FmToolbox *toolbox, const FmSession *session)
     toolbox->campaign = parts->campaign;
     toolbox->patcher = parts->patcher;
     toolbox->functions = parts->functions;
+    toolbox->seeds = parts->seeds;
+    toolbox->changed = parts->changed;
 }
 
 bool fm_tooling_open_agent(const FmOptions *options, FmToolbox *toolbox, FmAgent **agent,

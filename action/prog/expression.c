@@ -88,7 +88,7 @@ static char *buffer_of(const FmExpressionScope *scope, const FmValue *value)
     g_autofree char *count = value->variable ? fm_expression_variable(scope, value->variable)
                                              : g_strdup_printf("%d", value->count);
     if (!value->element)
-        return g_strdup_printf("fuzz_buffer(%s)", count);
+        return g_strdup_printf("fuzz_output_buffer(%s)", count);
     return g_str_equal(count, "1")
                ? g_strdup_printf("fuzz_buffer(sizeof(%s))", value->element)
                : g_strdup_printf("fuzz_buffer(%s * sizeof(%s))", count, value->element);
@@ -124,6 +124,20 @@ static char *reader_body(const FmValue *callback, bool returns)
     return g_strdup_printf("return fuzz_read(a%d, a%d);", at, at + 1);
 }
 
+static char *writer_body(const FmValue *callback, bool returns)
+{
+    int at = callback->count;
+    g_autofree char *count = g_strdup_printf("a%d", at + 1 + callback->is_paired);
+    g_autofree char *unit = callback->is_paired ? g_strdup_printf("a%d * ", at + 1) : NULL;
+    /* A buffer that is not constant may be one to fill. */
+    g_autofree char *gives =
+        strstr(callback->choices->pdata[at], "const")
+            ? g_strdup_printf("fuzz_give(a%d, %s%s, 1);\n    ", at, unit ?: "", count)
+            : NULL;
+    return g_strdup_printf("%sreturn%s%s;", gives ?: "", returns ? " " : "",
+                           returns ? callback->text ?: count : "");
+}
+
 static char *device_body(const FmValue *callback, bool returns)
 {
     int at = callback->count;
@@ -145,12 +159,13 @@ static char *callback_body(const FmValue *callback)
         return reader_body(callback, returns);
     if (callback->form >= FM_FORM_DEVICE_READER)
         return device_body(callback, returns);
+    if (callback->form == FM_FORM_WRITER)
+        return writer_body(callback, returns);
     if (!returns)
         return g_strdup("return;");
     if (callback->text)
         return g_strdup_printf("return %s;", callback->text);
-    if (callback->form == FM_FORM_WRITER)
-        return g_strdup_printf("return a%d;", callback->count + 1 + (callback->is_paired));
+
     /* Libraries differ on whether 0 or 1 means "go on", and both are fair answers. */
     return g_strdup_printf("return (%s)!(fuzz_option(%d) & 1);",
                            (char *)callback->choices->pdata[0], FM_TRAILER_PROCEED);
@@ -177,13 +192,13 @@ static char *callback_of(FmExpressionScope *scope, const FmValue *callback)
 
 static char *unconverted(FmExpressionScope *scope, const FmOp *op, const FmValue *value)
 {
-    g_autofree char *name = value->kind == FM_VALUE_REF || value->kind == FM_VALUE_ADDRESS
-                                ? fm_expression_variable(scope, value->variable)
-                                : NULL;
+    g_autofree char *name = value->variable ? fm_expression_variable(scope, value->variable) : NULL;
     switch (value->kind) {
     case FM_VALUE_INPUT:
         return input_of(value);
     case FM_VALUE_LENGTH_OF:
+        if (name)
+            return g_strdup_printf("strlen((const char *)%s)", name);
         return value->element
                    ? g_strdup_printf("(%s.size / sizeof(%s))", pieces[value->piece], value->element)
                    : g_strconcat(pieces[value->piece], ".size", NULL);

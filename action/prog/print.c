@@ -149,6 +149,9 @@ static void put_statement(Printer *printer, const FmOp *op)
         put(printer, "/* as in %s */", op->place);
     if (op->kind == FM_OP_CALL)
         put_call(printer, op, text);
+    else if (op->kind == FM_OP_CHECK && op->callee)
+        put(printer, "fuzz_expect_%s((void *)%s, %s);", op->arguments->len > 1 ? "bytes" : "text",
+            op->callee, text);
     else if (op->kind == FM_OP_CHECK)
         put(printer, "fuzz_check%s(%s);", op->arguments->len > 1 ? "" : "_text", text);
     else if (op->kind == FM_OP_GUARD)
@@ -366,6 +369,18 @@ static void put_blocks(Printer *printer)
     put(printer, "%s", "");
 }
 
+/* Under a sanitizer, each memset costs far more than an assignment. */
+static void put_clearing(Printer *printer, int variable)
+{
+    const char *name = name_of(printer, variable),
+               *type = fm_prog_variable(printer->scope.prog, variable)->type;
+    if (fm_scan_has(
+            "\\*$|\\A(unsigned |long )*(int|long|char|short|\\w*int\\d+_t|s?size_t|double)$", type))
+        put(printer, "%s = 0;", name);
+    else
+        put(printer, "memset((void *)&%s, 0, sizeof %s);", name, name);
+}
+
 static void put_run(Printer *printer)
 {
     const FmProg *prog = printer->scope.prog;
@@ -392,8 +407,7 @@ static void put_run(Printer *printer)
     put_destructors(printer, prog->ops, done);
     for (int i = 1; printer->has_blocks && i <= (int)prog->variables->len; i++)
         if (printer->users[i])
-            put(printer, "memset((void *)&%s, 0, sizeof %s);", name_of(printer, i),
-                name_of(printer, i));
+            put_clearing(printer, i);
     if (printer->has_blocks)
         put(printer, "fuzz_count_leaks(1);");
     put(printer, "}");

@@ -20,7 +20,7 @@ typedef enum {
 typedef enum {
     FM_VALUE_CONST,
     FM_VALUE_INPUT,
-    FM_VALUE_LENGTH_OF,
+    FM_VALUE_LENGTH_OF, /* the input, or the string in `variable` */
     FM_VALUE_CONTROL,
     FM_VALUE_REF,
     FM_VALUE_ADDRESS,
@@ -94,7 +94,8 @@ FM_DECLARE_RECORD(FmValue, fm_value)
 typedef enum {
     FM_OP_CALL,
     FM_OP_SET,    /* `result`, or the field `callee` of `object`, gets the one argument */
-    FM_OP_CHECK,  /* reads the first argument to its NUL, or for as long as the second says */
+    FM_OP_CHECK,  /* reads the first argument to its NUL, or for as long as the second says; where
+                     `callee` gave it, it must equal the input */
     FM_OP_GUARD,  /* setjmp on what `callee` returns, or on the harness's own buffer */
     FM_OP_IF,     /* `body`, where `option` is set or there is none */
     FM_OP_LOOP,   /* `body`, until a call fails or for `turns` */

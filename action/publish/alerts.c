@@ -18,7 +18,7 @@ static void read_rule(FmFinding *finding, const cJSON *rule)
     finding->crash.type = g_strdup(parts[0] ?: "crash");
     FmVerdict harm = fm_kind_harm(&finding->crash);
     bool is_by_kind = harm == FM_VERDICT_ASSERTION_FAILURE || harm == FM_VERDICT_OOM ||
-                      harm == FM_VERDICT_TIMEOUT;
+                      harm == FM_VERDICT_TIMEOUT || harm == FM_VERDICT_WRONG_RESULT;
     finding->verdict = g_strcmp0(level, "note") == 0      ? FM_VERDICT_NEEDS_INVESTIGATION
                        : is_by_kind                       ? harm
                        : g_strcmp0(level, "warning") == 0 ? FM_VERDICT_LIBRARY_HARDENING

@@ -61,6 +61,7 @@ FM_DEFINE_RECORD(FmCallSite, fm_call_site, FM_FIELD(FmCallSite, signature, STRIN
                  FM_FIELD_OF(FmCallSite, passed, RECORDS, &fm_passed_type),
                  FM_FIELD(FmCallSite, result, INT), FM_FIELD(FmCallSite, test, STRING),
                  FM_FIELD(FmCallSite, loop, INT), FM_FIELD(FmCallSite, branch, STRING),
+                 FM_FIELD(FmCallSite, compared, NUMBERS),
                  FM_FIELD(FmCallSite, is_jump_target, BOOL));
 
 FM_DEFINE_RECORD(FmApiUsage, fm_api_usage, FM_FIELD(FmApiUsage, path, STRING),

@@ -169,6 +169,7 @@ typedef struct {
     char *test;          /* that the result must pass for the caller to go on, or NULL */
     int loop;            /* the innermost around it, or 0 */
     char *branch;        /* the branches around it, such as "2.5."; those of errors are left out */
+    GArray *compared;    /* guint32: the variables that the caller compares with one of this site */
     bool is_jump_target; /* the caller calls setjmp on its result */
 } FmCallSite;
 FM_DECLARE_RECORD(FmCallSite, fm_call_site)

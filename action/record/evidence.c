@@ -1,8 +1,16 @@
 #include "record/evidence.h"
 
-const char *const fm_verdict_names[] = {
-    "vulnerability", "library_hardening", "assertion_failure",   "oom", "timeout", "harness_bug",
-    "duplicate",     "non_reproducible",  "needs_investigation", NULL};
+const char *const fm_verdict_names[] = {"vulnerability",
+                                        "library_hardening",
+                                        "assertion_failure",
+                                        "wrong_result",
+                                        "oom",
+                                        "timeout",
+                                        "harness_bug",
+                                        "duplicate",
+                                        "non_reproducible",
+                                        "needs_investigation",
+                                        NULL};
 
 const char *const fm_level_names[] = {"critical", "high", "medium", "low", NULL};
 static const char *const repeat_names[] = {"always", "sometimes", "never", NULL};

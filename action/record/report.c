@@ -53,15 +53,11 @@ FM_DEFINE_RECORD(FmReport, fm_report, FM_FIELD_OF(FmReport, run, STRUCT, &fm_run
 static int gravity(const FmFinding *finding)
 {
     static const int ranks[] = {
-        [FM_VERDICT_VULNERABILITY] = 0,
-        [FM_VERDICT_ASSERTION_FAILURE] = 1,
-        [FM_VERDICT_NEEDS_INVESTIGATION] = 2,
-        [FM_VERDICT_LIBRARY_HARDENING] = 3,
-        [FM_VERDICT_OOM] = 4,
-        [FM_VERDICT_TIMEOUT] = 5,
-        [FM_VERDICT_DUPLICATE] = 6,
-        [FM_VERDICT_HARNESS_BUG] = 7,
-        [FM_VERDICT_NON_REPRODUCIBLE] = 8,
+        [FM_VERDICT_VULNERABILITY] = 0,     [FM_VERDICT_ASSERTION_FAILURE] = 1,
+        [FM_VERDICT_WRONG_RESULT] = 2,      [FM_VERDICT_NEEDS_INVESTIGATION] = 2,
+        [FM_VERDICT_LIBRARY_HARDENING] = 3, [FM_VERDICT_OOM] = 4,
+        [FM_VERDICT_TIMEOUT] = 5,           [FM_VERDICT_DUPLICATE] = 6,
+        [FM_VERDICT_HARNESS_BUG] = 7,       [FM_VERDICT_NON_REPRODUCIBLE] = 8,
     };
     return 100 * !fm_finding_is_open(finding) + 10 * ranks[finding->verdict] +
            (int)finding->severity;

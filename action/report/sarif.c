@@ -34,7 +34,8 @@ static const char *const security_severities[] = {
 static const char *const levels[FM_VERDICT_NEEDS_INVESTIGATION + 1] = {
     [FM_VERDICT_VULNERABILITY] = "error",       [FM_VERDICT_ASSERTION_FAILURE] = "error",
     [FM_VERDICT_LIBRARY_HARDENING] = "warning", [FM_VERDICT_OOM] = "warning",
-    [FM_VERDICT_TIMEOUT] = "warning",           [FM_VERDICT_NEEDS_INVESTIGATION] = "note",
+    [FM_VERDICT_WRONG_RESULT] = "warning",      [FM_VERDICT_TIMEOUT] = "warning",
+    [FM_VERDICT_NEEDS_INVESTIGATION] = "note",
 };
 
 static bool is_in_repository(const FmFrame *frame)

@@ -15,6 +15,7 @@
 #include "watch.h"
 
 int __wrap_main(int argc, char **argv);
+int fuzz_output(const void *data, size_t size, int continues);
 int LLVMFuzzerRunDriver(int *argc, char ***argv, int (*run)(const uint8_t *data, size_t size));
 extern uint8_t __start___sancov_cntrs[] __attribute__((weak));
 extern uint8_t __stop___sancov_cntrs[] __attribute__((weak));
@@ -34,7 +35,8 @@ enum {
     COUNT_BUCKETS = 8,
     DEPTH_FEATURES = 64,
     CALLS_PER_CROSSING = 8,
-    LOADING_MARKS = 1 << 16
+    LOADING_MARKS = 1 << 16,
+    OUTPUT_BYTES = 32 << 10
 };
 
 static uint64_t microseconds(clockid_t clock)
@@ -212,6 +214,40 @@ static struct {
     uint64_t started;
 } merging;
 
+/* Of the input under way. */
+static struct {
+    uint8_t records[OUTPUT_BYTES];
+    size_t size;
+    size_t last; /* where the last record starts */
+} outputs;
+
+/* For our harnesses, so that what a writer makes can feed a reader. Says whether it is wanted. */
+int fuzz_output(const void *data, size_t size, int continues)
+{
+    uint32_t length = 0;
+    size_t room = sizeof outputs.records - outputs.size;
+    if (!merging.result || size == 0 || room <= sizeof length)
+        return merging.result != NULL;
+    if (!continues || outputs.size == 0) {
+        outputs.last = outputs.size;
+        outputs.size += sizeof length;
+    }
+    for (size_t i = 0; i < size && outputs.size < sizeof outputs.records; i++)
+        outputs.records[outputs.size++] = ((const volatile uint8_t *)data)[i];
+    length = (uint32_t)(outputs.size - outputs.last - sizeof length);
+    memcpy(outputs.records + outputs.last, &length, sizeof length);
+    return true;
+}
+
+static void save_outputs(void)
+{
+    int file = openat(watch.folder, FM_MERGE_OUTPUTS, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    if (lseek(file, 0, SEEK_END) + OUTPUT_BYTES <= FM_MERGE_OUTPUTS_LIMIT &&
+        write(file, outputs.records, outputs.size) < 0)
+        perror(FM_MERGE_OUTPUTS);
+    close(file);
+}
+
 static bool note_feature(size_t feature)
 {
     uint32_t *smallest = &merging.smallest[feature];
@@ -265,6 +301,9 @@ static void judge_input(void)
     /* No corpus keeps the empty input, so it must leave its features to another. */
     bool useful = merging.size > 0 && note_features();
     merging.result->verdict = useful ? FM_MERGE_USEFUL : FM_MERGE_REDUNDANT;
+    if (merging.result->new_edges > 0 && outputs.size > 0)
+        save_outputs();
+    outputs.size = 0;
     merging.result->bad_index = watch.saw_bad_index;
     if (&fuzz_reached_calls) {
         merging.result->reached_calls = (uint32_t)fuzz_reached_calls;

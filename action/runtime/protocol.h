@@ -6,6 +6,7 @@
 #define FM_FOLDER_VARIABLE "FUZZMEND_FOLDER"
 #define FM_TIMEOUT_VARIABLE "FUZZMEND_TIMEOUT_MS"
 #define FM_MEMORY_VARIABLE "FUZZMEND_MEMORY_MB"
+#define FM_THRIFTY_VARIABLE "FUZZMEND_THRIFTY" /* an allocation that is refused is no failure */
 #define FM_EXECUTIONS_VARIABLE "FUZZMEND_EXECUTIONS"
 #define FM_LENGTH_VARIABLE "FUZZMEND_MAX_LENGTH" /* inputs are cut to it, unless it is 0 */
 #define FM_ISOLATED_VARIABLE "FUZZMEND_ISOLATED"
@@ -54,6 +55,11 @@ typedef struct {
 #define FM_MERGE_INPUTS "inputs"
 #define FM_MERGE_RESULTS "results"
 #define FM_MERGE_SEEN "seen"
+
+/* Gets, in the form of the inputs, what a harness says it was given back on the way to a new edge.
+ */
+#define FM_MERGE_OUTPUTS "outputs"
+#define FM_MERGE_OUTPUTS_LIMIT (4 << 20)
 
 typedef enum {
     FM_MERGE_NOT_RUN,

@@ -210,6 +210,8 @@ void __asan_on_error(void)
     const char *what = __asan_get_report_description ? __asan_get_report_description() : "";
     bool memory =
         strcmp(what, "allocation-size-too-big") == 0 || strcmp(what, "out-of-memory") == 0;
+    if (memory && number_from(FM_THRIFTY_VARIABLE))
+        watch.input = NULL;
     fail(memory ? FM_FAILURE_MEMORY : FM_FAILURE_CRASH, hash_stack(SANITIZER_FRAMES));
 }
 

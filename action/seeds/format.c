@@ -152,15 +152,34 @@ const char *fm_seeds_recognise(const GPtrArray *seeds, const FmProject *project)
     return scores[best] >= LEAST_SCORE ? formats[best].name : NULL;
 }
 
+static GPtrArray *read_samples(const char *asset)
+{
+    const char *text = fm_asset(asset);
+    g_autoptr(FmConstants) constants = fm_constants_new();
+    return fm_literals_read(constants, text, strlen(text));
+}
+
 void fm_seeds_add_format(GPtrArray *seeds, const char *format)
 {
     g_autofree char *name = g_strdup_printf("seeds/%s.samples", format);
-    const char *text = fm_asset(name);
-    g_return_if_fail(text != NULL);
-    g_autoptr(FmConstants) constants = fm_constants_new();
-    g_autoptr(GPtrArray) samples = fm_literals_read(constants, text, strlen(text));
+    g_return_if_fail(fm_asset(name) != NULL);
+    g_autoptr(GPtrArray) samples = read_samples(name);
     if (count_in_format(seeds, format) < ENOUGH_SAMPLES)
         fm_seeds_mix(seeds, samples);
     else
         fm_inputs_add_all(seeds, samples);
+}
+
+void fm_seeds_add_other_formats(GPtrArray *seeds, const char *format)
+{
+    g_autofree char *own = g_strdup_printf("seeds/%s.samples", format ?: "");
+    g_autoptr(GPtrArray) names = fm_asset_names("seeds/");
+    FM_EACH(const char, name, names) {
+        g_autoptr(GPtrArray) samples =
+            g_str_equal(name, own) ? fm_inputs_new() : read_samples(name);
+        FM_EACH(GBytes, sample, samples)
+            if (!g_utf8_validate_len(g_bytes_get_data(sample, NULL), g_bytes_get_size(sample),
+                                     NULL))
+                g_ptr_array_add(seeds, g_bytes_ref(sample));
+    }
 }

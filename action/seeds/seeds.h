@@ -19,5 +19,9 @@ const char *fm_seeds_recognise(const GPtrArray *seeds, const FmProject *project)
 /* Adds a few tiny valid files of such a format: among the first, where `seeds` has hardly any. */
 void fm_seeds_add_format(GPtrArray *seeds, const char *format);
 
+/* Appends our samples of every binary format but `format`, which may be NULL. Coverage shows which
+ * are read. */
+void fm_seeds_add_other_formats(GPtrArray *seeds, const char *format);
+
 /* Puts those of `more` that `seeds` lacks in every second place, from the start. */
 void fm_seeds_mix(GPtrArray *seeds, const GPtrArray *more);

@@ -5,8 +5,9 @@ source "$(dirname "$0")/common.sh"
 
 lacks_model_key() {
     case ${setting[llm-provider],,} in
-    claude) [ -z "${ANTHROPIC_API_KEY:-}" ] ;;
-    openai | openai-compat) [ -z "${OPENAI_API_KEY:-}" ] ;;
+    claude) [ -z "${ANTHROPIC_API_KEY:-}${ANTHROPIC_FEDERATION_RULE_ID:-}" ] ;;
+    openai) [ -z "${OPENAI_API_KEY:-}${OPENAI_IDENTITY_PROVIDER_ID:-}" ] ;;
+    openai-compat) [ -z "${OPENAI_API_KEY:-}" ] ;;
     *) false ;;
     esac
 }

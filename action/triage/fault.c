@@ -6,6 +6,7 @@
 #define UNDEFINED ": runtime error: "
 #define ASKED "requested allocation size "
 #define IN_STACK " is located in stack of "
+#define ROUND_TRIP "The round trip gave other bytes, from "
 #define THROWN "terminate called after throwing an instance of '"
 
 enum {
@@ -291,11 +292,20 @@ static void read_line(Parser *parser, const char *line)
         g_ptr_array_add(parser->current->lines, g_strdup(line));
 }
 
-/* What a C or C++ library prints on its way to abort(). */
-static void explain_abort(FmCrash *crash, const char *words)
+/* What a C or C++ library, or our harness, prints on its way to abort(). */
+static void explain_abort(FmFault *fault, const char *words)
 {
+    FmCrash *crash = fault->crash;
+    const char *inverse = after(words, ROUND_TRIP);
     const char *thrown = g_strrstr(words, THROWN), *assertion = g_strrstr(words, "Assertion ");
-    if (thrown) {
+    if (inverse) {
+        /* Our harness has stopped, and names the function that has just returned. */
+        fm_text_set(&crash->type, "round-trip");
+        set_message(crash, "the round trip gave other bytes", NULL);
+        g_autofree char *address = g_strndup(inverse, strcspn(inverse, "\n"));
+        if (strstr(address, "+0x"))
+            g_ptr_array_insert(fault->stack, 0, g_steal_pointer(&address));
+    } else if (thrown) {
         thrown += strlen(THROWN);
         const char *what = after(thrown, "what():");
         what = what ? what + strspn(what, " ") : "";
@@ -335,7 +345,7 @@ static void refine_fatal(const Parser *parser, const FmReplay *replay)
         set_message(crash, crash->message, " on 0x");
     } else if (strcmp(crash->type, "abort") == 0) {
         g_autofree char *words = g_strndup(replay->log, replay->reports - replay->log);
-        explain_abort(crash, words);
+        explain_abort(fault, words);
     } else if (overruns(parser)) {
         crash->access = crash->access == FM_ACCESS_READ ? FM_ACCESS_READ : FM_ACCESS_WRITE;
         crash->access_size = parser->overlap;

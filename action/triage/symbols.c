@@ -116,8 +116,10 @@ bool fm_symbols_load(FmSymbols *symbols, FmDeadline deadline, GError **error)
         g_string_append_printf(questions, "\"%.*s\" %s\n", (int)(offset - addresses[i]),
                                addresses[i], offset + 1);
     }
-    g_autoptr(FmCommand) command = fm_command_new(symbols->target->sandbox, "llvm-symbolizer",
-                                                  "--output-style=JSON", "--inlines", NULL);
+    /* Unpacking the system's own debug files would take a second each time. */
+    g_autoptr(FmCommand) command =
+        fm_command_new(symbols->target->sandbox, "llvm-symbolizer", "--output-style=JSON",
+                       "--inlines", "--debug-file-directory=/dev/null", NULL);
     command->input = g_string_free_to_bytes(questions);
     command->output_limit = 64 * FM_MIB;
     g_autoptr(FmOutcome) outcome = fm_command_run(command, deadline, error);

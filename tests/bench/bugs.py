@@ -77,7 +77,7 @@ def judge(trial: Trial, package: Package, report: Json, result: Result) -> None:
         if outcome != "found":
             result.others.append(describe(finding))
     for finding in report["findings"]:
-        is_doubted = finding["verdict"] in ("needs_investigation", "harness_bug") and finding["bundle"]
+        is_doubted = finding["verdict"] == "needs_investigation" and finding["bundle"]
         if is_doubted and package.set == 2 and check_on_patched(trial, package, finding) == "found":
             result.excused.append(describe(finding))
 

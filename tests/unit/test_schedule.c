@@ -68,8 +68,19 @@ static void test_plateau_redirects(void)
 {
     FmTargetStats all_stats[] = {after_rounds(40, 40, 40), after_rounds(10, 20, 30)};
     hand_out(all_stats, 2, false);
-    g_assert_cmpfloat(all_stats[0].seconds, ==, 1); /* every harness runs once in a run */
-    g_assert_cmpfloat(all_stats[1].seconds, ==, SLICES - 1);
+    g_assert_cmpfloat_with_epsilon(all_stats[0].seconds / all_stats[1].seconds, 0.3, 0.02);
+}
+
+static void test_small_harness_that_gains_gets_time(void)
+{
+    FmTargetStats all_stats[] = {after_rounds(10, 20, 30), after_rounds(1, 3, 5),
+                                 after_rounds(1, 3, 5)};
+    all_stats[0].share = 1000;
+    all_stats[1].share = all_stats[2].share = 100;
+    all_stats[1].pace = 5;
+    hand_out(all_stats, 3, false);
+    g_assert_cmpfloat_with_epsilon(all_stats[1].seconds / all_stats[0].seconds, 0.8, 0.03);
+    g_assert_cmpfloat_with_epsilon(all_stats[2].seconds / all_stats[0].seconds, 0.1, 0.03);
 }
 
 static void test_plateau_of_all(gconstpointer stop)
@@ -182,6 +193,7 @@ int main(int argc, char **argv)
     g_test_add_func("/rounds/double", test_rounds_double);
     g_test_add_func("/rounds/fit-a-minute", test_four_rounds_fit_a_minute);
     g_test_add_func("/plateau/two-flat-rounds", test_plateau_takes_two_flat_rounds);
+    g_test_add_func("/shares/follow-the-pace", test_small_harness_that_gains_gets_time);
     g_test_add_func("/plateau/redirects", test_plateau_redirects);
     g_test_add_data_func("/plateau/goes-on-to-find-bugs", NULL, test_plateau_of_all);
     g_test_add_data_func("/plateau/stops-on-request", "stop", test_plateau_of_all);

@@ -319,6 +319,34 @@ static Value call_library(Reading *reading, CXCursor call, CXCursor callee, GArr
     return result;
 }
 
+static FmCallSite *last_to_mention(const Reading *reading, int variable)
+{
+    for (guint i = reading->sites->len; variable && i-- > 0;) {
+        FmCallSite *site = ((FmRawSite *)reading->sites->pdata[i])->site;
+        FM_EACH(const FmPassed, passed, site->passed)
+            if (passed->variable == variable)
+                return site;
+        if (site->result == variable)
+            return site;
+    }
+    return NULL;
+}
+
+/* By libc, or by a test framework, whose bodies are mostly out of sight. */
+static void note_comparison(const Reading *reading, CXCursor call, const GArray *arguments)
+{
+    g_autofree char *name = fm_cursor_name(call);
+    if (arguments->len < 2 ||
+        !g_regex_match_simple("cmp|eq|same|assert", name, G_REGEX_CASELESS, 0))
+        return;
+    for (guint i = 0; i < arguments->len; i++) {
+        FmCallSite *site = last_to_mention(reading, g_array_index(arguments, Value, i).variable);
+        for (guint other = 0; site && other < arguments->len; other++)
+            if (other != i && g_array_index(arguments, Value, other).variable)
+                g_array_append_val(site->compared, g_array_index(arguments, Value, other).variable);
+    }
+}
+
 static Value call(Reading *reading, CXCursor expression)
 {
     CXCursor callee = clang_getCursorReferenced(expression),
@@ -340,6 +368,7 @@ static Value call(Reading *reading, CXCursor expression)
     if (arguments->len == 1 && (clang_CXXConstructor_isCopyConstructor(callee) ||
                                 clang_CXXConstructor_isMoveConstructor(callee)))
         return g_array_index(arguments, Value, 0);
+    note_comparison(reading, expression, arguments);
     if (fm_cursor_is_system(callee) || fm_cursor_is_builtin(callee))
         return call_system(reading, expression, arguments, object);
     CXCursor definition = clang_getCursorDefinition(callee);

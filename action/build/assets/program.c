@@ -16,6 +16,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <sys/mman.h>
 
 #define LIST(...) ((const char *const[]){__VA_ARGS__})
 #define OURS __attribute__((no_sanitize("coverage", "memory")))
@@ -36,7 +37,7 @@ static const struct {
 
 /* Below the source, for the files that the program expects to be installed. */
 static const char *const *const data_folders = {{FOLDERS}};
-static char source[4096];
+static char source[4096], scratch[4096];
 
 extern char **environ;
 int program_main(int argc, char **argv, char **envp);
@@ -129,15 +130,45 @@ OURS __attribute__((constructor)) static void find_source(void)
 
 OURS static void enter_scratch(const uint8_t *data, size_t size)
 {
-    char folder[4096];
-    snprintf(folder, sizeof folder, "%s/fuzzmend-%d-%d", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp", (int)getuid(), (int)getppid());
+    snprintf(scratch, sizeof scratch, "%s/fuzzmend-%d-%d", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp", (int)getuid(), (int)getppid());
     struct stat status;
-    if ((mkdir(folder, 0700) != 0 && (lstat(folder, &status) != 0 || !S_ISDIR(status.st_mode) || status.st_uid != getuid())) || chdir(folder) != 0)
+    if ((mkdir(scratch, 0700) != 0 && (lstat(scratch, &status) != 0 || !S_ISDIR(status.st_mode) || status.st_uid != getuid())) || chdir(scratch) != 0)
         abort();
     nftw(".", remove_entry, 8, FTW_DEPTH | FTW_PHYS);
     int file = openat(AT_FDCWD, "{{INPUT}}", O_WRONLY | O_CREAT | O_EXCL, 0600);
     if (file < 0 || write(file, data, size) != (ssize_t)size || close(file) != 0 || !freopen("{{INPUT}}", "rb", stdin))
         abort();
+}
+
+/* An engine may define this, to try what the program writes as input. */
+WEAK int fuzz_output(const void *data, size_t size, int continues);
+static int printed = -1;
+static size_t input_size;
+
+OURS static void give_file(int file)
+{
+    static char content[16384];
+    ssize_t size = pread(file, content, sizeof content, 0);
+    if (size > 0 && (size_t)size != input_size)
+        fuzz_output(content, (size_t)size, 0);
+    close(file);
+}
+
+OURS static int give_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+    if (S_ISREG(status->st_mode))
+        give_file(openat(AT_FDCWD, path, O_RDONLY));
+    return 0;
+}
+
+OURS static void give_output(void)
+{
+    if (printed < 0)
+        return;
+    fflush(NULL);
+    nftw(scratch, give_entry, 8, FTW_PHYS);
+    give_file(printed);
+    printed = -1;
 }
 
 OURS static char *word_of(const char *start, const char *end)
@@ -183,6 +214,11 @@ OURS int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const uint8_t *calls = cut_at(data, &size, "\377API", &calls_length), *choice = cut_at(data, &size, "\377OPT", &choice_length);
     size_t line = (choice_length ? *choice : 0) % (sizeof lines / sizeof *lines);
     enter_scratch(data, size);
+    if (fuzz_output && fuzz_output(NULL, 0, 0) && (printed = memfd_create("output", 0)) >= 0) {
+        input_size = size;
+        dup2(printed, STDOUT_FILENO);
+        atexit(give_output);
+    }
 
     int argc = 0;
     argv[argc++] = word_of("{{NAME}}", "");
@@ -195,5 +231,6 @@ OURS int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     argv[argc] = NULL;
     program_main(argc, argv, environ);
+    give_output();
     return 0;
 }

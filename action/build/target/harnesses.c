@@ -17,7 +17,8 @@
 
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-."
 #define MOST_FOLDED_HEADERS 64
-#define MOST_EXAMPLES 2
+#define MOST_TEMPLATE_EXAMPLES 2
+#define MOST_EXAMPLES 40
 
 /* Takes `text`. */
 static char *make_name(char *text)
@@ -229,7 +230,7 @@ static GPtrArray *find_harnesses(FmBuild *build, FmDeadline deadline)
     add_programs(build, harnesses, FM_ROLE_PROGRAM, G_MAXUINT);
     /* Templates have no code until somebody uses them, and the examples do so as was meant. */
     if (harnesses->len == 0 && build->plan->library->len == 0)
-        add_programs(build, harnesses, FM_ROLE_EXAMPLE, MOST_EXAMPLES);
+        add_programs(build, harnesses, FM_ROLE_EXAMPLE, MOST_TEMPLATE_EXAMPLES);
     return harnesses;
 }
 
@@ -241,6 +242,15 @@ GPtrArray *fm_build_find_harnesses(FmBuild *build, FmDeadline deadline)
     GPtrArray *copies = fm_harness_list_new();
     fm_record_add_all(&fm_harness_type, copies, build->harnesses);
     return copies;
+}
+
+GPtrArray *fm_build_find_examples(FmBuild *build)
+{
+    GPtrArray *all = fm_build_find_harnesses(build, FM_NEVER);
+    guint others = all->len;
+    if (build->plan->library->len > 0)
+        add_programs(build, all, FM_ROLE_EXAMPLE, others + MOST_EXAMPLES);
+    return g_ptr_array_remove_range(all, 0, others);
 }
 
 /* The sandbox shows nothing beside a harness from outside, so its own headers go into its text. */

@@ -256,3 +256,29 @@ FmHarness *fm_programs_harness(const FmBuild *build, const FmUnit *unit, const c
     fm_strings_add(harness->entry_points, "main", NULL);
     return g_steal_pointer(&harness);
 }
+
+bool fm_build_add_command_line(const FmBuild *build, FmHarness *harness, const char *arguments,
+                               GError **error)
+{
+    g_autoptr(FmSynopsis) synopsis = fm_record_parse(&fm_synopsis_type, harness->plan ?: "", NULL);
+    g_autofree char *name = fm_scan_first("Runs the program (\\S+) ", harness->source);
+    g_auto(GStrv) words = NULL;
+    if (!synopsis || !name || synopsis->lines->len > G_MAXUINT8)
+        return fm_fail(error, FM_ERROR_USAGE,
+                       "%s is no program, or has all the command lines that it can", harness->name);
+    if (!g_shell_parse_argv(arguments, NULL, &words, NULL) ||
+        fm_scan_has("(^|[\\s='\"])/|\\.\\.|[\\n\\r]", arguments))
+        return fm_fail(
+            error, FM_ERROR_USAGE,
+            "the arguments must be one line of words, with no path outside the current folder");
+    FmCommandLine *line = fm_command_line_new();
+    for (char **word = words; *word; word++)
+        fm_strings_add(line->words, *word, NULL);
+    line->options_at = words[0][0] != '-' && !strstr(words[0], FM_SYNOPSIS_INPUT);
+    g_ptr_array_add(synopsis->lines, line);
+    g_free(harness->plan);
+    g_free(harness->source);
+    harness->plan = fm_record_print(&fm_synopsis_type, synopsis);
+    harness->source = source_for(build, synopsis, name);
+    return true;
+}

@@ -94,7 +94,9 @@ FmMisuse fm_suspect_input(const FmSuspect *suspect)
         return fm_suspect_ours(
             "A call on the result fails for ordinary inputs, so the harness should not make it.",
             FM_MEND_DROP_CALL, op);
-    if (suspect->trailer.call_count > 0 && outcomes.same >= 2)
+    bool is_unwitnessed = op && op->phase == FM_PHASE_FOLLOW && op->witness < FM_WITNESS_CALLER;
+    if ((suspect->trailer.call_count > 0 && outcomes.same >= 2) ||
+        (is_unwitnessed && (same[0] || same[1] || same[2])))
         return fm_suspect_doubt(
             "It happens for unrelated inputs too, so the way of calling may cause it.",
             FM_MEND_NONE, NULL);
@@ -105,6 +107,20 @@ FmMisuse fm_suspect_input(const FmSuspect *suspect)
             "It happens for unrelated inputs too, so the way of calling may cause it.",
             FM_MEND_NONE, NULL);
     return (FmMisuse){0};
+}
+
+/* A number that some caller passes need not suit the place of another, unless the body tests it. */
+static bool is_out_of_place(const FmSuspect *suspect, const FmOp *op, const FmValue *value)
+{
+    const FmCallable *callable = fm_catalog_find(suspect->catalog, op->signature);
+    guint position = 0;
+    if (!callable || op->phase != FM_PHASE_FOLLOW || op->made || g_ascii_isalpha(*value->text) ||
+        !g_ptr_array_find(op->arguments, value, &position) ||
+        position >= callable->function->parameters->len)
+        return false;
+    const FmParameter *parameter = fm_catalog_parameter(callable, (int)position);
+    return parameter->type.kind == FM_TYPE_INTEGER && value->form == FM_FORM_NUMBER &&
+           (!(parameter->uses & FM_USE_CHECKED) || suspect->at.depth <= SHALLOW);
 }
 
 /* Every option that is still set is one that the crash needs. */
@@ -123,7 +139,8 @@ FmMisuse fm_suspect_options(const FmSuspect *suspect)
             bool is_refused = value->form == FM_FORM_NUMBER
                                   ? is_refusal
                                   : is_deliberate && suspect->at.depth <= SHALLOW;
-            if (value->is_unusual && (value->witness == FM_WITNESS_GUESS || is_refused))
+            if (value->is_unusual && (value->witness == FM_WITNESS_GUESS || is_refused ||
+                                      is_out_of_place(suspect, op, value)))
                 return fm_suspect_doubt(unusual, FM_MEND_FIX_CONTROLS, op);
         }
     }

@@ -116,6 +116,33 @@ static bool has_second_measure(const FmSuspect *suspect)
     return false;
 }
 
+/*
+ * Whether the harness carried memory from one call to another, as a buffer or in a second object,
+ * and the overrun needs a setting that the first did not know of.
+ */
+static bool was_sized_before_change(const FmSuspect *suspect)
+{
+    const FmOp *at = suspect->at.op, *maker = suspect->allocated.op;
+    if (!at || !maker || at == maker || !fm_suspect_is(suspect, "heap-buffer-overflow"))
+        return false;
+    bool is_buffer = maker->result && fm_prog_reads(at, maker->result) &&
+                     !fm_prog_variable(suspect->prog, maker->result)->record;
+    const FmValue *subject = at->arguments->len ? at->arguments->pdata[0] : NULL;
+    bool is_foreign = subject && subject->kind == FM_VALUE_REF && at->phase == FM_PHASE_FOLLOW &&
+                      maker->made != subject->variable && !fm_prog_reads(maker, subject->variable);
+    bool is_after = false;
+    FM_EACH(const FmOp, op, suspect->earlier) {
+        if (is_after && is_buffer && op->phase == FM_PHASE_BLOCK && op->kind == FM_OP_CALL &&
+            op->id != at->id)
+            return true;
+        FM_EACH(const FmValue, value, op->arguments)
+            if (is_after && value->is_unusual && (is_buffer || is_foreign))
+                return true;
+        is_after |= op->id == maker->id;
+    }
+    return false;
+}
+
 FmMisuse fm_suspect_memory(const FmSuspect *suspect)
 {
     const FmCrash *crash = suspect->crash;
@@ -135,8 +162,12 @@ FmMisuse fm_suspect_memory(const FmSuspect *suspect)
             "The harness fails in its own code.",
             suspect->at.is_destructor ? FM_MEND_DROP_DESTRUCTOR : FM_MEND_DROP_CALL, op);
     /* Only a rare input outgrows megabytes, which is no reason to retire the harness. */
+    if (fm_suspect_is(suspect, "use-after-poison") && suspect->crash->allocation->len == 0 &&
+        fm_scan_mentions(suspect->experiment->harness->source, "fuzz_room"))
+        return fm_suspect_ours(
+            too_little, op && op->phase == FM_PHASE_BLOCK ? FM_MEND_DROP_CALL : FM_MEND_NONE, op);
     if (fm_suspect_is(suspect, "global-buffer-* stack-buffer-*") && crash->variable &&
-        fm_scan_has("^(fuzz_room|rows|\\w*_v\\d+)$", crash->variable) &&
+        fm_scan_has("^(rows|\\w*_v\\d+)$", crash->variable) &&
         fm_scan_mentions(suspect->experiment->harness->source, crash->variable))
         return fm_suspect_ours(too_little,
                                strstr(crash->variable, "_v") || (op && op->phase == FM_PHASE_BLOCK)
@@ -147,6 +178,10 @@ FmMisuse fm_suspect_memory(const FmSuspect *suspect)
                                            has_form(op, FM_FORM_ROWS, FM_WITNESS_TRACE)))
         return fm_suspect_doubt(
             "The call may have outgrown the room that the harness guessed for its output.",
+            FM_MEND_NONE, NULL);
+    if (was_sized_before_change(suspect))
+        return fm_suspect_doubt(
+            "The memory was sized by an earlier call, before a setting that may call for more.",
             FM_MEND_NONE, NULL);
     if (!suspect->allocated.is_direct || !fm_suspect_is(suspect, "heap-buffer-overflow"))
         return (FmMisuse){0};

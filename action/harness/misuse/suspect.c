@@ -19,7 +19,7 @@ bool fm_suspect_is_refusal(const FmSuspect *suspect)
 bool fm_suspect_overruns_input(const FmSuspect *suspect)
 {
     return suspect->allocated.is_direct &&
-           g_strcmp0(suspect->allocated.helper, "fuzz_buffer") != 0 &&
+           !g_str_has_suffix(suspect->allocated.helper ?: "", "_buffer") &&
            fm_suspect_is(suspect, "heap-buffer-overflow");
 }
 

@@ -6,6 +6,7 @@
 #include "patch/syntax.h"
 
 #define MARK "@fuzzmend "
+#define WRITTEN "@written: "
 #define RETURNED " returned "
 
 static const char *macro_for(const FmNode *call)
@@ -35,20 +36,38 @@ static void copy_until(GString *out, const char *source, int *done, int end)
     *done = MAX(*done, end);
 }
 
+/* Opens a macro around `call` for its result, and for each number that it may write. Returns how
+ * many. */
+static guint open_macros(GString *out, const char *source, const FmNode *call)
+{
+    guint count = 0;
+    FM_EACH(const FmNode, argument, call->children) {
+        const FmNode *variable = fm_node_child(argument, 0);
+        if (argument->kind == FM_NODE_UNARY && source[argument->start] == '&' && variable &&
+            variable->kind == FM_NODE_NAME && fm_node_is_integer(variable) &&
+            call->value != FM_HOLDS_OTHER) {
+            g_string_append_printf(out, "FM_WATCH(\"%s\", %s, ", call->name, variable->name);
+            count++;
+        }
+    }
+    if (macro_for(call))
+        g_string_append_printf(out, "%s(\"%s\", ", macro_for(call), call->name);
+    return count + (macro_for(call) != NULL);
+}
+
 static void wrap_calls(GString *out, const char *source, int *done, const FmNode *node)
 {
-    const char *macro =
-        node->start >= *done && is_written_call(node, source) ? macro_for(node) : NULL;
-    if (macro) {
+    guint macros = 0;
+    if (node->start >= *done && is_written_call(node, source)) {
         copy_until(out, source, done, node->start);
-        g_string_append_printf(out, "%s(\"%s\", ", macro, node->name);
+        macros = open_macros(out, source, node);
     }
     FM_EACH(const FmNode, child, node->children)
         wrap_calls(out, source, done, child);
-    if (macro) {
+    if (macros > 0)
         copy_until(out, source, done, node->end);
+    while (macros-- > 0)
         g_string_append_c(out, ')');
-    }
 }
 
 FmHarness *fm_observer_harness(FmBuild *build, const FmHarness *harness, FmDeadline deadline)
@@ -61,7 +80,9 @@ FmHarness *fm_observer_harness(FmBuild *build, const FmHarness *harness, FmDeadl
     FmSyntaxRequest request = {unit, unit->file, source, 0};
     g_autoptr(FmNode) tree = fm_syntax_read(fm_build_sandbox(build), &request, deadline, NULL);
 
-    g_autoptr(GString) text = g_string_new(fm_asset("patch/observer.h"));
+    g_autoptr(GString) text =
+        g_string_new(harness->origin == FM_ORIGIN_GENERATED ? "#define FM_SEES_OUTPUT\n" : "");
+    g_string_append(text, fm_asset("patch/observer.h"));
     int done = 0;
     if (tree)
         wrap_calls(text, source, &done, tree);
@@ -96,6 +117,11 @@ char *fm_observer_outline(const FmReplay *replay)
     return g_string_free(outline, FALSE);
 }
 
+static bool is_ours(const char *line)
+{
+    return g_str_has_prefix(line, MARK) || g_str_has_prefix(line, WRITTEN);
+}
+
 char *fm_observer_difference(const FmReplay *before, const FmReplay *after)
 {
     g_auto(GStrv) old = g_strsplit(output_of(before), "\n", -1);
@@ -103,9 +129,9 @@ char *fm_observer_difference(const FmReplay *before, const FmReplay *after)
     size_t at = 0;
     while (old[at] && g_strcmp0(old[at], new[at]) == 0)
         at++;
-    if (old[at] && new[at] && g_str_has_prefix(old[at], MARK) && g_str_has_prefix(new[at], MARK)) {
-        g_autofree char *was = fm_text_clip(old[at] + strlen(MARK), 100);
-        g_autofree char *is = fm_text_clip(new[at] + strlen(MARK), 100);
+    if (old[at] && new[at] && is_ours(old[at]) && is_ours(new[at])) {
+        g_autofree char *was = fm_text_clip(strchr(old[at], ' ') + 1, 100);
+        g_autofree char *is = fm_text_clip(strchr(new[at], ' ') + 1, 100);
         return g_strdup_printf("%s before the patch, and %s with it", was, is);
     }
     if (before->exit_status != after->exit_status)

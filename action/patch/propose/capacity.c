@@ -222,3 +222,19 @@ GPtrArray *fm_capacity_find(FmRepair *repair, const FmSite *site, const FmNode *
     g_ptr_array_sort(search.capacities, compare_doubt);
     return search.capacities;
 }
+
+bool fm_capacity_is_terminated(const FmSite *site, const FmNode *access, const FmNode *buffer,
+                               const char *index)
+{
+    g_autoptr(GPtrArray) subscripts = fm_node_find(site->function, FM_NODE_SUBSCRIPT);
+    FM_EACH(const FmNode, later, subscripts) {
+        const FmNode *assignment = later->parent;
+        if (later->start > access->end && later->children->len == 2 &&
+            fm_site_operator_is(site, assignment, "=") && fm_node_child(assignment, 0) == later &&
+            fm_node_child(assignment, 1)->is_constant &&
+            fm_site_mentions(site, buffer, fm_site_text(site, fm_node_child(later, 0))) &&
+            fm_site_mentions(site, fm_node_child(later, 1), index))
+            return true;
+    }
+    return false;
+}

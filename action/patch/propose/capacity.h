@@ -16,3 +16,7 @@ GPtrArray *fm_capacity_find(FmRepair *repair, const FmSite *site, const FmNode *
 
 /* The argument that gives an allocation's number of elements or bytes, or NULL for other nodes. */
 const FmNode *fm_capacity_allocated(const FmSite *site, const FmNode *node);
+
+/* Whether the function goes on to write `buffer`[`index`], as it would a terminator. */
+bool fm_capacity_is_terminated(const FmSite *site, const FmNode *access, const FmNode *buffer,
+                               const char *index);

@@ -181,6 +181,11 @@ static const char *own_exit(const FmSite *site, const FmNode *statement)
     return best;
 }
 
+bool fm_exits_can_fail(const FmSite *site)
+{
+    return site->function->value != FM_HOLDS_VOID && own_exit(site, site->function);
+}
+
 static const char *exit_by_type(const FmSite *site)
 {
     switch (site->function->value) {

@@ -9,6 +9,9 @@
  */
 GPtrArray *fm_exits_before(const FmSite *site, const FmNode *statement);
 
+/* Whether the function has checks of its own, which tell its caller that it failed. */
+bool fm_exits_can_fail(const FmSite *site);
+
 /* A statement that releases `holder`, which got its content from `value`, or NULL. */
 const char *fm_exits_release(const FmSite *site, const char *holder, const FmNode *value);
 

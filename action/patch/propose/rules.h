@@ -17,11 +17,14 @@ FmRule fm_rule_format, fm_rule_string_copy, fm_rule_scan_width, fm_rule_untermin
 FmRule fm_rule_limit, fm_rule_allocation, fm_rule_copy_length, fm_rule_index, fm_rule_step_back,
     fm_rule_cursor;
 
+/* rules_trail.c */
+FmRule fm_rule_trail;
+
 /* rules_value.c */
 FmRule fm_rule_null, fm_rule_null_argument, fm_rule_zero;
 
 /* rules_lifetime.c */
-FmRule fm_rule_early_release, fm_rule_second_release, fm_rule_leak;
+FmRule fm_rule_early_release, fm_rule_second_release, fm_rule_moved, fm_rule_leak;
 
 /* rules_amount.c */
 FmRule fm_rule_wrapped_size, fm_rule_recursion;

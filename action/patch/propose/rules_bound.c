@@ -138,23 +138,6 @@ void fm_rule_allocation(FmRepair *repair, const FmSite *site)
     }
 }
 
-/* Whether the function goes on to write `buffer`[`index`], as it would a terminator. */
-static bool is_terminated(const FmSite *site, const FmNode *access, const FmNode *buffer,
-                          const char *index)
-{
-    g_autoptr(GPtrArray) subscripts = fm_node_find(site->function, FM_NODE_SUBSCRIPT);
-    FM_EACH(const FmNode, later, subscripts) {
-        const FmNode *assignment = later->parent;
-        if (later->start > access->end && later->children->len == 2 &&
-            fm_site_operator_is(site, assignment, "=") && fm_node_child(assignment, 0) == later &&
-            fm_node_child(assignment, 1)->is_constant &&
-            fm_site_mentions(site, buffer, fm_site_text(site, fm_node_child(later, 0))) &&
-            fm_site_mentions(site, fm_node_child(later, 1), index))
-            return true;
-    }
-    return false;
-}
-
 /* A char is promoted before it is compared, so a cast makes a negative one too large as well. */
 static const char *as_size(const FmSite *site, const FmNode *number)
 {
@@ -186,7 +169,7 @@ static void bound_length(FmRepair *repair, const FmSite *site, const FmNode *cal
 {
     const char *size = as_size(site, length);
     const char *exceeds =
-        is_terminated(site, call, buffer, fm_site_text(site, length)) ? ">=" : ">";
+        fm_capacity_is_terminated(site, call, buffer, fm_site_text(site, length)) ? ">=" : ">";
     const char *purpose =
         fm_site_printf(site, "a length that goes past the end of %s", fm_site_text(site, buffer));
     g_autoptr(GPtrArray) capacities = fm_capacity_find(repair, site, buffer);
@@ -329,7 +312,7 @@ void fm_rule_index(FmRepair *repair, const FmSite *site)
         }
         if (!fm_site_is_pure(site, index))
             continue;
-        if (!*step && is_terminated(site, access, buffer, fm_site_text(site, index)))
+        if (!*step && fm_capacity_is_terminated(site, access, buffer, fm_site_text(site, index)))
             step = " + 1";
         const char *position = fm_site_printf(site, "%s%s", as_size(site, index), step);
         g_autoptr(GPtrArray) capacities = fm_capacity_find(repair, site, buffer);

@@ -1,4 +1,4 @@
-/* Repairs of memory that is released twice, too early or never. */
+/* Repairs of memory that is released twice, too early or never, or that has moved. */
 #include <string.h>
 
 #include "patch/propose/exits.h"
@@ -45,6 +45,60 @@ void fm_rule_second_release(FmRepair *repair, const FmSite *site)
     const FmNode *release = release_at(site);
     if (release)
         offer_removal(repair, site, release, 0);
+}
+
+/* The statement of a block in the site's function during which realloc moved the memory, or NULL.
+ */
+static const FmNode *find_move(const FmCrash *crash, const FmSite *site)
+{
+    bool is_moved = false;
+    g_autoptr(GPtrArray) calls = fm_node_find(site->function, FM_NODE_CALL);
+    FM_EACH(const FmFrame, frame, crash->release) {
+        is_moved |= frame->owner == FM_OWNER_SYSTEM && strstr(frame->function, "realloc");
+        FM_EACH(const FmNode, call, calls) {
+            if (!is_moved || g_strcmp0(frame->path, site->path) != 0 || frame->line < call->line ||
+                frame->line > call->end_line)
+                continue;
+            while (call->parent && call->parent->kind != FM_NODE_BLOCK)
+                call = call->parent;
+            return call;
+        }
+    }
+    return NULL;
+}
+
+/* The pointer that `&base[i]` or `base + i` leads into. */
+static const FmNode *base_of(const FmSite *site, const FmNode *value)
+{
+    while (value && (value->kind == FM_NODE_SUBSCRIPT || fm_site_operator_is(site, value, "& + -")))
+        value = fm_node_uncast(fm_node_child(value, 0));
+    return value && (value->kind == FM_NODE_NAME || value->kind == FM_NODE_MEMBER) &&
+                   value->value == FM_HOLDS_POINTER
+               ? value
+               : NULL;
+}
+
+void fm_rule_moved(FmRepair *repair, const FmSite *site)
+{
+    const FmNode *move = find_move(repair->crash, site);
+    g_autoptr(GPtrArray) pointers = fm_site_find(site, FM_NODE_NAME);
+    FM_EACH(const FmNode, pointer, pointers) {
+        const FmNode *base =
+            move && pointer->value == FM_HOLDS_POINTER && pointer->home == FM_HOME_LOCAL
+                ? base_of(site, fm_site_value_of(site, pointer->name, move->start))
+                : NULL;
+        if (!base || base->element_size != pointer->element_size || !fm_site_is_pure(site, base))
+            continue;
+        const char *name = pointer->name, *start = fm_site_text(site, base);
+        g_autoptr(FmEdit) edit = fm_edit_new(site);
+        fm_edit_insert_before(
+            edit, move,
+            fm_site_printf(site, "size_t %s_offset = (size_t)(%s - %s);", name, name, start));
+        fm_edit_insert_after(edit, move,
+                             fm_site_printf(site, "%s = %s + %s_offset;", name, start, name));
+        fm_repair_offer(repair, edit, 0, "Makes %s find %s again after %s may have moved.",
+                        site->function->name, name, start);
+    }
 }
 
 static bool is_under_null_test(const FmSite *site, const FmNode *leave, const char *holder)

@@ -82,10 +82,43 @@ template <class T> static T *fuzz_keep(T *object)
 {
     return (T *)fuzz_hold((void *)object, fuzz_delete<T>);
 }
+/// fuzz_give
+/* An engine may define this, to try what the library writes as input. */
+#ifdef __cplusplus
+extern "C"
+#endif
+__attribute__((weak)) int fuzz_output(const void *data, size_t size, int continues);
+
+static int fuzz_give(const void *data, size_t size, int continues)
+{
+    return fuzz_output && fuzz_output(data, size, continues);
+}
+/// fuzz_give_start
+/* Room starts as zeros. Some are kept, since the output may end in them. */
+static void fuzz_give_start(const void *room, size_t size)
+{
+    size_t end = fuzz_give(NULL, 0, 0) ? size : 0;
+    while (end > 0 && !((const uint8_t *)room)[end - 1])
+        end--;
+    fuzz_give(room, end && end + 4 < size ? end + 4 : end, 0);
+}
 /// fuzz_buffer
 static void *fuzz_buffer(size_t size)
 {
     return fuzz_hold(calloc(size, 1), free);
+}
+/// fuzz_output_buffer
+static void fuzz_give_buffer(void *buffer)
+{
+    fuzz_give_start(((fuzz_piece *)buffer)->data, ((fuzz_piece *)buffer)->size);
+}
+
+static void *fuzz_output_buffer(size_t size)
+{
+    fuzz_piece *buffer = (fuzz_piece *)fuzz_buffer(sizeof *buffer);
+    buffer->data = buffer->copy = (uint8_t *)fuzz_buffer(buffer->size = size);
+    fuzz_hold(buffer, fuzz_give_buffer);
+    return buffer->copy;
 }
 /// fuzz_bytes
 /* A copy of exactly this size, so that a sanitizer sees any access past it. */
@@ -129,9 +162,18 @@ static void fuzz_close(void *file)
     close((int)(intptr_t)file);
 }
 /// fuzz_descriptor
+static void fuzz_give_file(void *file)
+{
+    static uint8_t content[16384];
+    ssize_t size = fuzz_give(NULL, 0, 0) ? pread((int)(intptr_t)file, content, sizeof content, 0) : 0;
+    if (size > 0 && (size_t)size != fuzz_whole.size)
+        fuzz_give(content, (size_t)size, 0);
+    fuzz_close(file);
+}
+
 static int fuzz_descriptor(const fuzz_piece *piece)
 {
-    return (int)(intptr_t)fuzz_hold((void *)(intptr_t)fuzz_memory_file(piece), fuzz_close);
+    return (int)(intptr_t)fuzz_hold((void *)(intptr_t)fuzz_memory_file(piece), fuzz_give_file);
 }
 /// fuzz_path
 static char *fuzz_path(const fuzz_piece *piece)
@@ -284,19 +326,33 @@ static void fuzz_device(uint64_t address, void *buffer, size_t size, int writes)
 }
 /// fuzz_space
 #include <sys/mman.h>
-/* For output whose size the API does not let the caller state. */
-static uint64_t fuzz_room[1 << 21];
+/* For output whose size the API does not let the caller state. Mapped, so no leak check scans it. */
+enum { fuzz_room_size = 1 << 24, fuzz_margin = 1 << 16 };
+static uint8_t *fuzz_room;
 static size_t fuzz_room_is_used;
+#ifdef __cplusplus
+extern "C"
+#endif
+__attribute__((weak)) void __asan_poison_memory_region(void const volatile *start, size_t size);
 
 static void fuzz_clear(void *room)
 {
     fuzz_room_is_used = 0;
+    fuzz_give_start(room, 8192);
     memset(room, 0, 4096);
-    madvise((void *)(((uintptr_t)room + 4095) / 4096 * 4096), sizeof fuzz_room - 4096, MADV_DONTNEED);
+    madvise(fuzz_room + 4096, fuzz_room_size - 4096, MADV_DONTNEED);
 }
 
 static void *fuzz_space(void)
 {
+    if (!fuzz_room) {
+        fuzz_room = (uint8_t *)mmap(NULL, fuzz_room_size + 2 * fuzz_margin, PROT_READ | PROT_WRITE,
+                                    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) + fuzz_margin;
+        if (__asan_poison_memory_region) {
+            __asan_poison_memory_region(fuzz_room - fuzz_margin, fuzz_margin);
+            __asan_poison_memory_region(fuzz_room + fuzz_room_size, fuzz_margin);
+        }
+    }
     if (!fuzz_room_is_used++)
         fuzz_hold(fuzz_room, fuzz_clear);
     return memset(fuzz_room, 0, 256);
@@ -324,12 +380,12 @@ static void fuzz_check(const void *result, long size)
     const volatile char *bytes = (const volatile char *)result;
     for (long i = 0; bytes && i < size; i += i < 64 || i + 1 == size ? 1 : size - 1 - i)
         (void)bytes[i];
+    fuzz_give(result, result && size > 0 ? (size_t)size : 0, 0);
 }
 /// fuzz_check_text
 static void fuzz_check_text(const void *result)
 {
-    volatile size_t length = result ? strlen((const char *)result) : 0;
-    (void)length;
+    fuzz_give(result, result ? strlen((const char *)result) : 0, 0);
 }
 /// fuzz_bits
 /* Some of the flags of `all`: none for a byte of 0. */
@@ -353,6 +409,43 @@ static int fuzz_number(int byte)
 /// fuzz_jump
 #include <setjmp.h>
 static jmp_buf fuzz_jump;
+/// fuzz_reached_calls
+#ifdef __cplusplus
+extern "C" {
+#endif
+__attribute__((weak)) int fuzz_reached_calls;
+#ifdef __cplusplus
+}
+#endif
+/// fuzz_expect
+#ifdef __cplusplus
+extern "C"
+#endif
+__attribute__((weak)) void __sanitizer_symbolize_pc(void *pc, const char *format, char *out, size_t size);
+
+/* Stops unless `function` has given back the first `expected` bytes of the input. */
+static void fuzz_expect(void *function, const void *result, long size, size_t expected)
+{
+    fuzz_reached_calls = 1;
+    if (result && size == (long)expected && memcmp(result, fuzz_whole.data, expected) == 0)
+        return;
+    char place[4096] = "";
+    if (__sanitizer_symbolize_pc)
+        __sanitizer_symbolize_pc((char *)function + 1, "%m+%o", place, sizeof place);
+    fprintf(stderr, "The round trip gave other bytes, from %s\n", place);
+    abort();
+}
+/// fuzz_expect_bytes
+static void fuzz_expect_bytes(void *function, const void *result, long size)
+{
+    fuzz_expect(function, result, size, fuzz_whole.size);
+}
+/// fuzz_expect_text
+static void fuzz_expect_text(void *function, const void *result)
+{
+    fuzz_expect(function, result, result ? (long)strlen((const char *)result) : 0,
+                strnlen((const char *)fuzz_whole.data, fuzz_whole.size));
+}
 /// fuzz_next_call
 /* A call is a block's number in two bytes, the point at which it runs, and five arguments. */
 static const uint8_t *fuzz_argument;
@@ -360,7 +453,6 @@ static const uint8_t *fuzz_argument;
 extern "C" {
 #endif
 __attribute__((weak)) void __lsan_disable(void), __lsan_enable(void);
-__attribute__((weak)) int fuzz_reached_calls;
 #ifdef __cplusplus
 }
 #endif

@@ -1,5 +1,6 @@
 # Runs a program to its first fatal signal, and prints what debugger.c reads.
 set auto-load off
+set debug-file-directory /dev/null
 set width 0
 set disable-randomization off
 set print frame-arguments none

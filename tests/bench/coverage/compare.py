@@ -20,7 +20,7 @@ from library import HERE, Library
 Json = dict[str, Any]
 
 RIVALS = {"libfuzzer": "libFuzzer", "seeded": "libFuzzer, our seeds", "afl": "AFL++"}
-MUTATORS = ["json", "xml", "regex", "binary", "png", "checksum", "tokens", "splice", "growth"]
+MUTATORS = ["json", "xml", "regex", "binary", "png", "checksum", "tokens", "splice", "growth", "numbers"]
 MARKS = 12  # how often a rival's coverage is measured in the course of a run
 LONG_FACTOR = 10
 BUILD_RUN_SECONDS = 8
