@@ -6,52 +6,19 @@
 #include "base/limits.h"
 #include "base/lock.h"
 #include "base/log.h"
+#include "campaign/fuzz_target_state.h"
 #include "campaign/history.h"
-#include "campaign/memory.h"
-#include "campaign/quota.h"
 #include "coverage/coverage.h"
 #include "fuzz/loop.h"
-#include "seeds/inflate.h"
 #include "seeds/seeds.h"
 
 #define TICK_SECONDS 0.2
 #define USUAL_MAX_LENGTH 4096
 #define LONG_INPUT_FACTOR 16
-#define SAMPLE_FILES 200
-#define INFLATED_PER_SWEEP 12
-#define THOROUGH_INFLATIONS 4
-#define THOROUGH_SECONDS 2.5
-#define SWEPT_INPUT_SECONDS 1.0
 #define HISTORY_SECONDS 3.0
 #define LOOP_SAMPLES 24
 #define LOOP_SECONDS 2.0
 #define MOST_ARTEFACTS 3
-
-struct FmFuzzTarget {
-    FmBuild *build;
-    FmStore *store;
-    const FmCampaignOptions *options;
-    FmHarness *harness;
-    FmQuota *quota;
-    FmTarget *merge_target; /* the libFuzzer variant, which the corpus borrows */
-    FmCorpus *corpus;
-    guint measured; /* how far each has come through the corpus's history */
-    guint swept;
-    guint tracked;
-    bool is_untrackable;
-    int inflations;
-    int failure_count; /* atomic, as are the next two */
-    int has_failed;
-    int artefacts; /* crashes that came only of looping */
-    bool is_open;
-    bool has_looped;
-
-    GMutex lock; /* for the rest */
-    FmMemory *memory;
-    FmDictionary *dictionary;
-    FmDictionary *grown;
-    GPtrArray *added_seeds;
-};
 
 FmFuzzTarget *fm_fuzz_target_new(FmBuild *build, FmStore *store, const FmCampaignOptions *options,
                                  const FmHarness *harness, FmTargetStats *stats)
@@ -118,7 +85,7 @@ bool fm_fuzz_target_forks(const FmFuzzTarget *fuzz_target)
            !(fuzz_target->is_open && g_atomic_int_get(&fuzz_target->merge_target->loops));
 }
 
-static void check_loop(FmFuzzTarget *fuzz_target, FmDeadline deadline)
+void fm_fuzz_target_check_loop(FmFuzzTarget *fuzz_target, FmDeadline deadline)
 {
     g_autoptr(GPtrArray) inputs = fm_corpus_sample(fuzz_target->corpus, LOOP_SAMPLES);
     fm_merger_add_starters(inputs);
@@ -164,9 +131,8 @@ int fm_fuzz_target_take_failure_count(FmFuzzTarget *fuzz_target)
     return (int)g_atomic_int_and((guint *)&fuzz_target->failure_count, 0);
 }
 
-/* Hands over the `inputs` that fault in the replay build. Returns how many were run. */
-static guint replay(FmFuzzTarget *fuzz_target, const GPtrArray *inputs, double seconds,
-                    FmDeadline deadline)
+guint fm_fuzz_target_replay(FmFuzzTarget *fuzz_target, const GPtrArray *inputs, double seconds,
+                            FmDeadline deadline)
 {
     g_autoptr(FmTarget) target = inputs->len
                                      ? fm_build_target(fuzz_target->build, fuzz_target->harness,
@@ -175,7 +141,7 @@ static guint replay(FmFuzzTarget *fuzz_target, const GPtrArray *inputs, double s
     if (!target)
         return 0;
     const FmReplayOptions options = {
-        .together = !target->isolated, .leaks = true, .timeout = SWEPT_INPUT_SECONDS};
+        .together = !target->isolated, .leaks = true, .timeout = FM_FUZZ_TARGET_INPUT_SECONDS};
     g_autoptr(GPtrArray) replays =
         fm_replay_inputs(target, inputs, &options, MIN(deadline, fm_deadline_in(seconds)), NULL);
     g_autoptr(GPtrArray) failures = fm_failure_list_new();
@@ -231,7 +197,7 @@ static void add_tokens(FmDictionary *dictionary, const FmDictionary *more)
 /* The most telling tokens come first, since a dictionary is bounded. */
 static void fill_dictionary(FmFuzzTarget *fuzz_target)
 {
-    g_autoptr(GPtrArray) sample = fm_corpus_sample(fuzz_target->corpus, SAMPLE_FILES);
+    g_autoptr(GPtrArray) sample = fm_corpus_sample(fuzz_target->corpus, FM_FUZZ_TARGET_SAMPLE);
     const char *format = fm_seeds_recognise(sample, fm_build_project(fuzz_target->build));
     FM_LOCK(&fuzz_target->lock);
     FM_EACH(const char, path, fuzz_target->harness->dictionaries) {
@@ -270,13 +236,13 @@ bool fm_fuzz_target_open(FmFuzzTarget *fuzz_target, double corpus_seconds, doubl
     if (opened) {
         fill_dictionary(fuzz_target);
         if (fuzz_target->harness->isolated)
-            check_loop(fuzz_target, deadline);
+            fm_fuzz_target_check_loop(fuzz_target, deadline);
         fuzz_target->has_looped = fuzz_target->merge_target->loops;
         fuzz_target->is_open = true;
     } else {
         /* No engine will run, but a seed that crashes is a finding all the same. */
         fm_inputs_add_all(own, fuzz_target->options->seeds);
-        replay(fuzz_target, own, seconds, deadline);
+        fm_fuzz_target_replay(fuzz_target, own, seconds, deadline);
     }
     return opened;
 }
@@ -299,7 +265,7 @@ void fm_fuzz_target_exchange(FmFuzzTarget *fuzz_target, FmExchange *exchange, Fm
     g_autoptr(GPtrArray) outputs = fm_corpus_take_outputs(fuzz_target->corpus);
     fm_exchange_give(exchange, fuzz_target->harness->name, pioneers);
     fm_exchange_give(exchange, NULL, outputs);
-    g_autoptr(GPtrArray) sample = fm_corpus_sample(fuzz_target->corpus, SAMPLE_FILES);
+    g_autoptr(GPtrArray) sample = fm_corpus_sample(fuzz_target->corpus, FM_FUZZ_TARGET_SAMPLE);
     g_autoptr(GPtrArray) guests = fm_exchange_offer(exchange, fuzz_target->harness, sample);
     g_autoptr(GPtrArray) failures = fm_failure_list_new();
     FmGain gain;
@@ -434,110 +400,6 @@ FmCoverage *fm_fuzz_target_measure_no_input(FmFuzzTarget *fuzz_target, FmDeadlin
                                                  FM_VARIANT_COVERAGE, deadline, NULL);
     g_autoptr(GBytes) nothing = g_bytes_new_static("", 0);
     return target ? fm_coverage_measure_one(target, nothing, deadline) : NULL;
-}
-
-static GPtrArray *read_history(FmFuzzTarget *fuzz_target, guint from)
-{
-    g_autoptr(GPtrArray) paths = fm_corpus_history(fuzz_target->corpus, from);
-    GPtrArray *inputs = fm_inputs_new();
-    gsize room = 16 * FM_MIB;
-    FM_EACH(const char, path, paths) {
-        GBytes *input = fm_file_read(path, room, NULL);
-        if (!input)
-            break;
-        room -= g_bytes_get_size(input);
-        g_ptr_array_add(inputs, input);
-    }
-    return inputs;
-}
-
-void fm_fuzz_target_sweep_uninitialised(FmFuzzTarget *fuzz_target, double seconds,
-                                        FmDeadline deadline)
-{
-    g_autoptr(GPtrArray) inputs = read_history(fuzz_target, fuzz_target->tracked);
-    if (inputs->len == 0 || fuzz_target->is_untrackable)
-        return;
-    g_autoptr(FmHarness) harness = fm_harness_copy(fuzz_target->harness);
-    harness->tracks_uninitialised = true;
-    g_autofree char *problem = fuzz_target->tracked
-                                   ? NULL
-                                   : fm_build_memory_problem(fuzz_target->build, harness, deadline);
-    g_autoptr(FmTarget) target =
-        problem ? NULL
-                : fm_build_target(fuzz_target->build, harness, FM_VARIANT_REPLAY, deadline, NULL);
-    const FmReplayOptions options = {.together = !harness->isolated,
-                                     .timeout = SWEPT_INPUT_SECONDS};
-    g_autoptr(GPtrArray) replays =
-        target ? fm_replay_inputs(target, inputs, &options, MIN(deadline, fm_deadline_in(seconds)),
-                                  NULL)
-               : NULL;
-    fuzz_target->is_untrackable = !replays;
-    if (problem)
-        fm_log_info("Uninitialised reads are not looked for under %s: %s.", harness->name, problem);
-    g_autofree char *key =
-        g_strconcat(FM_NOTE_TRIGGERS, harness->name, FM_NOTE_UNINITIALISED, NULL);
-    g_autofree char *before = fm_store_note(fuzz_target->store, key);
-    g_autoptr(GString) triggers = g_string_new(before);
-    g_autoptr(GPtrArray) failures = fm_failure_list_new();
-    for (guint i = 0; replays && i < replays->len; i++) {
-        const FmReplay *result = replays->pdata[i];
-        if (result->end == FM_REPLAY_NOT_RUN)
-            break;
-        fuzz_target->tracked++;
-        g_autofree char *name = fm_file_content_name(inputs->pdata[i]);
-        g_autofree char *word = g_strconcat(name, " ", NULL);
-        g_string_replace(triggers, word, "", 0);
-        /* Any other fault here comes from larger frames and slower code. */
-        if (result->reports && strstr(result->reports, "use-of-uninitialized-value")) {
-            fm_quota_add_fault(failures, result, inputs->pdata[i]);
-            g_string_append(triggers, word);
-        }
-    }
-    fm_store_set_note(fuzz_target->store, key, triggers->len ? triggers->str : NULL);
-    g_autoptr(GPtrArray) passed = fm_quota_pass(fuzz_target->quota, failures);
-    g_autoptr(GPtrArray) chosen = fm_inputs_new();
-    FM_EACH(const FmFailure, failure, passed)
-        g_ptr_array_add(chosen, g_bytes_ref(failure->input));
-
-    if (chosen->len > 0)
-        fuzz_target->options->on_failures(harness, chosen, fuzz_target->options->data);
-}
-
-/* Takes away each function that calls none of those left. Only cycles and their callers stay. */
-static bool may_recurse(const GPtrArray *functions)
-{
-    g_autoptr(GHashTable) left = g_hash_table_new(g_str_hash, g_str_equal);
-    FM_EACH(const FmFunction, function, functions)
-        g_hash_table_add(left, function->name);
-    for (guint before = 0; before != g_hash_table_size(left);) {
-        before = g_hash_table_size(left);
-        FM_EACH(const FmFunction, function, functions) {
-            bool calls_any = false;
-            FM_EACH(const char, callee, function->calls)
-                calls_any |= g_hash_table_contains(left, callee);
-            if (!calls_any)
-                g_hash_table_remove(left, function->name);
-        }
-    }
-    return functions->len == 0 || g_hash_table_size(left) > 0;
-}
-
-void fm_fuzz_target_sweep(FmFuzzTarget *fuzz_target, double seconds, bool inflate,
-                          FmDeadline deadline)
-{
-    g_autoptr(GPtrArray) inputs = read_history(fuzz_target, fuzz_target->swept);
-    fuzz_target->swept += replay(fuzz_target, inputs, seconds, deadline);
-    if (inflate && fuzz_target->has_looped)
-        check_loop(fuzz_target, deadline);
-    if (!inflate || fuzz_target->harness->max_length > 0 || fm_deadline_passed(deadline))
-        return;
-    g_autoptr(GPtrArray) sample = fm_corpus_sample(fuzz_target->corpus, SAMPLE_FILES);
-    g_autoptr(GPtrArray) inflated = fm_seeds_inflate(sample, INFLATED_PER_SWEEP, g_random_int());
-    /* A megabyte of nesting takes longer than a short round's sweep, and seldom needs many tries.
-     */
-    bool is_thorough = fuzz_target->inflations++ < THOROUGH_INFLATIONS &&
-                       may_recurse(fuzz_target->options->functions);
-    replay(fuzz_target, inflated, is_thorough ? MAX(seconds, THOROUGH_SECONDS) : seconds, deadline);
 }
 
 void fm_fuzz_target_minimise(FmFuzzTarget *fuzz_target, FmDeadline deadline)

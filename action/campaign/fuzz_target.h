@@ -54,14 +54,6 @@ FmCoverage *fm_fuzz_target_measure(FmFuzzTarget *fuzz_target, FmDeadline deadlin
 /* What the empty input reaches, or NULL. */
 FmCoverage *fm_fuzz_target_measure_no_input(FmFuzzTarget *fuzz_target, FmDeadline deadline);
 
-/* For about `seconds`, replays new files for leaks, and inflated ones for exhausted stacks. */
-void fm_fuzz_target_sweep(FmFuzzTarget *fuzz_target, double seconds, bool inflate,
-                          FmDeadline deadline);
-
-/* Likewise with MemorySanitizer, unless that is unsound for the harness. */
-void fm_fuzz_target_sweep_uninitialised(FmFuzzTarget *fuzz_target, double seconds,
-                                        FmDeadline deadline);
-
 void fm_fuzz_target_minimise(FmFuzzTarget *fuzz_target, FmDeadline deadline);
 void fm_fuzz_target_prune(FmFuzzTarget *fuzz_target, FmDeadline deadline);
 void fm_fuzz_target_remember(FmFuzzTarget *fuzz_target, const FmTargetStats *stats);

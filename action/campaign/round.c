@@ -1,6 +1,7 @@
 /* The end of a round: coverage, the plateau rule, the actions on gaps, and the record. */
 #include "base/log.h"
 #include "campaign/internal.h"
+#include "campaign/sweep.h"
 #include "coverage/coverage.h"
 
 /* Of a round's time. */
@@ -178,10 +179,10 @@ void fm_campaign_end_round(FmCampaign *campaign, FmSlot *slot, bool last)
         fm_fuzz_target_exchange(fuzz_target, campaign->exchange,
                                 MIN(deadline, fm_deadline_in(for_seeds)));
     double measuring = lap(&mark);
-    fm_fuzz_target_sweep(fuzz_target, MAX(SWEEP_SHARE * tally.seconds, SHORTEST_SWEEP_SECONDS),
-                         !last && can_afford, last_moment);
+    fm_sweep_corpus(fuzz_target, MAX(SWEEP_SHARE * tally.seconds, SHORTEST_SWEEP_SECONDS),
+                    !last && can_afford, last_moment);
     if (has_memory)
-        fm_fuzz_target_sweep_uninitialised(
+        fm_sweep_uninitialised(
             fuzz_target, MAX(SWEEP_SHARE * tally.seconds, SHORTEST_MEMORY_SECONDS), last_moment);
     double sweeping = lap(&mark);
     if (tally.gain.kept > GROWTH_TO_MINIMISE * fm_fuzz_target_figures(fuzz_target).saved)

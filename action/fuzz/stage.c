@@ -7,7 +7,7 @@
 
 enum {
     USUAL_TIMEOUT_MS = 1000,
-    THRIFTY_ALLOCATION_MB = 16,
+    THRIFTY_ALLOCATION_MB = 32, /* libFuzzer itself asks for 21 */
     LAST_WORDS_LIMIT = 300
 };
 

@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include "api/names.h"
+#include "learn/arguments.h"
 #include "learn/callbacks.h"
+#include "learn/instances.h"
 #include "learn/makers.h"
 #include "learn/memory.h"
 #include "learn/numbers.h"
@@ -20,21 +22,6 @@ enum {
 bool fm_calls_is_on_path(const FmCallSite *site, const FmCallSite *main)
 {
     return g_str_has_prefix(main->branch, site->branch);
-}
-
-static int zeroed_object(FmDraft *draft, const FmType *type, FmPhase phase)
-{
-    const FmDefinition *definition = fm_catalog_definition(draft->catalog, type->name);
-    bool is_class = definition && definition->is_class;
-    if (is_class ? definition->is_abstract || definition->has_constructor : type->size == 0)
-        return 0;
-    FmType plain = *type;
-    plain.is_const = false;
-    int object = fm_draft_object(draft, &plain);
-    FmValue *memory = fm_memory_zeroed(type);
-    memory->form = is_class ? FM_FORM_OBJECT : FM_FORM_PLAIN;
-    fm_draft_set(draft, phase, object, NULL, memory);
-    return object;
 }
 
 static bool is_made_by(const FmCatalog *catalog, const FmCallSite *site, int variable)
@@ -55,6 +42,7 @@ static void add_alternatives(FmDraft *draft, const FmRequest *made, const FmCall
     if (draft->is_block || draft->ops->pdata[draft->ops->len - 1] != made->op || !made->op->made)
         return;
     g_autoptr(FmOp) choice = fm_draft_op(draft, FM_OP_CHOOSE, made->phase);
+    bool has_general = false;
     FM_EACH(FmCallable, other, others) {
         FmDraftMark mark = fm_draft_mark(draft);
         FmRequest request = {other, FM_PHASE_SET_UP, fm_makers_sighting(other, user),
@@ -69,7 +57,13 @@ static void add_alternatives(FmDraft *draft, const FmRequest *made, const FmCall
             g_clear_pointer(&op->destructor, fm_op_free);
             op->witness =
                 other->is_constructor && !request.sighting.usage ? FM_WITNESS_GUESS : op->witness;
-            g_ptr_array_add(choice->body, op);
+            /* A shorthand for another constructor leaves the first place to that one. */
+            bool is_general =
+                !has_general && request.sighting.usage &&
+                fm_graph_reaches(fm_catalog_graph(draft->catalog), made->callable->function->name,
+                                 other->function->name);
+            g_ptr_array_insert(choice->body, is_general ? 0 : -1, op);
+            has_general |= is_general;
             mark.options = draft->prog->options;
         }
         fm_draft_rewind(draft, mark);
@@ -77,7 +71,8 @@ static void add_alternatives(FmDraft *draft, const FmRequest *made, const FmCall
     choice->option = choice->body->len > 0 ? fm_draft_option(draft) + 1 : 0;
     if (choice->option == 0)
         return;
-    g_ptr_array_insert(choice->body, 0, g_ptr_array_steal_index(draft->ops, draft->ops->len - 1));
+    g_ptr_array_insert(choice->body, has_general ? 1 : 0,
+                       g_ptr_array_steal_index(draft->ops, draft->ops->len - 1));
     g_ptr_array_add(draft->ops, g_steal_pointer(&choice));
 }
 
@@ -136,7 +131,7 @@ static int repeat_making(FmDraft *draft, const FmRequest *user, const FmPassed *
         add_alternatives(draft, &maker, user->callable);
     } else if (passed->is_declared) {
         fm_draft_bind(draft, user->sighting, passed->variable,
-                      zeroed_object(draft, type, maker.phase));
+                      fm_instances_zeroed(draft, type, maker.phase));
     }
     int object = fm_draft_bound(draft, user->sighting, passed->variable);
     g_autoptr(GPtrArray) done = g_ptr_array_new();
@@ -187,28 +182,6 @@ static int make_by_type(FmDraft *draft, const FmRequest *user, const FmType *typ
     return 0;
 }
 
-static bool suits(const FmDraft *draft, int object, const FmType *type)
-{
-    const FmVariable *variable = object ? fm_prog_variable(draft->prog, object) : NULL;
-    return variable && variable->record &&
-           fm_catalog_is_a(draft->catalog, variable->record, type->name) &&
-           (type->is_const || !variable->is_const || (type->depth == 0 && !type->is_reference));
-}
-
-/* One object can be both arguments of a call only where neither is changed. */
-static int existing_object(const FmDraft *draft, const FmRequest *request, const FmType *type,
-                           bool may_share)
-{
-    for (guint i = draft->objects->len + 1; i-- > 0;) {
-        int object =
-            i == draft->objects->len ? request->subject : g_array_index(draft->objects, int, i);
-        if (suits(draft, object, type) &&
-            (may_share || !request->op || !fm_prog_reads(request->op, object)))
-            return object;
-    }
-    return 0;
-}
-
 int fm_calls_object(FmDraft *draft, FmRequest *request, int position)
 {
     const FmCallable *callable = request->callable;
@@ -221,17 +194,17 @@ int fm_calls_object(FmDraft *draft, FmRequest *request, int position)
         passed = NULL;
     int object = passed ? fm_draft_bound(draft, request->sighting, passed->variable) : 0;
     if (object)
-        return suits(draft, object, type) ? object : 0;
+        return fm_instances_suit(draft, object, type) ? object : 0;
     bool is_subject = type == fm_catalog_subject(callable),
          is_new = callable->is_constructor && position == 0;
-    if (is_subject && suits(draft, request->subject, type))
+    if (is_subject && fm_instances_suit(draft, request->subject, type))
         object = request->subject;
     if (draft->nesting >= DEEPEST_NESTING)
         return object;
     draft->nesting++;
     FmDraftMark mark = fm_draft_mark(draft);
     if (!object && passed &&
-        !suits(draft, object = repeat_making(draft, request, passed, type), type)) {
+        !fm_instances_suit(draft, object = repeat_making(draft, request, passed, type), type)) {
         fm_draft_rewind(draft, mark);
         object = 0;
     }
@@ -241,10 +214,10 @@ int fm_calls_object(FmDraft *draft, FmRequest *request, int position)
                      parameter->uses & FM_USE_WRITTEN &&
                      !fm_results_is_handed_out(draft->catalog, type);
     if (!object && !is_new && !(is_taken && request->phase > FM_PHASE_FEED) && !is_output)
-        object = existing_object(draft, request, type,
-                                 type->is_const && fm_catalog_only_reads(callable));
+        object = fm_instances_existing(draft, request, type,
+                                       type->is_const && fm_catalog_only_reads(callable));
     if (!object && is_new)
-        object = zeroed_object(draft, type, request->phase);
+        object = fm_instances_zeroed(draft, type, request->phase);
     if (!object &&
         !((draft->is_block || (passed && request->phase == FM_PHASE_FOLLOW)) && is_subject) &&
         !(parameter && !is_subject && fm_roles_usually_null(parameter)) &&
@@ -254,71 +227,6 @@ int fm_calls_object(FmDraft *draft, FmRequest *request, int position)
     if (passed && object)
         fm_draft_bind(draft, request->sighting, passed->variable, object);
     return object;
-}
-
-static FmValue *pass_object(int object, const FmType *type)
-{
-    FmValue *value = fm_draft_reference(FM_VALUE_REF, object);
-    value->form = type->depth == 0 ? FM_FORM_POINTEE : FM_FORM_PLAIN;
-    return value;
-}
-
-static FmValue *null_if_accepted(FmDraft *draft, const FmRequest *request, int position)
-{
-    const FmParameter *parameter = fm_catalog_parameter(request->callable, position);
-    if (fm_roles_accepts_null(request->callable->function, parameter))
-        return fm_memory_null(parameter, fm_roles_usually_null(parameter) ? FM_WITNESS_CALLER
-                                                                          : FM_WITNESS_GUESS);
-    fm_draft_fail(draft, "Nothing is known to make a fit `%s` for its parameter %d.",
-                  parameter->type.spelling, position + 1);
-    return NULL;
-}
-
-/* A struct of the harness's own, with callbacks or bytes where it has fields for them. */
-static FmValue *own_struct(FmDraft *draft, FmRequest *request, int position)
-{
-    const FmParameter *parameter = fm_catalog_parameter(request->callable, position);
-    const FmType *type = &parameter->type;
-    const FmDefinition *definition = fm_catalog_definition(draft->catalog, type->name);
-    FmWindow window = fm_window_find(definition);
-    bool is_table = fm_callbacks_is_table(definition),
-         is_plain = fm_results_is_plain(draft->catalog, type);
-    bool is_output = !type->is_const && type->depth + type->is_reference == 1 && !is_table &&
-                     (parameter->uses & (FM_USE_WRITTEN | FM_USE_CHANGED) ||
-                      !request->callable->function->is_analysed);
-    bool is_span = window.in && !window.out && !is_output;
-    /* Where a table of readers may be left out, the library has its own. */
-    if (parameter->uses & FM_USE_FREED ||
-        (fm_callbacks_reader(definition) &&
-         fm_roles_accepts_null(request->callable->function, parameter)) ||
-        (fm_results_is_handed_out(draft->catalog, type) && !is_table && !is_span) ||
-        (parameter->uses & FM_USE_ARRAY && !is_table) ||
-        (!is_output && !is_table && !is_span &&
-         (fm_roles_accepts_null(request->callable->function, parameter) ||
-          (!is_plain && request->phase > FM_PHASE_FEED))) ||
-        (draft->is_block && !is_plain && !is_span && !is_table &&
-         type == fm_catalog_subject(request->callable)))
-        return NULL;
-    FmDraftMark mark = fm_draft_mark(draft);
-    int object = zeroed_object(draft, type, request->phase);
-    if (!object || (is_table && !fm_callbacks_fill(draft, object, false, true))) {
-        fm_draft_rewind(draft, mark);
-        return NULL;
-    }
-    if (is_span)
-        fm_memory_attach(draft, &window, object, FM_PIECE_SECOND);
-    FmValue *value = pass_object(object, type);
-    if (!is_table && !is_span && parameter->uses & FM_USE_READ &&
-        !(parameter->uses & FM_USE_CLEARED) && !(is_plain && is_output))
-        value->witness = FM_WITNESS_GUESS;
-    const FmCallable *callable = request->callable;
-    const char *rival =
-        request->op->made ? fm_prog_variable(draft->prog, request->op->made)->record : NULL;
-    if (is_output && callable->function->result.kind != FM_TYPE_RECORD &&
-        (!rival || fm_catalog_users(draft->catalog, type->name)->len >
-                       fm_catalog_users(draft->catalog, rival)->len))
-        request->op->made = request->product = object;
-    return value;
 }
 
 static FmValue *choose_object(FmDraft *draft, FmRequest *request, int position)
@@ -351,11 +259,11 @@ static FmValue *choose_object(FmDraft *draft, FmRequest *request, int position)
         ((callable->is_constructor && position == 0) || (is_filled && !request->op->made)))
         request->op->made = request->product = object;
     if (object)
-        return pass_object(object, &parameter->type);
+        return fm_instances_pass(object, &parameter->type);
     FmValue *value = (is_subject ? passed && request->phase == FM_PHASE_FOLLOW
                                  : fm_roles_usually_null(parameter))
                          ? NULL
-                         : own_struct(draft, request, position);
+                         : fm_instances_own_struct(draft, request, position);
     /* A NULL that is merely survived would only test the check for it. */
     if (!value && is_subject && position == 0 && !fm_roles_usually_null(parameter) &&
         request->phase >= FM_PHASE_FEED &&
@@ -363,145 +271,7 @@ static FmValue *choose_object(FmDraft *draft, FmRequest *request, int position)
         return fm_draft_fail(draft, "Nothing public makes the `%s` that it needs.",
                              parameter->type.spelling),
                NULL;
-    return value ?: null_if_accepted(draft, request, position);
-}
-
-static FmValue *choose_object_out(FmDraft *draft, FmRequest *request, int position)
-{
-    const FmType *type = &fm_catalog_parameter(request->callable, position)->type;
-    const FmPassed *passed = fm_draft_passed(request, position);
-    int object = fm_draft_object(draft, type);
-    fm_draft_set(draft, request->phase, object, NULL, fm_draft_constant("NULL", FM_WITNESS_BODY));
-    if (request->op->made || request->callable->function->result.kind == FM_TYPE_RECORD) {
-        g_array_set_size(draft->objects, draft->objects->len - 1);
-        request->op->may_leak = true;
-    } else {
-        request->op->made = request->product = object;
-        fm_draft_bind(draft, request->sighting, passed ? passed->variable : 0, object);
-    }
-    FmValue *address = fm_draft_reference(FM_VALUE_ADDRESS, object);
-    address->form = type->is_reference ? FM_FORM_POINTEE : FM_FORM_PLAIN;
-    return address;
-}
-
-static FmValue *choose_callback(FmDraft *draft, FmRequest *request, int position)
-{
-    const FmParameter *parameter = fm_catalog_parameter(request->callable, position);
-    const FmPassed *passed = fm_draft_passed(request, position);
-    bool reads = request->phase == FM_PHASE_FEED && position == request->input;
-    if (passed && passed->kind == FM_PASSED_CONSTANT && !reads)
-        return fm_draft_constant(passed->text, fm_draft_witness(request->sighting));
-    FmValue *callback = fm_roles_usually_null(parameter) && !reads && !passed && !draft->is_block
-                            ? NULL
-                            : fm_callbacks_make(draft, &parameter->type, reads, passed);
-    if (!callback && (draft->is_block || passed) && !fm_roles_usually_null(parameter) &&
-        request->callable->function->result.depth == 0)
-        return fm_draft_fail(draft, "Its callback `%s` has duties that are not known.",
-                             parameter->name),
-               NULL;
-    return callback ?: null_if_accepted(draft, request, position);
-}
-
-/* What an earlier call of the same caller gave, such as a length or a filled buffer. */
-static FmValue *earlier_value(FmDraft *draft, const FmRequest *request, const FmPassed *passed,
-                              const FmType *type)
-{
-    int variable = passed && passed->kind == FM_PASSED_VARIABLE && !draft->is_block
-                       ? fm_draft_bound(draft, request->sighting, passed->variable)
-                       : 0;
-    if (!variable || (type && (type->is_reference ||
-                               (type->depth > 0) !=
-                                   (strchr(fm_prog_variable(draft->prog, variable)->type, '*') ||
-                                    fm_prog_variable(draft->prog, variable)->record))))
-        return NULL;
-    FmValue *value = fm_draft_reference(FM_VALUE_REF, variable);
-    value->type = type && type->depth ? fm_draft_pointer_type(type) : NULL;
-    return value;
-}
-
-static FmValue *choose_argument(FmDraft *draft, FmRequest *request, int position)
-{
-    const FmArg *arg = &request->callable->args[position];
-    const FmParameter *parameter = fm_catalog_parameter(request->callable, position);
-    const FmPassed *passed = fm_draft_passed(request, position);
-    if (arg->kind == FM_ARG_OBJECT)
-        return choose_object(draft, request, position);
-    bool is_input =
-        request->phase == FM_PHASE_FEED &&
-        (position == request->input || (arg->partner >= 0 && arg->partner == request->input));
-    const FmValue *partner = arg->partner >= 0 && arg->partner < position
-                                 ? request->op->arguments->pdata[arg->partner]
-                                 : NULL;
-    if (passed && passed->kind == FM_PASSED_CONSTANT && g_str_equal(passed->text, "NULL") &&
-        !is_input && arg->kind != FM_ARG_CAPACITY && arg->kind != FM_ARG_BUFFER &&
-        arg->kind != FM_ARG_BYTES && parameter->type.depth > 0)
-        return fm_memory_null(parameter, fm_draft_witness(request->sighting));
-    bool may_reuse = !is_input && arg->kind != FM_ARG_BUFFER && arg->kind != FM_ARG_CAPACITY &&
-                     (arg->kind != FM_ARG_LENGTH || !partner || partner->kind == FM_VALUE_REF);
-    FmValue *earlier = may_reuse ? earlier_value(draft, request, passed, &parameter->type) : NULL;
-    if (earlier)
-        return earlier;
-    if (arg->kind == FM_ARG_LENGTH && partner && partner->kind == FM_VALUE_REF)
-        return fm_draft_fail(draft, "The length of what it is given is not known."), NULL;
-    switch (arg->kind) {
-    case FM_ARG_UNKNOWN:
-        return null_if_accepted(draft, request, position);
-    case FM_ARG_USER_DATA:
-        return fm_memory_null(parameter, fm_roles_usually_null(parameter) ||
-                                                 !(parameter->uses & FM_USE_UNCHECKED)
-                                             ? FM_WITNESS_BODY
-                                             : FM_WITNESS_GUESS);
-    case FM_ARG_NUMBER:
-        return fm_numbers_choose(draft, parameter, passed, fm_draft_witness(request->sighting));
-    case FM_ARG_OBJECT_OUT:
-        return choose_object_out(draft, request, position);
-    case FM_ARG_READER:
-    case FM_ARG_CALLBACK:
-        return choose_callback(draft, request, position);
-    default:
-        return fm_memory_choose(draft, request, position, request->op->arguments);
-    }
-}
-
-/* A further argument of a variadic function has only its caller to go by. */
-static FmValue *choose_further(FmDraft *draft, FmRequest *request, int position)
-{
-    const FmPassed *passed = fm_draft_passed(request, position);
-    FmValue *value = earlier_value(draft, request, passed, NULL);
-    if (value || !passed->type)
-        return value;
-    if (passed->kind == FM_PASSED_ADDRESS) {
-        int variable = fm_draft_variable(draft, "value", passed->type);
-        if (!draft->is_block)
-            fm_draft_bind(draft, request->sighting, passed->variable, variable);
-        return strpbrk(passed->type, "[(") ? NULL : fm_draft_reference(FM_VALUE_ADDRESS, variable);
-    }
-    if (!passed->text && (strpbrk(passed->type, "*[(") || strstr(passed->type, "struct ")))
-        return NULL;
-    g_autofree char *text = g_strdup_printf("(%s)(%s)", passed->type, passed->text ?: "1");
-    return fm_draft_constant(passed->text && *passed->text == '"' ? passed->text : text,
-                             passed->text ? fm_draft_witness(request->sighting) : FM_WITNESS_GUESS);
-}
-
-/* The defaults of C++ are left to the library, unless they are the input, its length, or an enum.
- */
-static int count_arguments(const FmRequest *request)
-{
-    const FmCallable *callable = request->callable;
-    const FmCallSite *site = fm_catalog_site(request->sighting);
-    int count = (int)callable->function->parameters->len;
-    if (callable->function->is_variadic)
-        return site ? MAX((int)site->passed->len, count) : -1;
-    for (; count > 0 && fm_catalog_parameter(callable, count - 1)->has_default; count--) {
-        FmArgKind kind = callable->args[count - 1].kind;
-        bool follows_default = count > 1 && fm_catalog_parameter(callable, count - 2)->has_default;
-        if (kind == FM_ARG_LENGTH || kind == FM_ARG_SINK ||
-            (request->phase == FM_PHASE_FEED && count - 1 == request->input) ||
-            (fm_catalog_parameter(callable, count - 1)->type.kind == FM_TYPE_ENUM &&
-             !follows_default))
-            break;
-    }
-    return count;
+    return value ?: fm_arguments_null(draft, request, position);
 }
 
 static bool fill(FmDraft *draft, FmRequest *request)
@@ -509,7 +279,7 @@ static bool fill(FmDraft *draft, FmRequest *request)
     const FmApiFunction *function = request->callable->function;
     FmOp *op = request->op;
     const FmDefinition *class = fm_catalog_definition(draft->catalog, function->owner);
-    int count = count_arguments(request);
+    int count = fm_arguments_count(request);
     if (request->callable->refusal || count < 0)
         return fm_draft_fail(
             draft, "%s", request->callable->refusal ?: "No caller shows its further arguments.");
@@ -518,7 +288,7 @@ static bool fill(FmDraft *draft, FmRequest *request)
     if (function->kind == FM_CALL_METHOD) {
         op->object = fm_calls_object(draft, request, -1);
         if (!op->object && !draft->is_block)
-            op->object = zeroed_object(
+            op->object = fm_instances_zeroed(
                 draft, &(FmType){function->owner, function->owner, function->owner, FM_TYPE_RECORD},
                 FM_PHASE_SET_UP);
         if (!op->object)
@@ -526,8 +296,11 @@ static bool fill(FmDraft *draft, FmRequest *request)
                                  function->owner);
     }
     for (int i = 0; i < count; i++) {
-        FmValue *value = i < (int)function->parameters->len ? choose_argument(draft, request, i)
-                                                            : choose_further(draft, request, i);
+        FmValue *value = i >= (int)function->parameters->len
+                             ? fm_arguments_further(draft, request, i)
+                         : request->callable->args[i].kind == FM_ARG_OBJECT
+                             ? choose_object(draft, request, i)
+                             : fm_arguments_choose(draft, request, i);
         if (!value)
             return i < (int)function->parameters->len
                        ? false
@@ -568,10 +341,10 @@ static bool repeat_assignment(FmDraft *draft, FmRequest *request)
         if (g_str_equal(((const FmParameter *)definition->fields->pdata[i])->name, site->field))
             field = definition->fields->pdata[i];
     FmWindow window = fm_window_find(definition);
-    if (!field || !suits(draft, object, &(FmType){.name = site->record, .depth = 1}) ||
+    if (!field || !fm_instances_suit(draft, object, &(FmType){.name = site->record, .depth = 1}) ||
         field->type.length || field == window.in_size || field == window.out_size)
         return false;
-    FmValue *value = earlier_value(draft, request, passed, &field->type);
+    FmValue *value = fm_arguments_earlier(draft, request, passed, &field->type);
     if (!value && field->type.kind == FM_TYPE_FUNCTION && passed->kind >= FM_PASSED_FUNCTION)
         value = fm_callbacks_make(draft, &field->type, field == fm_callbacks_reader(definition),
                                   passed);

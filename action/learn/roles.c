@@ -146,6 +146,8 @@ static Likeness likeness(const Signature *signature, int position, const FmParam
         number->uses & (is_text ? FM_USE_SIZE : FM_USE_SIZE | FM_USE_INDEX | FM_USE_CHECKED);
     if (memory->uses & FM_USE_STRING && !is_size && !is_measure)
         return NO_LENGTH;
+    if (is_named && !is_size && signature->function->is_analysed && !number->uses)
+        return PERHAPS_LENGTH;
     if (is_named || (is_size && (is_measure || !may_be_text)))
         return SURELY_LENGTH;
     if (is_text || number->constants->len > 1 || (may_be_text && number->examples->len > 0))

@@ -18,12 +18,7 @@ without_extras() {
 }
 
 case $1 in
-configure)
-    configure && exit
-    mapfile -t settings < <(without_extras)
-    rm -rf "$tree"
-    configure "${settings[@]}"
-    ;;
+configure) configure_or_less "$tree" ;;
 build) make -C "$tree" -k -j"$FUZZMEND_JOBS" ;;
 install) DESTDIR=$FUZZMEND_STAGE cmake --install "$tree" ;;
 test)

@@ -33,7 +33,7 @@ configure)
     generate && configure
     ;;
 build) run_make -k || run_make -k -j1 ;;
-install) run_make -i -k install DESTDIR="$FUZZMEND_STAGE" ;;
+install) install_with_make ;;
 test)
     for goal in check test; do
         run_make -n "$goal" 2>&1 | grep -q "No rule to make target '$goal'" && continue

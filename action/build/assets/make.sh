@@ -28,7 +28,7 @@ build)
     done
     exit $status
     ;;
-install) run_make -i -k install DESTDIR="$FUZZMEND_STAGE" ;;
+install) install_with_make ;;
 test)
     for goal in check test tests; do
         has_goal "$goal" || continue

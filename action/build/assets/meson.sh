@@ -14,12 +14,7 @@ without_extras() {
 }
 
 case $1 in
-configure)
-    configure && exit
-    mapfile -t settings < <(without_extras)
-    rm -rf "$tree"
-    configure "${settings[@]}"
-    ;;
+configure) configure_or_less "$tree" ;;
 build) ninja -C "$tree" -k 0 -j"$FUZZMEND_JOBS" ;;
 install) meson install -C "$tree" --no-rebuild --tags devel --destdir "$FUZZMEND_STAGE" ;;
 test)

@@ -35,9 +35,10 @@ static const struct {
 } options[] = {
 {{OPTIONS}}    {NULL}};
 
-/* Below the source, for the files that the program expects to be installed. */
+/* A file that the program expects to be installed is sought in the stage, then in these. */
 static const char *const *const data_folders = {{FOLDERS}};
 static char source[4096], scratch[4096];
+static const char *stage;
 
 extern char **environ;
 int program_main(int argc, char **argv, char **envp);
@@ -52,15 +53,13 @@ OURS static const char *installed(const char *path)
     int saved = errno;
     if (!source[0] || !path || (strncmp(path, "/usr/", 5) != 0 && strncmp(path, "/etc/", 5) != 0) || faccessat(AT_FDCWD, path, F_OK, 0) == 0)
         return path;
-    for (const char *const *folder = data_folders; *folder; folder++) {
-        snprintf(found, sizeof found, "%s/%s%s", source, *folder, strrchr(path, '/'));
-        if (faccessat(AT_FDCWD, found, F_OK, 0) == 0) {
-            path = found;
-            break;
-        }
-    }
+    snprintf(found, sizeof found, "%s%s", stage ? stage : "", path);
+    const char *const *folder = data_folders;
+    int is_missing;
+    while ((is_missing = faccessat(AT_FDCWD, found, F_OK, 0)) && *folder)
+        snprintf(found, sizeof found, "%s/%s%s", source, *folder++, strrchr(path, '/'));
     errno = saved;
-    return path;
+    return is_missing ? path : found;
 }
 
 OURS FILE *__wrap_fopen(const char *path, const char *mode)
@@ -124,6 +123,7 @@ OURS static int remove_entry(const char *path, const struct stat *status, int ki
 OURS __attribute__((constructor)) static void find_source(void)
 {
     const char *root = getenv("FUZZMEND_SOURCE");
+    stage = getenv("FUZZMEND_STAGE");
     if (!realpath(root ? root : ".", source))
         source[0] = '\0';
 }

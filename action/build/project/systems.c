@@ -251,8 +251,9 @@ FmCommand *fm_systems_shell(const FmAttempt *attempt, const FmLayout *layout,
 FmCommand *fm_systems_step(const FmAttempt *attempt, const FmLayout *layout,
                            const FmBuildOptions *options, FmBuildStep step)
 {
-    FmCommand *command =
-        fm_systems_shell(attempt, layout, options, fm_asset(attempt->system->script));
+    g_autofree char *script =
+        g_strconcat(fm_asset("build/steps.sh"), fm_asset(attempt->system->script), NULL);
+    FmCommand *command = fm_systems_shell(attempt, layout, options, script);
     fm_command_add(command, step_names[step], attempt->command, NULL);
     if (step != FM_BUILD_STEP_CONFIGURE)
         set_taking(command->sandbox, FM_TRACE_VARIABLE,

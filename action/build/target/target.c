@@ -10,6 +10,7 @@
 #include "base/lock.h"
 #include "base/scan.h"
 #include "build/internal.h"
+#include "build/project/systems.h"
 #include "record/paths.h"
 #include "runtime/protocol.h"
 
@@ -226,8 +227,11 @@ static FmTarget *describe_target(const FmBuild *build, const FmHarness *harness,
     fm_build_furnish(build, harness, profile, target);
     g_autofree char *length = g_strdup_printf("%d", harness->max_length);
     fm_sandbox_setenv(target->sandbox, FM_LENGTH_VARIABLE, length);
-    if (harness->origin == FM_ORIGIN_PROGRAM)
+    if (harness->origin == FM_ORIGIN_PROGRAM) {
+        g_autofree char *stage = g_build_filename(build->layout->tree.name, FM_STAGE_FOLDER, NULL);
         fm_sandbox_setenv(target->sandbox, "FUZZMEND_SOURCE", build->layout->source.name);
+        fm_sandbox_setenv(target->sandbox, "FUZZMEND_STAGE", stage);
+    }
     if (harness->malloc_may_fail)
         fm_sandbox_setenv(target->sandbox,
                           profile == FM_PROFILE_MEMORY ? "MSAN_OPTIONS" : "ASAN_OPTIONS",

@@ -77,16 +77,30 @@ static FmMisuse ask_all(const FmSuspect *suspect)
     return worst;
 }
 
-/* A call that works until a block runs before it is not the one to change. */
-static void blame_block(const FmSuspect *suspect, FmMisuse *misuse)
+/*
+ * A call that works until a block runs before it is not the one to change. Of the blocks that the
+ * crash needs, the one to go is that which reaches the least code.
+ */
+static void blame_block(const FmSuspect *suspect, bool is_minimal, FmMisuse *misuse)
 {
     const FmProg *prog = suspect->prog;
-    if (!prog || !misuse->op || suspect->trailer.call_count == 0 || prog->blocks->len == 0 ||
-        fm_prog_block_of(prog, misuse->op))
+    guint count = suspect->trailer.call_count;
+    if (!prog || !misuse->op || count == 0 || prog->blocks->len == 0 ||
+        (fm_prog_block_of(prog, misuse->op) &&
+         !(is_minimal && count > 1 && misuse->mend == FM_MEND_DROP_CALL)))
         return;
-    const FmTrailerCall *last = &suspect->trailer.calls[suspect->trailer.call_count - 1];
+    int least = G_MAXINT;
+    for (guint i = is_minimal ? 0 : count - 1; i < count; i++) {
+        const FmOp *block =
+            prog->blocks->pdata[fm_trailer_block(&suspect->trailer.calls[i], prog->blocks->len)];
+        const FmCallable *callable = fm_catalog_find(suspect->catalog, block->signature);
+        int reach = callable ? callable->reach : 0;
+        if (reach <= least) {
+            least = reach;
+            misuse->op = block->id;
+        }
+    }
     misuse->mend = FM_MEND_DROP_CALL;
-    misuse->op = ((const FmOp *)prog->blocks->pdata[fm_trailer_block(last, prog->blocks->len)])->id;
 }
 
 static void describe(const FmSuspect *suspect, FmEvidence *evidence)
@@ -151,7 +165,7 @@ FmMisuse fm_misuse_judge(const FmCatalog *catalog, FmExperiment *experiment,
         misuse.mend = advice.mend;
         misuse.op = advice.op;
     }
-    blame_block(&suspect, &misuse);
+    blame_block(&suspect, accuses && !experiment->is_cut_short, &misuse);
     if (!misuse.calls && experiment->is_cut_short)
         misuse = (FmMisuse){FM_CALLS_UNTESTED, "Time ran out before its part in that was tested."};
     evidence->calls = misuse.calls;

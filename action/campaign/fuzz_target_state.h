@@ -1,0 +1,42 @@
+/* What fuzz_target.c shares with sweep.c. */
+#pragma once
+
+#include "campaign/fuzz_target.h"
+#include "campaign/memory.h"
+#include "campaign/quota.h"
+
+#define FM_FUZZ_TARGET_SAMPLE 200 /* files */
+#define FM_FUZZ_TARGET_INPUT_SECONDS 1.0
+
+struct FmFuzzTarget {
+    FmBuild *build;
+    FmStore *store;
+    const FmCampaignOptions *options;
+    FmHarness *harness;
+    FmQuota *quota;
+    FmTarget *merge_target; /* the libFuzzer variant, which the corpus borrows */
+    FmCorpus *corpus;
+    guint measured; /* how far each has come through the corpus's history */
+    guint swept;
+    guint tracked;
+    bool is_untrackable;
+    int inflations;
+    int failure_count; /* atomic, as are the next two */
+    int has_failed;
+    int artefacts; /* crashes that came only of looping */
+    bool is_open;
+    bool has_looped;
+
+    GMutex lock; /* for the rest */
+    FmMemory *memory;
+    FmDictionary *dictionary;
+    FmDictionary *grown;
+    GPtrArray *added_seeds;
+};
+
+/* Hands over the `inputs` that fault in the replay build. Returns how many were run. */
+guint fm_fuzz_target_replay(FmFuzzTarget *fuzz_target, const GPtrArray *inputs, double seconds,
+                            FmDeadline deadline);
+
+/* Decides anew whether a program may loop in one process. */
+void fm_fuzz_target_check_loop(FmFuzzTarget *fuzz_target, FmDeadline deadline);
