@@ -102,11 +102,11 @@ static FmTryResult try_each(Search *search, const GPtrArray *attempts, GError **
         if (result == FM_TRY_ERROR)
             return result;
         bool is_partial = result == FM_TRY_BUILT && build->plan->is_partial;
-        if (is_last_resort && (result != FM_TRY_BUILT || is_partial))
-            break;
         if (is_partial || result == FM_TRY_FAILED ||
             (result == FM_TRY_EMPTY && build->options.command))
             note_failure(search, &try, result);
+        if (is_last_resort && (result != FM_TRY_BUILT || is_partial))
+            break;
         if (build->options.may_install && search->packages->len > 0)
             return FM_TRY_FAILED;
         own_build_failed |= result == FM_TRY_FAILED && !attempt->is_guess;

@@ -50,6 +50,7 @@ void fm_fuzz_target_free(FmFuzzTarget *fuzz_target)
     fm_dictionary_free(fuzz_target->grown);
     fm_dictionary_free(fuzz_target->dictionary);
     fm_memory_free(fuzz_target->memory);
+    g_clear_pointer(&fuzz_target->focus, fm_focus_free);
     fm_corpus_free(fuzz_target->corpus);
     g_clear_pointer(&fuzz_target->merge_target, fm_target_free);
     fm_quota_free(fuzz_target->quota);
@@ -238,6 +239,8 @@ bool fm_fuzz_target_open(FmFuzzTarget *fuzz_target, double corpus_seconds, doubl
         if (fuzz_target->harness->isolated)
             fm_fuzz_target_check_loop(fuzz_target, deadline);
         fuzz_target->has_looped = fuzz_target->merge_target->loops;
+        fuzz_target->focus = fm_focus_new(fuzz_target->merge_target, fuzz_target->options,
+                                          MIN(deadline, fm_deadline_in(corpus_seconds)));
         fuzz_target->is_open = true;
     } else {
         /* No engine will run, but a seed that crashes is a finding all the same. */
@@ -361,7 +364,9 @@ bool fm_fuzz_target_fuzz(FmFuzzTarget *fuzz_target, const FmSlice *slice, FmSlic
     FmTarget target = afl ? *afl : *fuzz_target->merge_target;
     /* libFuzzer was chosen while it looped, and has no other way. */
     target.loops = target.isolated && (!afl || !fm_fuzz_target_forks(fuzz_target));
-    g_autoptr(FmScratch) seeds = fm_corpus_lend(fuzz_target->corpus, error);
+    g_autoptr(FmScratch) seeds =
+        (slice->is_focused && fuzz_target->focus ? fm_focus_lend(fuzz_target->focus) : NULL)
+            ?: fm_corpus_lend(fuzz_target->corpus, error);
     g_autoptr(FmEngine) engine =
         seeds ? start_engine(fuzz_target, &target, slice, seeds, error) : NULL;
     if (!engine)

@@ -1,6 +1,7 @@
 /* What fuzz_target.c shares with sweep.c. */
 #pragma once
 
+#include "campaign/focus.h"
 #include "campaign/fuzz_target.h"
 #include "campaign/memory.h"
 #include "campaign/quota.h"
@@ -18,6 +19,8 @@ struct FmFuzzTarget {
     FmCorpus *corpus;
     guint measured; /* how far each has come through the corpus's history */
     guint swept;
+    guint focused;
+    FmFocus *focus; /* or NULL */
     guint tracked;
     bool is_untrackable;
     int inflations;

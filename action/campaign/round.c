@@ -181,6 +181,8 @@ void fm_campaign_end_round(FmCampaign *campaign, FmSlot *slot, bool last)
     double measuring = lap(&mark);
     fm_sweep_corpus(fuzz_target, MAX(SWEEP_SHARE * tally.seconds, SHORTEST_SWEEP_SECONDS),
                     !last && can_afford, last_moment);
+    if (!last)
+        fm_sweep_change(fuzz_target, for_seeds, deadline);
     if (has_memory)
         fm_sweep_uninitialised(
             fuzz_target, MAX(SWEEP_SHARE * tally.seconds, SHORTEST_MEMORY_SECONDS), last_moment);

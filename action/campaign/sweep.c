@@ -114,3 +114,22 @@ void fm_sweep_corpus(FmFuzzTarget *fuzz_target, double seconds, bool inflate, Fm
     fm_fuzz_target_replay(fuzz_target, inflated,
                           is_thorough ? MAX(seconds, THOROUGH_SECONDS) : seconds, deadline);
 }
+
+void fm_sweep_change(FmFuzzTarget *fuzz_target, double seconds, FmDeadline deadline)
+{
+    if (!fuzz_target->focus)
+        return;
+    g_autoptr(GPtrArray) inputs = read_history(fuzz_target, fuzz_target->focused);
+    fuzz_target->focused += inputs->len;
+    g_autoptr(GPtrArray) near =
+        fm_focus_add(fuzz_target->focus, inputs, MIN(deadline, fm_deadline_in(seconds)));
+    fm_log_debug("%s: %u of %u files come near the change", fuzz_target->harness->name, near->len,
+                 inputs->len);
+    if (near->len == 0)
+        return;
+    g_autoptr(GPtrArray) changed = fm_focus_cut(near);
+    if (fuzz_target->harness->max_length == 0)
+        g_ptr_array_extend_and_steal(changed,
+                                     fm_seeds_inflate(near, INFLATED_PER_SWEEP, g_random_int()));
+    fm_fuzz_target_replay(fuzz_target, changed, seconds, deadline);
+}

@@ -8,3 +8,7 @@ void fm_sweep_corpus(FmFuzzTarget *fuzz_target, double seconds, bool inflate, Fm
 
 /* Likewise with MemorySanitizer, unless that is unsound for the harness. */
 void fm_sweep_uninitialised(FmFuzzTarget *fuzz_target, double seconds, FmDeadline deadline);
+
+/* For about `seconds`, finds the new files that come near the changed lines, and cuts and inflates
+ * them. */
+void fm_sweep_change(FmFuzzTarget *fuzz_target, double seconds, FmDeadline deadline);

@@ -2,6 +2,7 @@
 #include "base/lock.h"
 #include "base/log.h"
 #include "campaign/internal.h"
+#include "campaign/sweep.h"
 
 #define IDLE_SECONDS 0.1
 #define SHORTEST_USEFUL_SLICE_SECONDS 0.5
@@ -138,9 +139,11 @@ static void open_slot(FmCampaign *campaign, FmSlot *slot)
     g_mutex_unlock(&campaign->lock);
     g_autoptr(GError) error = NULL;
     bool opened = fm_fuzz_target_open(slot->fuzz_target, for_corpus, for_seeds, deadline, &error);
-    if (opened)
+    if (opened) {
         fm_fuzz_target_exchange(slot->fuzz_target, campaign->exchange,
                                 MIN(deadline, fm_deadline_in(EXCHANGE_SECONDS)));
+        fm_sweep_change(slot->fuzz_target, for_seeds, deadline);
+    }
     FmCorpusFigures figures =
         opened ? fm_fuzz_target_figures(slot->fuzz_target) : (FmCorpusFigures){0};
     g_mutex_lock(&campaign->lock);
@@ -185,6 +188,7 @@ static FmSlice plan_slice(FmCampaign *campaign, FmSlot *slot)
     if (afl && can_use_now(campaign, slot, FM_ENGINE_LIBFUZZER))
         slice.engine = fm_schedule_engine(&slot->stats, fuzzing_seconds_left(campaign));
     slice.long_inputs = ++slot->slices % SLICES_PER_LONG_INPUTS == 0;
+    slice.is_focused = slot->slices % 2 == 1;
     slice.is_thrifty =
         !slice.long_inputs && !slot->needs_room &&
         slot->progress->executions < SLOW_EXECUTIONS_PER_SECOND * slot->progress->seconds;

@@ -4,6 +4,8 @@
 
 #include "base/text.h"
 
+#define MOST_EDGES 100000 /* to place, which takes about ten seconds */
+
 struct FmMerger {
     const FmTarget *target;
     FmScratch *stage;
@@ -89,6 +91,26 @@ GPtrArray *fm_merger_take_outputs(FmMerger *merger)
     if (size > 0)
         fm_file_write_beneath(merger->stage, FM_MERGE_OUTPUTS, "", 0, NULL);
     return outputs;
+}
+
+GBytes *fm_merger_places(FmMerger *merger, FmDeadline deadline)
+{
+    g_autoptr(GPtrArray) inputs = fm_inputs_new();
+    g_autoptr(GPtrArray) failures = fm_failure_list_new();
+    g_ptr_array_add(inputs, g_bytes_new_static("", 0));
+    g_autoptr(GArray) results =
+        fm_file_write_beneath(merger->stage, FM_MERGE_WEIGHTS, "", 0, NULL)
+            ? fm_merger_run(merger, inputs, fm_allowance_usual(), failures, deadline, NULL)
+            : NULL;
+    return results ? fm_file_read_beneath(merger->stage, FM_MERGE_PLACES,
+                                          MOST_EDGES * sizeof(guint64), NULL)
+                   : NULL;
+}
+
+bool fm_merger_weigh(FmMerger *merger, const GByteArray *weights)
+{
+    return fm_file_write_beneath(merger->stage, FM_MERGE_WEIGHTS, weights->data, weights->len,
+                                 NULL);
 }
 
 static int compare_sizes(const void *first, const void *second)

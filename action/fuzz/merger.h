@@ -22,6 +22,12 @@ GArray *fm_merger_run(FmMerger *merger, const GPtrArray *inputs, FmAllowance all
  * call. */
 GPtrArray *fm_merger_take_outputs(FmMerger *merger);
 
+/* Each edge's offset in the program, as guint64, or NULL. */
+GBytes *fm_merger_places(FmMerger *merger, FmDeadline deadline);
+
+/* Gives each of those edges a weight of one byte, for FmMerged. */
+bool fm_merger_weigh(FmMerger *merger, const GByteArray *weights);
+
 /* Sorts GBytes so that of two that reach the same, the smaller is kept. */
 void fm_merger_sort(GPtrArray *inputs);
 

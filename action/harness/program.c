@@ -203,8 +203,10 @@ static char *command_line_of(const FmSynopsis *synopsis, const char *name, const
     const FmCommandLine *line = synopsis->lines->pdata[trailer->options[0] % synopsis->lines->len];
     GString *text = g_string_new(NULL);
     /* A reproducer keeps its trailer, which the program itself must not get. */
-    g_string_printf(text, "perl -0777 -pe 's/\\xff(OPT|API).*//s' REPRODUCER >%s\n%s",
-                    synopsis->input_name, name);
+    g_autofree char *words = fm_strings_join(line->words, " "),
+                    *ending = fm_scan_first(FM_SYNOPSIS_INPUT "(\\.[\\w.]+)", words);
+    g_string_printf(text, "perl -0777 -pe 's/\\xff(OPT|API).*//s' REPRODUCER >%s%s\n%s",
+                    synopsis->input_name, ending ?: "", name);
     bool has_file = false;
     for (guint i = 0; i <= line->words->len; i++) {
         for (guint at = 0; (int)i == line->options_at && synopsis->options->len > 0 &&
@@ -252,7 +254,7 @@ void fm_program_review(FmBuild *build, FmFinding *finding, FmDeadline deadline)
     const FmCommandLine *line = synopsis->lines->pdata[trailer.options[0] % synopsis->lines->len];
     bool is_plain =
         line->words->len == 0 ||
-        (line->words->len == 1 && g_str_equal(line->words->pdata[0], FM_SYNOPSIS_INPUT));
+        (line->words->len == 1 && g_str_has_prefix(line->words->pdata[0], FM_SYNOPSIS_INPUT));
     finding->evidence.is_from_arguments =
         (trailer.call_count > 0 || !is_plain) && !finding->crash.sampled &&
         fm_experiment_run(&experiment, NULL, inputs, NULL).same == inputs->len;

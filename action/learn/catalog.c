@@ -153,9 +153,15 @@ static bool constructs(const FmCatalog *catalog, const FmCallable *callable)
 static bool destroys(const FmCallable *callable)
 {
     const FmApiFunction *function = callable->function;
+    /* Some return NULL, for their caller to assign. */
+    const FmParameter *only =
+        function->parameters->len == 1 ? function->parameters->pdata[0] : NULL;
+    bool gives_null = only && only->uses & FM_USE_FREED &&
+                      function->ownership == FM_RESULT_UNKNOWN &&
+                      g_str_equal(only->type.spelling, function->result.spelling);
     if (function->kind != FM_CALL_FUNCTION ||
         function->parameters->len > MOST_DESTRUCTOR_PARAMETERS || callable->is_constructor ||
-        function->result.depth > 0 || function->result.kind == FM_TYPE_RECORD)
+        ((function->result.depth > 0 || function->result.kind == FM_TYPE_RECORD) && !gives_null))
         return false;
     bool is_named = fm_names_suggest(function->name, FM_NAMES_DESTROY);
     bool is_last = callable->lasts * 2 > (int)callable->sightings->len;

@@ -346,14 +346,25 @@ static bool feed(FmDraft *draft, const FmEntrySpec *spec)
     return true;
 }
 
-static char *include_line(const FmProject *project, const char *header)
+static bool names_another(const FmApi *api, const char *name, const char *header)
+{
+    g_autofree char *end = g_strconcat("/", name, NULL);
+    FM_EACH(const FmHeaderSet, set, api->header_sets)
+        FM_EACH(const char, other, set->headers)
+            if (g_str_has_suffix(other, end) && !g_str_equal(other, header))
+                return true;
+    return false;
+}
+
+static char *include_line(const FmApi *api, const FmProject *project, const char *header)
 {
     const char *shortest = header;
     FM_EACH(const char, flag, project->flags) {
         const char *folder = g_str_has_prefix(flag, "-I") ? flag + 2 : flag;
         g_autofree char *plain = *folder == '/' ? g_canonicalize_filename(folder, "/") : NULL;
         const char *below = plain ? fm_path_below(plain, header) : NULL;
-        if (below && *below && strlen(below) < strlen(shortest))
+        if (below && *below && strlen(below) < strlen(shortest) &&
+            !names_another(api, below, header))
             shortest = below;
     }
     return g_strdup_printf("#include \"%s\"", shortest);
@@ -387,10 +398,11 @@ void fm_learn_declare(const FmCatalog *catalog, const FmProject *project, FmProg
         FM_EACH(const char, header, set->headers)
             is_used |= fm_strings_contain(needed, header);
         FM_EACH(const char, header, set->headers) {
-            g_autofree char *line = include_line(project, header);
-            if (fm_strings_contain(needed, header) ||
-                (is_used && (all || set->headers->len <= FEW_HEADERS)))
-                fm_strings_add_once(prog->preamble, line);
+            if (!fm_strings_contain(needed, header) &&
+                !(is_used && (all || set->headers->len <= FEW_HEADERS)))
+                continue;
+            g_autofree char *line = include_line(fm_catalog_api(catalog), project, header);
+            fm_strings_add_once(prog->preamble, line);
         }
     }
 }

@@ -188,6 +188,13 @@ static int find_length(Signature *signature, int position, Likeness *found)
                                                                                    : -1;
 }
 
+/* Such a number can tell the function nothing of its input. */
+static bool is_only_written(const Signature *signature, int position)
+{
+    const FmParameter *number = signature->function->parameters->pdata[position];
+    return (number->uses & (FM_USE_READ | FM_USE_WRITTEN)) == FM_USE_WRITTEN;
+}
+
 static bool is_sink(const FmParameter *parameter)
 {
     return (parameter->uses & (FM_USE_SOURCE | FM_USE_SINK)) == FM_USE_SINK;
@@ -300,7 +307,7 @@ static void claim_memory(Signature *signature, int position)
         claim_output(signature, position, length, sure);
     } else if (type->kind == FM_TYPE_ENUM || type->kind == FM_TYPE_BOOL) {
         claim(signature, position, FM_ARG_FORBIDDEN, -1);
-    } else if (length >= 0) {
+    } else if (length >= 0 && !is_only_written(signature, length)) {
         claim(signature, position, FM_ARG_BYTES, length);
         claim(signature, length, FM_ARG_LENGTH, position);
         signature->args[position].is_unsure = signature->args[length].is_unsure =

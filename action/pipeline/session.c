@@ -55,6 +55,7 @@ static bool gather_seeds(FmSession *session, FmDeadline deadline, GError **error
     }
     if (!read_dictionaries(session->dictionary, session->options->dictionaries, error))
         return false;
+    fm_dictionary_add_lines(session->dictionary, project, session->changed);
     g_ptr_array_extend_and_steal(session->seeds, fm_seeds_harvest(project, deadline));
     const char *format = fm_seeds_recognise(session->seeds, project);
     if (format) {

@@ -104,17 +104,18 @@ static bool is_pointer_at(const FmValue *callback, int position)
 static char *reader_body(const FmValue *callback, bool returns)
 {
     int at = callback->count;
+    g_autofree char *zero = g_strdup_printf("(%s)0", (char *)callback->choices->pdata[0]);
     if (callback->is_paired)
         return g_strdup_printf("return a%d ? fuzz_read(a%d, a%d * a%d) / a%d : 0;", at + 1, at,
                                at + 1, at + 2, at + 1);
     if (is_pointer_at(callback, at + 1))
         return g_strdup_printf("*a%d = fuzz_read(a%d, *a%d);%s%s;", at + 1, at, at + 1,
                                returns ? "\n    return " : "",
-                               returns ? callback->text ?: "0" : "");
+                               returns ? callback->text ?: zero : "");
     if (callback->gives_count)
         return g_strdup_printf("*a%d = fuzz_read(a%d, a%d);%s%s;", at + 2, at, at + 1,
                                returns ? "\n    return " : "",
-                               returns ? callback->text ?: "0" : "");
+                               returns ? callback->text ?: zero : "");
     if (!returns)
         return g_strdup_printf("fuzz_read(memset(a%d, 0, a%d), a%d);", at, at + 1, at + 1);
     if (callback->text)

@@ -8,6 +8,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <link.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -19,6 +20,7 @@ int fuzz_output(const void *data, size_t size, int continues);
 int LLVMFuzzerRunDriver(int *argc, char ***argv, int (*run)(const uint8_t *data, size_t size));
 extern uint8_t __start___sancov_cntrs[] __attribute__((weak));
 extern uint8_t __stop___sancov_cntrs[] __attribute__((weak));
+extern const uintptr_t __start___sancov_pcs[][2] __attribute__((weak));
 extern int fuzz_reached_calls __attribute__((weak)); /* of a generated harness */
 extern _Thread_local uintptr_t __sancov_lowest_stack;
 
@@ -208,6 +210,7 @@ static int fuzz(int argc, char **argv)
 static struct {
     size_t edges;
     uint32_t *smallest; /* for each feature: 1 + the size of the input that has it, or 0 */
+    const uint8_t *weights;
     FmMerged *result;
     size_t size;
     uintptr_t stack;
@@ -269,6 +272,8 @@ static bool note_edge(size_t edge, uint8_t count)
         bucket += count > bucket_ends[i];
     }
     merging.result->edges++;
+    if (merging.weights && merging.weights[edge] > merging.result->weight)
+        merging.result->weight = merging.weights[edge];
     merging.result->new_edges += !known;
     return note_feature(edge * COUNT_BUCKETS + bucket);
 }
@@ -336,6 +341,25 @@ static const uint8_t *next_entry(const uint8_t *entry)
     return entry + sizeof(uint32_t) + size_at(entry);
 }
 
+static int note_bias(struct dl_phdr_info *module, size_t size, void *bias)
+{
+    (void)size;
+    *(uintptr_t *)bias = module->dlpi_addr;
+    return 1;
+}
+
+static void open_weights(void)
+{
+    if (merging.edges == 0 || faccessat(watch.folder, FM_MERGE_WEIGHTS, F_OK, 0) != 0)
+        return;
+    merging.weights = map_file(FM_MERGE_WEIGHTS, merging.edges);
+    uint64_t *places = map_file(FM_MERGE_PLACES, merging.edges * sizeof *places);
+    uintptr_t bias = 0;
+    dl_iterate_phdr(note_bias, &bias);
+    for (size_t edge = 0; edge < merging.edges; edge++)
+        places[edge] = __start___sancov_pcs[edge][0] - bias;
+}
+
 static int merge(int argc, char **argv)
 {
     struct stat file;
@@ -350,6 +374,7 @@ static int merge(int argc, char **argv)
     merging.edges = (size_t)(__stop___sancov_cntrs - __start___sancov_cntrs);
     merging.smallest = map_file(FM_MERGE_SEEN, (merging.edges * COUNT_BUCKETS + DEPTH_FEATURES) *
                                                    sizeof *merging.smallest);
+    open_weights();
     bool is_late = initialising_starts_threads(argc, argv);
     if (LLVMFuzzerInitialize && !is_late)
         LLVMFuzzerInitialize(&argc, &argv);

@@ -56,6 +56,13 @@ typedef struct {
 #define FM_MERGE_RESULTS "results"
 #define FM_MERGE_SEEN "seen"
 
+/*
+ * Where FM_MERGE_WEIGHTS exists, it has a byte for each edge, and FM_MERGE_PLACES gets each edge's
+ * offset in the program as a uint64_t.
+ */
+#define FM_MERGE_WEIGHTS "weights"
+#define FM_MERGE_PLACES "places"
+
 /* Gets, in the form of the inputs, what a harness says it was given back on the way to a new edge.
  */
 #define FM_MERGE_OUTPUTS "outputs"
@@ -76,6 +83,7 @@ typedef struct {
     uint32_t microseconds;
     uint32_t bad_index;     /* it ran on past an index outside its array */
     uint32_t reached_calls; /* a generated harness got to its last point */
+    uint32_t weight;        /* the greatest of its edges' */
 } FmMerged;
 
 /*

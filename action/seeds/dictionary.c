@@ -3,8 +3,10 @@
 #include <string.h>
 
 #include "base/asset.h"
+#include "base/file.h"
 #include "base/limits.h"
 #include "mutators/mutator.h"
+#include "record/report.h"
 #include "seeds/sources.h"
 #include "seeds/vocabulary.h"
 
@@ -171,6 +173,29 @@ static const FmVocabulary *vocabulary_of(FmDictionary *dictionary, const FmProje
 void fm_dictionary_add_source(FmDictionary *dictionary, const FmProject *project)
 {
     add_all(dictionary, fm_vocabulary_tokens(vocabulary_of(dictionary, project)));
+}
+
+void fm_dictionary_add_lines(FmDictionary *dictionary, const FmProject *project,
+                             const GPtrArray *changed)
+{
+    enum {
+        MOST_FROM_LINES = 64
+    };
+    guint added = 0;
+    FM_EACH(const FmLines, file, changed) {
+        g_autofree char *text =
+            added < MOST_FROM_LINES
+                ? fm_file_read_text_beneath(project->root, file->path, FM_LIMIT_SOURCE_FILE, NULL)
+                : NULL;
+        g_auto(GStrv) lines = g_strsplit(text ?: "", "\n", -1);
+        guint count = g_strv_length(lines);
+        for (guint i = 0; i < file->lines->len && added < MOST_FROM_LINES; i++) {
+            guint line = g_array_index(file->lines, guint32, i) - 1;
+            g_autoptr(GPtrArray) tokens = fm_vocabulary_guard_tokens(
+                vocabulary_of(dictionary, project), line < count ? lines[line] : "");
+            added += add_all(dictionary, tokens);
+        }
+    }
 }
 
 guint fm_dictionary_add_guards(FmDictionary *dictionary, const FmProject *project,

@@ -32,5 +32,9 @@ void fm_dictionary_add_source(FmDictionary *dictionary, const FmProject *project
 guint fm_dictionary_add_guards(FmDictionary *dictionary, const FmProject *project,
                                const GPtrArray *gaps);
 
+/* Adds the literals and constants of the lines in `changed` (FmLines), up to a bound. */
+void fm_dictionary_add_lines(FmDictionary *dictionary, const FmProject *project,
+                             const GPtrArray *changed);
+
 /* Adds the tokens that we ship for a format that fm_seeds_recognise named. */
 void fm_dictionary_add_format(FmDictionary *dictionary, const char *format);

@@ -180,7 +180,7 @@ FORMATS = {
 
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        body = self.rfile.read(int(self.headers["Content-Length"]))
+        body = self.rfile.read(int(self.headers["Content-Length"] or 0)) or b"{}"
         self.server.received.append(body.decode())
         try:
             reply = self.server.answer(self.path, json.loads(body), self.headers)
@@ -206,6 +206,7 @@ class MockModel(ThreadingHTTPServer):
     def __init__(self, script):
         super().__init__(("127.0.0.1", 0), Handler)
         self.script = script
+        self.key = KEY
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.received, self.violations, self.turns = [], [], []
         self.history, self.asked = [], []
@@ -218,7 +219,7 @@ class MockModel(ThreadingHTTPServer):
 
     def answer(self, path, body, headers):
         wire = FORMATS[path]
-        assert headers["Authorization"] == (f"Bearer {KEY}" if wire.key else None)
+        assert headers["Authorization"] == (f"Bearer {self.key}" if wire.key else None)
         messages, tools, results = wire.read(body, headers)
         if len(messages) == 1:
             self.history, self.asked = [], []

@@ -105,6 +105,26 @@ PROJECTS = {
         "src/old.cc": "int width(const char *text) throw(int) { register int n = strlen(text); return n; }\n",
         "Makefile": "libp.a:\n\t$(CC) -c src/parse.c\n\t$(CXX) -std=c++17 -c src/old.cc\n\tar rc $@ *.o\n",
     },
+    "old C that declares malloc itself, and has its own getline": {
+        **LIBRARY,
+        "src/room.c": "#include <stdlib.h>\nchar *room(void) {\nchar *malloc();\nreturn malloc(4);\n}\n",
+        "src/line.c": "#include <stdio.h>\nstatic int getline(int n) { return n; }\n",
+        "Makefile": "libp.a:\n\t$(CC) -DLIMIT=4 -c src/parse.c\n\t$(CC) -c src/room.c\n"
+        "\t$(CC) -c src/line.c\n\tar rc $@ *.o\n",
+    },
+    "C in files that are named as C++": {
+        **LIBRARY,
+        "src/more.cpp": "int class;\n",
+        "Makefile": "libp.a:\n\t$(CC) -DLIMIT=4 -c src/parse.c\n\t$(CC) -x c -std=c99 -c src/more.cpp\n"
+        "\tar rc $@ *.o\n",
+    },
+    "a harness with headers of its own, and a variable that the library uses": {
+        **LIBRARY,
+        "src/hook.c": "extern int failures;\nint count(void) { return failures; }\n",
+        "fuzz/helpers/common.h": "int failures = 3;\n",
+        "fuzz/target.c": "#include <helpers/common.h>\n" + HARNESS,
+        "Makefile": "libp.a:\n\t$(CC) -DLIMIT=4 -c src/parse.c src/hook.c\n\tar rc $@ *.o\n",
+    },
     "an example that lacks a dependency in the default goal": {
         **LIBRARY,
         "examples/window.c": "#include <frob/window.h>\nint main(void) { return 0; }\n",
@@ -147,6 +167,7 @@ def test_the_library_is_instrumented(fuzzmend, kind):
     warnings = " ".join(report["run"]["warnings"])
     assert ("Built with make, because cmake failed" in warnings) == kind.startswith("make")
     assert ("src/windows.c is left out" in warnings) == kind.startswith("bare, with")
+    assert not (kind.startswith(("old C", "C in", "a harness")) and warnings)
 
 
 def test_a_library_that_a_static_build_never_names_is_linked(fuzzmend):

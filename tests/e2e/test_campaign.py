@@ -4,7 +4,8 @@ import hashlib
 import re
 
 import pytest
-from driver import Driver, snapshot
+from driver import Driver, commit, snapshot
+from small import OWN, edit, failing, files
 
 # Neither a dictionary of the source nor a log of comparisons helps with a guard on a digest.
 LIBRARY = r"""
@@ -150,3 +151,19 @@ def test_shard_gives_most_time_to_its_own_harness(fuzzmend, run, shard, own):
     slices = re.findall(r"(\w+): libfuzzer ran", log)
     assert set(slices) == {"calmly", "keyword"}
     assert slices[2] == own  # after the one slice that each harness gets in any run
+
+
+def test_a_change_is_met_with_the_files_that_reach_it(fuzzmend):
+    before = LIBRARY[LIBRARY.index("static volatile") : LIBRARY.index("static void behind")]
+    record = b"a record that only the seed knows, and its tail"
+    before += "static int read_record(const uint8_t *in, size_t n)\n{\n    return n > 40 ? in[40] : 0;\n}\n"
+    body = f"if (n >= 36 && digest(in, 36) == {digest(record[:36])}U)\n    return read_record(in, n);"
+    project = fuzzmend.project(files(body, before))
+    base = commit(project)
+    edit(project / "take.c", "n > 40 ? in[40] : 0", "in[40] == 0x5a")
+    commit(project)
+    seeds = fuzzmend.project({"near": record, "far": "other"}, "seeds")
+    words = ["--seeds", seeds, "--base", base, "--sanitizers", "address", "--jobs", 1, "--verbose"]
+    log = fuzzmend("run", project, *OWN, *words, *TWO_ROUNDS, status=1).stderr
+    assert re.search(r"take: (\d+) of [2-9] files come near the change", log)[1] == "1"
+    assert [finding["location"]["function"] for finding in failing(fuzzmend.report())] == ["read_record"]

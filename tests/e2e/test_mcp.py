@@ -3,11 +3,14 @@
 import json
 import re
 import subprocess
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 from driver import BINARY, ROOT
-from ledger_answers import ANALYSIS, GOOD_PATCH, HARNESS, RECIPE
+from test_api_kinds import KINDS
+from test_programs import SHAPED
+from ledger_answers import ANALYSIS, BAD_PATCH, GOOD_PATCH, HARNESS, RECIPE
 
 CLIENT_PYTHON = ROOT / "build" / "tools" / "python" / "bin" / "python"
 VERSION = "io.modelcontextprotocol/protocolVersion"
@@ -36,13 +39,19 @@ class Client:
         return result["content"][0]["text"]
 
 
-@pytest.fixture
-def client(fuzzmend):
-    words = ["mcp", "--source", fuzzmend.project("ledger"), "--generate", "never"]
+@contextmanager
+def serving(fuzzmend, source, *words):
+    words = ["mcp", "--source", fuzzmend.project(source), *words]
     with fuzzmend.start(*words, stdin=subprocess.PIPE, stderr=None) as process:
         yield Client(process)
         process.stdin.close()
         assert process.stdout.read() == "" and process.wait() == 0
+
+
+@pytest.fixture
+def client(fuzzmend):
+    with serving(fuzzmend, "ledger", "--generate", "never") as served:
+        yield served
 
 
 def test_protocol(client):
@@ -99,6 +108,9 @@ def test_a_whole_campaign(client, fuzzmend):
     assert "8 bytes run cleanly" in client.call(
         "add_seed", harness="total", hex="61 01", repeat="b{n}", count=3
     )
+    assert "9 bytes run cleanly" in client.call(
+        "add_seed", harness="total", text="a1", repeat_hex="6201", count=3, tail_hex="61"
+    )
     client.call("add_tokens", harness="total", tokens=["a\\x00"])
     assert re.search(r"total .*: [1-9]\d* executions", client.call("fuzz", seconds=6))
     assert "src/ledger.c" in client.call("read_coverage")
@@ -108,12 +120,30 @@ def test_a_whole_campaign(client, fuzzmend):
 
     finding = re.search(r"as finding (\w+)", client.call("add_seed", harness="total", text="i1"))[1]
     assert "heap-buffer-overflow" in client.call("replay_finding", id=finding)
+    assert "crash" in client.call("try_neighbours", id=finding)
     client.call("record_analysis", id=finding, **ANALYSIS)
-    client.call("propose_patch", id=finding, patch=GOOD_PATCH)
+    assert ANALYSIS["reachability"] in client.call("read_finding", id=finding)
+    client.call("propose_patch", id=finding, patch=BAD_PATCH, alternatives=[GOOD_PATCH])
     client.process.stdin.close()
     client.process.wait()
     (reported,) = [entry for entry in fuzzmend.report()["findings"] if entry["id"] == finding]
     assert reported["analysis"]["author"] == reported["patch"]["author"] == "model"
+
+
+def test_a_harness_from_a_list_of_calls(fuzzmend):
+    with serving(fuzzmend, KINDS["a required setter"][0], "--generate", "never") as client:
+        assert "tests/check.c" in client.call("list_callers", function="f2")
+        assert "f9" in client.call("write_calls", True, name="listed", calls=["f9"], entry_point="f9")
+        client.call("write_calls", name="listed", calls=["f1", "f2", "f3"], entry_point="f3")
+        assert re.search(r"f2\(.*77", client.call("read_harness", harness="listed"))
+        assert "as finding" in client.call("add_seed", harness="listed", text="BUG")
+
+
+def test_a_command_line_that_the_code_does_not_show(fuzzmend):
+    shape = 'if (argc == 3 && strlen(argv[1]) == 11 && *argv[1] == 64) spill(fopen(argv[2], "r"));'
+    with serving(fuzzmend, {"tool.c": SHAPED % shape}, "--generate", "never") as client:
+        client.call("add_command_line", harness="tool", arguments="@0123456789 @@")
+        assert "@0123456789" in client.call("read_harness", harness="tool")
 
 
 @pytest.mark.skipif(not CLIENT_PYTHON.exists(), reason=".ci/install-tools installs the official MCP client")

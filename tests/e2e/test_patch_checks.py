@@ -206,3 +206,35 @@ def test_only_a_hang_that_was_there_before_is_excused(fuzzmend, action, status):
     (fuzzmend.folder / "edit").write_text(edit)
     output = fuzzmend("verify-patch", finding["id"], "edit", "--source", project, status=status).stdout
     assert ("ran into another bug" if status == 0 else "timeout") in output
+
+MEASURING = {
+    "measure.c": """#include <string.h>
+static char name[8];
+int measure(const char *data, unsigned long size, int *weight)
+{
+    *weight = size > 2 ? data[1] : 0;
+    memcpy(name, data, size);
+    return 0;
+}
+""",
+    "fuzz_measure.c": """int measure(const char *, unsigned long, int *);
+int LLVMFuzzerTestOneInput(const char *data, unsigned long size)
+{
+    int weight = 0;
+    measure(data, size, &weight);
+    return 0;
+}
+""",
+    "seeds/one": "abc",
+}
+
+
+@pytest.mark.parametrize(("more", "status"), [("", 0), ("*weight += 1;", 1)])
+def test_behaviour_sees_what_a_call_writes(fuzzmend, more, status):
+    project = fuzzmend.project(MEASURING)
+    (finding,) = fuzzmend.triage(project, ["x" * 9], "--generate", "never", "--no-patch")["findings"]
+    copy = "    memcpy(name, data, size);\n"
+    guarded = f"    if (size > sizeof name) return -1;\n    {more}\n{copy}"
+    (fuzzmend.folder / "edit").write_text(f"measure.c\n<<<<<<< SEARCH\n{copy}=======\n{guarded}>>>>>>> REPLACE\n")
+    output = fuzzmend("verify-patch", finding["id"], "edit", "--source", project, status=status).stdout
+    assert ("measure wrote 99" in output) == (status == 1), output

@@ -46,7 +46,9 @@ CASES = {
     "sibling_size.c": (b"7", ["    if ((size_t)index >= table->nb_words)"]),
     "wrapped_size.c": (b"Gxx", ["    if ((unsigned long long)width * height > INT_MAX)"]),
     "deep_nesting.c": (b"[" * 300000, ["    if (depth_now >= 1000)", "        return -1;"]),
-    "stale_pointer.c": (b"moved", None),
+    "stale_pointer.c": (b"moved", ["    first = buffer + first_offset;"]),
+    "early_count.c": (b"\x40", ["    if ((size_t)count > SLOTS)", "        return -1;"]),
+    "stale_member.c": (b"moved", None),
 }
 
 

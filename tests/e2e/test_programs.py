@@ -103,6 +103,7 @@ SHAPES = {
         for (int c; (c = getopt(argc, argv, "i:o:")) != -1;) *(c == 'i' ? &in : &out) = optarg;
         if (in && out) spill(fopen(in, "r"));""",
     "an ending": 'if (argc > 1 && strstr(argv[1], ".card")) spill(fopen(argv[1], "r"));',
+    "its own ending": 'if (argc > 1 && strstr(argv[1], ".deck")) spill(fopen(argv[1], "r"));',
     "a limit on memory": "setrlimit(RLIMIT_DATA, &(struct rlimit){1 << 30, 1 << 30});"
     'spill(fopen(argv[argc - 1], "r"));',
     "in place": 'if (argc > 1) spill(fopen(argv[1], "r+"));',
@@ -116,3 +117,17 @@ def test_some_command_line_has_the_shape_that_it_needs(fuzzmend, shape):
     files = {"tool.c": SHAPED % SHAPES[shape], "data/table.txt": "1", "tests/run.sh": "./tool one.card\n"}
     inputs = [LONG + b"\xffOPT" + bytes([line]) for line in range(12)]
     assert functions(failing(fuzzmend.triage(fuzzmend.project(files), inputs, "--no-patch"))) == ["spill"]
+
+
+RENAMING_MAKEFILE = """prefix = /usr/local
+tool: tool.o
+install: tool
+\tinstall -D tool $(prefix)/bin/tool
+\tinstall -D table.in $(prefix)/share/tool/rows
+"""
+
+
+def test_data_that_only_the_install_names_is_found(fuzzmend):
+    shape = 'if (argc > 1 && fopen("/usr/local/share/tool/rows", "r")) spill(fopen(argv[1], "r"));'
+    files = {"tool.c": SHAPED % shape, "table.in": "1", "Makefile": RENAMING_MAKEFILE}
+    assert functions(failing(fuzzmend.triage(fuzzmend.project(files), [LONG], "--no-patch"))) == ["spill"]

@@ -124,6 +124,7 @@ static void test_causes(void)
         {"-- Could NOT find Doxygen\nCMake Error at F.cmake:2 (message):\n  Could NOT find ZLIB "
          "(missing: X)",
          "ZLIB"},
+        {"CMake Error at F.cmake:51 (MESSAGE):\n  Could not find REQUIRED package Frob", "Frob"},
         {"meson.build:3:0: ERROR: Dependency \"libpng\" not found, tried pkgconfig", "libpng"},
         {"a.c:1:10: fatal error: 'openssl/sha.h' file not found", "openssl/sha.h"},
         {"a.c:1:10: fatal error: 'Frob/frob.h' file not found", "Frob/frob.h"},

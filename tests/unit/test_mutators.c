@@ -317,6 +317,33 @@ static void test_inflating_chains_entities(void)
     g_assert_cmpuint(longest, >, 30000);
 }
 
+static bool has_only_other_numbers(const char *data, gsize size G_GNUC_UNUSED)
+{
+    return g_regex_match_simple("\\Aline \\S+ \\S+ \\S+ end\\z", data, G_REGEX_RAW, 0);
+}
+
+static void test_numbers_leave_the_words(void)
+{
+    g_autoptr(GBytes) input = text("line 12 -3 4.5 end");
+    assert_share("numbers", input, has_only_other_numbers, 0.95);
+}
+
+static bool has_tar_sum(const char *data, gsize size)
+{
+    unsigned sum = 0;
+    for (gsize i = 0; i < MIN(size, 512); i++)
+        sum += i >= 148 && i < 156 ? ' ' : (guint8)data[i];
+    return size >= 512 && g_ascii_strtoull(data + 148, NULL, 8) == sum;
+}
+
+static void test_tar_headers_stay_valid(void)
+{
+    char header[1024] = "name";
+    g_strlcpy(header + 257, "ustar", 6);
+    g_autoptr(GBytes) input = g_bytes_new(header, sizeof header);
+    assert_share("checksum", input, has_tar_sum, 1);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -327,6 +354,8 @@ int main(int argc, char **argv)
     g_test_add_func("/mutators/png-checksums", test_png_checksums_are_repaired);
     g_test_add_func("/mutators/crc32-anywhere", test_crc32_is_found_anywhere);
     g_test_add_func("/mutators/crc16-frames", test_crc16_frames_stay_valid);
+    g_test_add_func("/mutators/tar-sums", test_tar_headers_stay_valid);
+    g_test_add_func("/mutators/numbers", test_numbers_leave_the_words);
     g_test_add_func("/mutators/resized-records", test_resized_records_keep_their_lengths);
     g_test_add_func("/mutators/engine-keeps-half", test_the_engine_keeps_half);
     g_test_add_func("/mutators/splicing", test_splicing_takes_from_both);

@@ -179,6 +179,9 @@ OURS static char *word_of(const char *start, const char *end)
     char *mark = strstr(word, "@@") ? strstr(word, "@@") : strstr(word, "@OUT"), *filled = word;
     if (mark && asprintf(&filled, "%.*s%s%s", (int)(mark - word), word, mark[1] == '@' ? "{{INPUT}}" : "output", mark + (mark[1] == '@' ? 2 : 4)) < 0)
         abort();
+    /* With an ending, the input gets that name too. */
+    if (mark && strncmp(mark, "@@.", 3) == 0)
+        (void)!link("{{INPUT}}", filled + (mark - word));
     return filled;
 }
 

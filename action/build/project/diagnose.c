@@ -19,7 +19,8 @@ static const struct {
     const char *pattern;
     FmNeedKind kind;
 } signs[] = {
-    {"CMake Error.*\\n\\s*Could NOT find ([\\w+.-]+)", FM_NEED_MODULE},
+    {"CMake Error.*\\n\\s*Could (?:NOT find|not find REQUIRED package) ([\\w+.-]+)",
+     FM_NEED_MODULE},
     {"CMake Error.*\\n(?:.*\\n){0,6}?.*package configuration file provided by\\s+\"([\\w+.-]+)\"",
      FM_NEED_MODULE},
     {"CMake Error.*\\n\\s*Could not find (\\w+?)_(?:LIB|INCLUDE)", FM_NEED_MODULE},
@@ -68,7 +69,7 @@ GPtrArray *fm_diagnose_needs(const char *log)
     for (size_t row = 0; row < G_N_ELEMENTS(signs); row++)
         add_needs(needs, signs[row].kind, signs[row].pattern, log);
     g_autofree char *line =
-        fm_scan_first("(?|^configure: error: (.*)|^CMake Error.*\\(message\\):\\n(.*))", log);
+        fm_scan_first("(?|^configure: error: (.*)|^CMake Error.*\\((?i:message)\\):\\n(.*))", log);
     add_needs(needs, FM_NEED_WORD, "(\\w[\\w+./-]+\\w)", line ?: "");
     return needs;
 }

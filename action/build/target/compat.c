@@ -52,6 +52,28 @@ static bool add_system_folder(GPtrArray *flags, const char *header)
     return flag && fm_strings_add_once(flags, flag);
 }
 
+/*
+ * Old code declares libc's functions itself, as in `char *malloc();`. A macro takes the last letter
+ * from the name where no argument follows. Other code has its own function of a name that POSIX
+ * took later, such as getline.
+ */
+static bool avoid_conflict(GPtrArray *flags, const char *complaints)
+{
+    g_autoptr(GPtrArray) names = fm_scan_all(
+        "error: conflicting types for '(\\w\\w+)'\\n.*\\b\\1\\s*\\(\\s*\\)", complaints);
+    bool changed = false;
+    FM_EACH(const char, name, names) {
+        int stem = (int)strlen(name) - 1;
+        g_autofree char *flag = g_strdup_printf("-D%s(...)=%.*s##__VA_OPT__(%s)(__VA_ARGS__)", name,
+                                                stem, name, name + stem);
+        changed |= fm_strings_add_once(flags, flag);
+    }
+    return changed || (fm_scan_has("error: (conflicting types for|static declaration of) "
+                                   "'(getline|getdelim|dprintf|stpcpy|strn(dup|len))'",
+                                   complaints) &&
+                       fm_strings_add_once(flags, "-D_XOPEN_SOURCE=600"));
+}
+
 static bool try_next_standard(GPtrArray *flags, FmLanguage language)
 {
     const char *const *next = standards[language];
@@ -72,8 +94,13 @@ bool fm_compat_try_next(GPtrArray *flags, FmLanguage language, const char *compl
         fm_scan_first("fatal error: '([\\w+./-]+)' file not found", complaints);
     if (header)
         return add_system_folder(flags, header);
+    g_autofree char *own_folder = fm_scan_first(
+        "^(/.*)/[^/]+:\\d+:\\d+: error: .* not found with <angled> include", complaints);
+    g_autofree char *own_flag = own_folder ? g_strconcat("-idirafter", own_folder, NULL) : NULL;
+    if (own_flag && fm_strings_add_once(flags, own_flag))
+        return true;
     g_autoptr(GPtrArray) names = fm_scan_all(unknown_names, complaints);
-    bool changed = false;
+    bool changed = avoid_conflict(flags, complaints);
     FM_EACH(const char, name, names)
         changed |= include_header_of(flags, language, name);
     /* Code that reads the inside of a FILE tests for macros which glibc showed until 2.28. */

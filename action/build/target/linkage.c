@@ -153,12 +153,31 @@ static void drop_those_of_programs(GPtrArray *symbols, const FmPlan *plan, FmObj
                 g_ptr_array_remove_index(symbols, i);
 }
 
+/* In a fuzzing build, a library may use variables and functions that its harnesses define. */
+static void drop_those_of_harnesses(GPtrArray *symbols, const FmPlan *plan, const FmLayout *layout)
+{
+    FM_EACH(const FmEntry, entry, plan->entries) {
+        bool is_harness = symbols->len > 0 &&
+                          (fm_path_is_source(entry->path) || fm_path_is_header(entry->path)) &&
+                          fm_path_role(entry->path) == FM_ROLE_HARNESS;
+        g_autofree char *file = is_harness ? fm_layout_name(layout, entry->path) : NULL;
+        g_autofree char *code = file ? fm_layout_read_code(layout, file) : NULL;
+        g_autoptr(GPtrArray) variables =
+            fm_scan_all("(?:^\\w[\\w *]*?|,\\s*)\\b(\\w+)\\s*=(?!=)", code ?: "");
+        for (guint i = symbols->len; code && i-- > 0;)
+            if (fm_strings_contain(variables, symbols->pdata[i]) ||
+                fm_scan_definition(code, symbols->pdata[i]))
+                g_ptr_array_remove_index(symbols, i);
+    }
+}
+
 /* Takes out of `symbols` what a source outside the library defines, and says whether the build left
  * that source out. */
 static bool drop_own(GPtrArray *symbols, const FmPlan *plan, const FmLayout *layout,
                      FmObjects *objects, FmDeadline deadline)
 {
     drop_those_of_programs(symbols, plan, objects, deadline);
+    drop_those_of_harnesses(symbols, plan, layout);
     guint before = symbols->len;
     FM_EACH(const FmEntry, entry, plan->entries) {
         bool is_left_out = symbols->len > 0 && fm_path_is_source(entry->path) &&

@@ -15,6 +15,7 @@
 #include "build/project/invocation.h"
 #include "build/project/plan.h"
 #include "build/target/compat.h"
+#include "record/paths.h"
 
 #define LONGEST_COMPLAINT 16000
 #define SLOW_UNIT_SECONDS 30
@@ -199,8 +200,8 @@ static FmCommand *compile_command(const FmObjects *objects, const FmUnit *unit, 
     if (!fm_strings_contain(unit->flags, "-D" FM_FUZZING_MACRO))
         fm_command_add(command, "-Wp,-U" FM_FUZZING_MACRO, NULL);
     fm_command_add(command, "-ffunction-sections", NULL);
-    if (unit->language == FM_LANGUAGE_CXX)
-        fm_command_add(command, "-xc++", NULL);
+    if (!fm_path_is_assembly(unit->file))
+        fm_command_add(command, unit->language == FM_LANGUAGE_CXX ? "-xc++" : "-xc", NULL);
     fm_command_add(command, "-c", unit->file, NULL);
     command->directory = fm_layout_resolve(objects->layout, unit->directory)
                              ?: g_strdup(objects->layout->source.name);

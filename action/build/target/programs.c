@@ -13,6 +13,7 @@ enum {
     MOST_SOURCES = 400,
     MOST_TEXTS = 400,
     MOST_LINES = 200,
+    MOST_ENDINGS = 12,
     MOST_DATA_FOLDERS = 24
 };
 
@@ -162,6 +163,22 @@ static void add_shapes(FmSynopsis *synopsis, const FmOptionsSeen *seen, bool has
     }
 }
 
+/* A program may go by a file's ending, or add its own to a name that has none. */
+static void add_endings(FmSynopsis *synopsis, const char *code)
+{
+    g_autoptr(GPtrArray) literals = fm_scan_all("\"(\\.[a-z][a-z\\d]{0,4})\"", code),
+                         endings = fm_strings_new();
+    FM_EACH(const char, ending, literals) {
+        if (endings->len == MOST_ENDINGS || g_str_has_suffix(synopsis->input_name, ending) ||
+            !fm_strings_add_once(endings, ending))
+            continue;
+        g_autofree char *alone = g_strconcat(FM_SYNOPSIS_INPUT, ending, NULL),
+                        *pair = g_strconcat(alone, " " FM_SYNOPSIS_OUTPUT, NULL);
+        add_line(synopsis, "", alone);
+        add_line(synopsis, "", pair);
+    }
+}
+
 static char *input_name(const GPtrArray *endings)
 {
     const char *best = "";
@@ -251,6 +268,7 @@ FmHarness *fm_programs_harness(const FmBuild *build, const FmUnit *unit, const c
     add_shapes(synopsis, seen, has_file || !fm_scan_has(reads_stdin, code));
     fm_record_add_all(&fm_program_option_type, synopsis->options, seen->options);
     synopsis->input_name = input_name(seen->endings);
+    add_endings(synopsis, code);
     harness->plan = fm_record_print(&fm_synopsis_type, synopsis);
     harness->source = source_for(build, synopsis, built_name);
     fm_strings_add(harness->entry_points, "main", NULL);

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* No rule fits: `first` has to be computed again after the buffer has moved. */
 int parse(const char *text, size_t size)
 {
     char *buffer = calloc(4, 1), *first = buffer;
