@@ -72,7 +72,8 @@ static FmExit reproduce(FmOptions *options, GError **error)
     if (!finding || !fm_workspace_build(workspace, options, error))
         return FM_EXIT_FAILED;
 
-    g_autoptr(FmHarness) today = fm_harness_for_replay(finding, workspace->build, workspace->store);
+    g_autoptr(FmHarness) today =
+        fm_examiners_harness_for(finding, workspace->build, workspace->store);
     g_autoptr(FmExaminers) examiners = fm_examiners_new(workspace->build);
     FmExaminer *examiner = fm_examiners_get(examiners, today ? today : &finding->harness,
                                             fm_deadline_in(options->build_timeout), error);

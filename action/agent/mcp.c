@@ -48,7 +48,7 @@ static cJSON *describe_server(cJSON *result)
 static const char *initialize(FmToolbox *toolbox G_GNUC_UNUSED, const cJSON *parameters,
                               cJSON *result)
 {
-    int wanted = fm_enum_parse(versions, fm_json_string(parameters, "protocolVersion"));
+    int wanted = fm_record_parse_enum(versions, fm_json_string(parameters, "protocolVersion"));
     fm_json_add_string(result, "protocolVersion", versions[MAX(wanted, 1)]);
     describe_server(result);
     return NULL;

@@ -253,9 +253,10 @@ bool fm_tool_record_analysis(FmToolbox *toolbox, const cJSON *arguments, GString
     opinion->analysis.author = FM_AUTHOR_MODEL;
     opinion->analysis.root_cause =
         g_strdup_printf("%s (`%s` at `%s:%d`)", cause, function, path, line);
-    opinion->verdict = fm_enum_parse(fm_verdict_names, fm_json_string(arguments, "verdict"));
-    opinion->severity = fm_enum_parse(fm_level_names, fm_json_string(arguments, "severity"));
-    opinion->confidence = fm_enum_parse(fm_level_names, fm_json_string(arguments, "confidence"));
+    opinion->verdict = fm_record_parse_enum(fm_verdict_names, fm_json_string(arguments, "verdict"));
+    opinion->severity = fm_record_parse_enum(fm_level_names, fm_json_string(arguments, "severity"));
+    opinion->confidence =
+        fm_record_parse_enum(fm_level_names, fm_json_string(arguments, "confidence"));
     g_string_append(out, "Recorded.");
     return fm_opinion_record(toolbox->store, fm_build_project(toolbox->build)->root, finding,
                              opinion, error);

@@ -81,7 +81,7 @@ static FmHarness *harness_from(const cJSON *arguments)
     harness->origin = FM_ORIGIN_MODEL;
     harness->source = g_strdup(fm_json_string(arguments, "source"));
     harness->language =
-        MAX(0, fm_enum_parse(fm_language_names, fm_json_string(arguments, "language")));
+        MAX(0, fm_record_parse_enum(fm_language_names, fm_json_string(arguments, "language")));
     const cJSON *entry;
     cJSON_ArrayForEach(entry, fm_json_member(arguments, "entry_points"))
         fm_strings_add_once(harness->entry_points, entry->valuestring);

@@ -36,7 +36,7 @@ static GPtrArray *choose_candidates(const FmTrace *trace)
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     FM_EACH(const FmCompilation, compilation, trace->compilations) {
         FmUnit *unit = compilation->unit;
-        if (!fm_role_is_linked(unit->role))
+        if (!fm_path_role_is_linked(unit->role))
             continue;
         GString *key = g_string_new(unit->file);
         FM_EACH(const char, flag, unit->flags)
@@ -139,9 +139,9 @@ static void take_programs(FmPlan *plan, const FmTrace *trace)
         program->file = g_strdup(product->file);
         /* Programs that share no library may each have their own function of one name. */
         FM_EACH(const FmCompilation, member, product->members)
-            if (member->end != FM_CALL_FAILED || !fm_role_is_linked(member->unit->role))
-                g_ptr_array_add(fm_role_is_linked(member->unit->role) ? program->shared
-                                                                      : program->units,
+            if (member->end != FM_CALL_FAILED || !fm_path_role_is_linked(member->unit->role))
+                g_ptr_array_add(fm_path_role_is_linked(member->unit->role) ? program->shared
+                                                                           : program->units,
                                 fm_unit_copy(member->unit));
         FM_EACH(const char, flag, product->libraries)
             if (g_str_has_prefix(flag, FM_WRAP_FLAG))
@@ -161,7 +161,7 @@ static void take_built_units(FmPlan *plan, const FmTrace *trace, GHashTable *see
     FM_EACH(const FmUnit, unit, plan->library)
         add_unit_once(plan->project, seen, unit);
     FM_EACH(const FmCompilation, compilation, trace->compilations)
-        if (!fm_role_is_linked(compilation->unit->role))
+        if (!fm_path_role_is_linked(compilation->unit->role))
             add_unit_once(plan->project, seen, compilation->unit);
 }
 
@@ -177,10 +177,11 @@ static void take_unbuilt_units(FmPlan *plan, const FmLayout *layout, GHashTable 
         unit->directory = g_strdup(layout->source.name);
         unit->language = fm_path_language(entry->path);
         unit->role = fm_path_role(entry->path);
-        if (fm_role_is_linked(unit->role) && (g_hash_table_contains(seen, unit->file) ||
-                                              !fm_roles_may_be_harness(plan, layout, unit->file)))
+        if (fm_path_role_is_linked(unit->role) &&
+            (g_hash_table_contains(seen, unit->file) ||
+             !fm_roles_may_be_harness(plan, layout, unit->file)))
             continue;
-        unit->role = fm_role_is_linked(unit->role) ? FM_ROLE_HARNESS : unit->role;
+        unit->role = fm_path_role_is_linked(unit->role) ? FM_ROLE_HARNESS : unit->role;
         fm_strings_add_all(unit->flags, plan->project->flags);
         if (unit->language == FM_LANGUAGE_CXX)
             fm_strings_add(unit->flags, plan->project->cxx_standard, NULL);

@@ -88,9 +88,10 @@ static bool enter_caller(Walk *walk, const FmFrame *callee, const FmBody *inner,
                          const FmFrame *frame, const FmBody *body)
 {
     const char *function = fm_name_last(callee->function);
-    g_autoptr(GPtrArray) parameters = fm_statement_arguments(inner->statements[0].text, function);
+    g_autoptr(GPtrArray) parameters =
+        fm_code_statement_arguments(inner->statements[0].text, function);
     g_autoptr(GPtrArray) arguments =
-        fm_statement_arguments(body->statements[body->at].text, function);
+        fm_code_statement_arguments(body->statements[body->at].text, function);
     if (strpbrk(walk->name, ".>"))
         return true;
     for (guint i = 0; parameters && arguments && i < MIN(parameters->len, arguments->len); i++) {

@@ -71,7 +71,7 @@ static bool lost_a_guard(const FmBody *old, const FmBody *body)
         g_auto(GStrv) clauses = g_regex_split_simple("\\|\\||&&|;", inner, G_REGEX_RAW, 0);
         for (char **clause = clauses; *clause; clause++) {
             bool is_bound =
-                fm_statement_steers(text)
+                fm_code_statement_steers(text)
                     ? has("(?<![-<>])[<>](?![<>])|^![\\w.>-]+$|[!=]=(NULL|nullptr)", *clause) &&
                           !has("\\[|\\w\\((?<!sizeof\\(|strlen\\()", *clause)
                     : has("^[\\w ]+ \\w+\\[|alloc\\(|\\bnew\\b|\\?", *clause);

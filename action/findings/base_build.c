@@ -253,7 +253,7 @@ static bool caller_changed(FmBaseBuild *earlier_build, const char *path, const c
     for (guint i = 0, depth = 0; i < count; i++) {
         start = depth == 0 ? i : start;
         depth += *all[i].text == '{';
-        calls |= depth > 0 && fm_statement_find(all[i].text, fm_name_last(function), '(');
+        calls |= depth > 0 && fm_code_statement_find(all[i].text, fm_name_last(function), '(');
         if (*all[i].text != '}' || depth == 0 || --depth > 0)
             continue;
         if (calls && !fm_code_holds(earlier_build->now, path, all + start, i + 1 - start))
@@ -275,7 +275,7 @@ static bool callers_changed(FmBaseBuild *earlier_build, const FmHarness *harness
     }
     FM_EACH(const FmUnit, unit, fm_build_project(earlier_build->build)->units) {
         FM_EACH(const char, function, harness->entry_points) {
-            if (unit->path && !fm_role_is_linked(unit->role) &&
+            if (unit->path && !fm_path_role_is_linked(unit->role) &&
                 caller_changed(earlier_build, unit->path, function))
                 return true;
         }

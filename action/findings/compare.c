@@ -328,7 +328,7 @@ static GPtrArray *list_harnesses(const Compare *compare, const GPtrArray *findin
 
 static gboolean is_same_harness(const void *one, const void *other)
 {
-    return fm_harness_is_same(one, other);
+    return fm_examiners_same_harness(one, other);
 }
 
 static FmBaseBuild *build_base(FmComparison *comparison, const GPtrArray *harnesses)

@@ -138,7 +138,7 @@ static bool file_new(FmDedup *dedup, const FmCrash *crash, GBytes *input, GError
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
     FM_EACH(const FmUnit, unit, fm_build_project(dedup->tracked->build)->units) {
-        if (unit->path && (fm_role_is_linked(unit->role) || unit->role == FM_ROLE_PROGRAM))
+        if (unit->path && (fm_path_role_is_linked(unit->role) || unit->role == FM_ROLE_PROGRAM))
             g_ptr_array_add(paths, unit->path);
     }
     /* A finding whose code was edited keeps its id, which a new bug may then hash to. */
@@ -167,7 +167,7 @@ static bool deserves_second_look(const FmDedup *dedup, const FmFinding *known, c
     /* Under a written harness, another input may need none of the guesses that the first did. */
     if (fm_finding_is_doubtful(known) && !known->evidence.has_opinion)
         return known->evidence.calls != FM_CALLS_SOUND ||
-               !fm_harness_is_same(&known->harness, dedup->harness);
+               !fm_examiners_same_harness(&known->harness, dedup->harness);
     return fm_kind_is_graver(crash, &known->crash);
 }
 
@@ -185,7 +185,7 @@ static bool is_better(const FmFinding *candidate, const FmFinding *known)
 /* Gives `candidate` the inputs and places of `known`. */
 static void inherit_inputs(FmFinding *candidate, const FmFinding *known)
 {
-    bool same_harness = fm_harness_is_same(&known->harness, &candidate->harness);
+    bool same_harness = fm_examiners_same_harness(&known->harness, &candidate->harness);
     g_autofree char *route = fm_crash_route(&candidate->crash),
                     *old_route = fm_crash_route(&known->crash);
     g_autoptr(GPtrArray) inputs = fm_findings_inputs(known, !candidate->crash.sampled, false);
@@ -257,7 +257,7 @@ static bool supersede(FmDedup *dedup, FmFinding *known, FmFinding *candidate, GE
 /* A finding keeps a generated harness without the blocks that it does not need. */
 static bool reads_alike(const FmHarness *harness, const FmHarness *other, GBytes *input)
 {
-    return fm_harness_is_same(harness, other) ||
+    return fm_examiners_same_harness(harness, other) ||
            (harness->origin == FM_ORIGIN_GENERATED && g_str_equal(harness->name, other->name) &&
             harness->tracks_uninitialised == other->tracks_uninitialised &&
             fm_trailer_read(input).call_count == 0);

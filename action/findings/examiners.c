@@ -39,7 +39,7 @@ void fm_examiners_free(FmExaminers *examiners)
     g_free(examiners);
 }
 
-bool fm_harness_is_same(const FmHarness *harness, const FmHarness *other)
+bool fm_examiners_same_harness(const FmHarness *harness, const FmHarness *other)
 {
     return harness->tracks_uninitialised == other->tracks_uninitialised &&
            g_strcmp0(harness->name, other->name) == 0 &&
@@ -51,7 +51,7 @@ static FmExaminer *find(FmExaminers *examiners, const FmHarness *harness)
 {
     FM_LOCK(&examiners->lock);
     FM_EACH(const Entry, entry, examiners->entries) {
-        if (fm_harness_is_same(entry->harness, harness))
+        if (fm_examiners_same_harness(entry->harness, harness))
             return entry->examiner;
     }
     return NULL;
@@ -75,7 +75,7 @@ FmExaminer *fm_examiners_get(FmExaminers *examiners, const FmHarness *harness, F
     return find(examiners, harness); /* another thread's, if that came first */
 }
 
-FmHarness *fm_harness_for_replay(const FmFinding *finding, FmBuild *build, FmStore *store)
+FmHarness *fm_examiners_harness_for(const FmFinding *finding, FmBuild *build, FmStore *store)
 {
     const FmHarness *own = &finding->harness;
     if (finding->verdict != FM_VERDICT_HARNESS_BUG || own->origin == FM_ORIGIN_PROGRAM ||

@@ -17,10 +17,10 @@ FmExaminer *fm_examiners_get(FmExaminers *examiners, const FmHarness *harness, F
                              GError **error);
 
 /* Whether two harnesses read the same bytes in the same way. */
-bool fm_harness_is_same(const FmHarness *harness, const FmHarness *other);
+bool fm_examiners_same_harness(const FmHarness *harness, const FmHarness *other);
 
 /*
  * A finding is replayed under the harness that found it. A harness's own bug is fixed by changing
  * the harness, so that takes today's; NULL where it was retired. `store` may be NULL.
  */
-FmHarness *fm_harness_for_replay(const FmFinding *finding, FmBuild *build, FmStore *store);
+FmHarness *fm_examiners_harness_for(const FmFinding *finding, FmBuild *build, FmStore *store);

@@ -111,7 +111,7 @@ bool fm_match_add_occurrence(FmFinding *finding, const FmCrash *crash, const FmH
         g_ptr_array_remove_index(finding->occurrences, least_needed(finding->occurrences));
     FmOccurrence occurrence = {
         crash->id, route, *site,
-        fm_harness_is_same(&finding->harness, harness) ? NULL : (FmHarness *)harness, input};
+        fm_examiners_same_harness(&finding->harness, harness) ? NULL : (FmHarness *)harness, input};
     g_ptr_array_add(finding->occurrences, fm_occurrence_copy(&occurrence));
     if (is_other_place && finding->other_ids->len < MOST_OCCURRENCES)
         fm_strings_add_once(finding->other_ids, crash->id);

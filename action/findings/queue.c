@@ -40,11 +40,11 @@ static bool is_known_hang(const FmDedup *dedup, const FmCrash *glance)
         const FmFrame *site = fm_crash_site(&finding->crash);
         if (finding->status == FM_STATUS_FIXED ||
             (fm_finding_is_doubtful(finding) &&
-             !fm_harness_is_same(&finding->harness, dedup->harness)))
+             !fm_examiners_same_harness(&finding->harness, dedup->harness)))
             continue;
         if (g_strcmp0(finding->crash.id, glance->id) == 0 ||
             (finding->crash.sampled && site && site->owner == FM_OWNER_PROJECT &&
-             fm_stack_has_function(glance->stack, site->function)))
+             fm_site_stack_has(glance->stack, site->function)))
             return true;
     }
     return false;

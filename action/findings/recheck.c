@@ -249,7 +249,7 @@ static bool plan_checks(FmFindings *tracked, const GPtrArray *findings, GPtrArra
         if (fixed ? fm_finding_is_doubtful(finding)
                   : finding->status == FM_STATUS_DISMISSED && finding->crash.sampled)
             continue;
-        Check check = {finding, fm_harness_for_replay(finding, tracked->build, tracked->store)};
+        Check check = {finding, fm_examiners_harness_for(finding, tracked->build, tracked->store)};
         check.presence = check.harness ? UNREPLAYED : GONE;
         g_ptr_array_insert(checks, fm_finding_is_open(finding) ? 0 : -1,
                            g_memdup2(&check, sizeof check));

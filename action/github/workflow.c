@@ -104,8 +104,8 @@ FmWorkflow *fm_workflow_read(GError **error)
     workflow->is_queued = g_strcmp0(event_name, "merge_group") == 0;
     const char *actor = fm_environment("GITHUB_ACTOR");
     if (actor && !g_str_has_suffix(actor, "[bot]") &&
-        fm_enum_parse((const char *const[]){"push", "schedule", "workflow_dispatch", NULL},
-                      event_name) >= 0)
+        fm_record_parse_enum((const char *const[]){"push", "schedule", "workflow_dispatch", NULL},
+                             event_name) >= 0)
         workflow->actor = g_strdup(actor);
     g_autofree char *server = read_address("GITHUB_SERVER_URL");
     if (server && workflow->repository)

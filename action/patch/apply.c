@@ -165,8 +165,8 @@ static char *rewrite(const GPtrArray *lines, const FmHunk *hunk, Place place, co
 
 static char *replace_part_of_line(const char *source, const FmHunk *hunk, GError **error)
 {
-    g_autofree char *old = side_of(hunk, '-', fm_line_ending(source));
-    g_autofree char *new = side_of(hunk, '+', fm_line_ending(source));
+    g_autofree char *old = side_of(hunk, '-', fm_change_line_ending(source));
+    g_autofree char *new = side_of(hunk, '+', fm_change_line_ending(source));
     const char *found = hunk->is_search && *old ? strstr(source, old) : NULL;
     if (found && !strstr(found + 1, old))
         return g_strdup_printf("%.*s%s%s", (int)(found - source), source, new ? new : "",
@@ -192,7 +192,7 @@ char *fm_apply_hunk(const char *source, const FmHunk *hunk, int *shift, GError *
     }
     FM_EACH(const char, line, hunk->lines)
         *shift += (line[0] == '+') - (line[0] == '-');
-    return rewrite(lines, hunk, place, fm_line_ending(source));
+    return rewrite(lines, hunk, place, fm_change_line_ending(source));
 }
 
 static bool exists(const char *root, const char *path)

@@ -169,7 +169,7 @@ bool fm_change_added_line(const FmChange *change, const char *path, int line)
     return false;
 }
 
-const char *fm_line_ending(const char *text)
+const char *fm_change_line_ending(const char *text)
 {
     const char *end = strchr(text, '\n');
     return end && end > text && end[-1] == '\r' ? "\r\n" : "\n";

@@ -35,4 +35,4 @@ int fm_change_moved_line(const FmChange *change, const char *path, int line);
 bool fm_change_added_line(const FmChange *change, const char *path, int line);
 
 /* The line ending that a file uses. */
-const char *fm_line_ending(const char *text);
+const char *fm_change_line_ending(const char *text);

@@ -36,7 +36,7 @@ static bool stops_reproducer(const FmTrial *trial, const FmFinding *finding, FmD
     g_ptr_array_add(inputs, finding->input);
     FmReplayOptions options = {.leaks = true, .timeout = trial->baseline->timeout};
     g_autoptr(GPtrArray) replays =
-        target ? fm_replay_all(target, inputs, &options, deadline, NULL) : NULL;
+        target ? fm_baseline_replay_all(target, inputs, &options, deadline, NULL) : NULL;
     return replays && ((const FmReplay *)replays->pdata[0])->end == FM_REPLAY_CLEAN;
 }
 

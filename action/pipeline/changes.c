@@ -21,7 +21,7 @@ static void add_source_line(const char *path, int line, void *files)
 {
     static const char *const endings[] = {".c",  ".h",   ".cc",  ".cpp", ".cxx", ".c++",
                                           ".hh", ".hpp", ".hxx", ".inc", ".inl", NULL};
-    if (fm_enum_parse(endings, strrchr(path, '.')) >= 0)
+    if (fm_record_parse_enum(endings, strrchr(path, '.')) >= 0)
         add_line(files, path, line);
 }
 
@@ -62,7 +62,7 @@ GPtrArray *fm_changes_find_uncompiled(FmRepo *repo, const char *base, const FmPr
         fm_repo_each_changed_line(repo, base, add_path, paths, NULL);
     FM_EACH(const char, path, paths) {
         if (fm_path_is_source(path) && !fm_project_compiles(project, path) &&
-            fm_role_is_linked(fm_path_role(path)))
+            fm_path_role_is_linked(fm_path_role(path)))
             fm_strings_add(uncompiled, path, NULL);
         may_edit_build |=
             g_str_equal(path, FM_CONFIG_FILE) ||

@@ -26,7 +26,7 @@ static void read_rule(FmFinding *finding, const cJSON *rule)
     finding->rule_verdict = finding->verdict;
     finding->verdict_reason =
         g_strdup("An earlier run gave this verdict, and only its alert is left.");
-    finding->severity = MAX(parts[0] ? fm_enum_parse(fm_level_names, parts[1]) : 0, 0);
+    finding->severity = MAX(parts[0] ? fm_record_parse_enum(fm_level_names, parts[1]) : 0, 0);
 }
 
 static FmAlert *read_alert(FmGitHub *github, const cJSON *item, const cJSON *instance)

@@ -36,7 +36,7 @@ static FmIssue *read_issue(FmGitHub *github, cJSON *item)
     move_marker_to_top(item);
     g_autofree char *marker = fm_github_marker(github, item, "finding");
     g_auto(GStrv) words = g_strsplit(marker ? marker : "", " ", 0);
-    if (g_strv_length(words) < 5 || fm_enum_parse(stance_names, words[1]) < 0)
+    if (g_strv_length(words) < 5 || fm_record_parse_enum(stance_names, words[1]) < 0)
         return NULL;
 
     FmIssue *issue = fm_issue_new();
@@ -44,7 +44,7 @@ static FmIssue *read_issue(FmGitHub *github, cJSON *item)
     const char *line_end = strchr(fm_json_string(item, "body"), '\n');
     issue->text = g_strdup(line_end ? line_end + 1 : "");
     issue->finding = g_strdup(words[0]);
-    issue->stance = fm_enum_parse(stance_names, words[1]);
+    issue->stance = fm_record_parse_enum(stance_names, words[1]);
     issue->verdict = g_strdup(words[2]);
     issue->patch = g_strdup(words[3]);
     issue->category = g_strdup(words[4]);

@@ -149,7 +149,8 @@ static bool read_field(const FmField *field, void *slot, const cJSON *json, GErr
         AT(bool, slot) = cJSON_IsTrue(json);
         return cJSON_IsBool(json);
     case FM_FIELD_ENUM:
-        return (AT(int, slot) = fm_enum_parse(field->detail, cJSON_GetStringValue(json))) >= 0;
+        return (AT(int, slot) = fm_record_parse_enum(field->detail, cJSON_GetStringValue(json))) >=
+               0;
     case FM_FIELD_BYTES:
         return (AT(GBytes *, slot) = read_bytes(json)) != NULL;
     case FM_FIELD_STRUCT:

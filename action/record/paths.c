@@ -42,7 +42,7 @@ static bool matches_any(const char *globs, const char *word)
 static bool has_extension(const char *path, const char *const *extensions)
 {
     const char *dot = strrchr(path, '.');
-    return dot && fm_enum_parse(extensions, dot + 1) >= 0;
+    return dot && fm_record_parse_enum(extensions, dot + 1) >= 0;
 }
 
 bool fm_path_is_source(const char *path)
@@ -109,7 +109,7 @@ FmRole fm_path_role(const char *path)
 {
     FmRole role = fm_path_folder_role(path);
     g_autofree char *stem = fm_path_stem(path);
-    for (size_t row = 0; fm_role_is_linked(role) && row < G_N_ELEMENTS(customs); row++)
+    for (size_t row = 0; fm_path_role_is_linked(role) && row < G_N_ELEMENTS(customs); row++)
         if (matches_any(customs[row].stems, stem))
             return customs[row].role;
     return role;
@@ -124,7 +124,7 @@ FmRole fm_path_program_role(const char *path)
     return matches_any("gen[-_]* generate[-_]*", stem) ? FM_ROLE_EXAMPLE : FM_ROLE_PROGRAM;
 }
 
-bool fm_role_is_linked(FmRole role)
+bool fm_path_role_is_linked(FmRole role)
 {
     return role == FM_ROLE_LIBRARY || role == FM_ROLE_VENDORED;
 }

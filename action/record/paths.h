@@ -27,7 +27,7 @@ FmRole fm_path_role(const char *path);
 FmRole fm_path_program_role(const char *path);
 
 /* Whether code of this role is linked into every harness. */
-bool fm_role_is_linked(FmRole role);
+bool fm_path_role_is_linked(FmRole role);
 
 /* The file's name without folders and extension. */
 char *fm_path_stem(const char *path);

@@ -134,7 +134,7 @@ void fm_record_add_all(const FmRecordType *type, GPtrArray *list, const GPtrArra
         g_ptr_array_add(list, fm_record_copy(type, record));
 }
 
-int fm_enum_parse(const char *const *names, const char *name)
+int fm_record_parse_enum(const char *const *names, const char *name)
 {
     for (int index = 0; name && names[index]; index++) {
         if (g_ascii_strcasecmp(names[index], name) == 0)

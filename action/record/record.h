@@ -63,7 +63,7 @@ char *fm_record_print(const FmRecordType *type, const void *record);
 void *fm_record_parse(const FmRecordType *type, const char *text, GError **error);
 
 /* The index of `name` in the NULL-terminated `names`, in any letter case, or -1. */
-int fm_enum_parse(const char *const *names, const char *name);
+int fm_record_parse_enum(const char *const *names, const char *name);
 
 // NOLINTBEGIN(bugprone-macro-parentheses): a type cannot stand in parentheses
 

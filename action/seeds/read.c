@@ -82,7 +82,7 @@ GPtrArray *fm_sources_read(const FmProject *project, gsize total_limit)
     g_autoptr(GPtrArray) paths = fm_folder_list(project->root, true);
     gsize room = total_limit / 2;
     FM_EACH(const char, path, paths) {
-        if (fm_path_is_header(path) && fm_role_is_linked(fm_path_role(path)))
+        if (fm_path_is_header(path) && fm_path_role_is_linked(fm_path_role(path)))
             read_source(sources, project->root, path, &room);
     }
     room += total_limit / 2;

@@ -67,14 +67,14 @@ FmSourcesKind fm_sources_kind(const char *path)
     gsize folder = name - path;
     if (path[0] == '.' || strstr(path, "/.") || strstr(path, "CMakeFiles/"))
         return FM_SOURCES_OTHER;
-    bool in_tests =
-        has_word(path, folder, fixture_words) ||
-        (!fm_role_is_linked(fm_path_folder_role(path)) && !has_word(path, folder, manual_words));
+    bool in_tests = has_word(path, folder, fixture_words) ||
+                    (!fm_path_role_is_linked(fm_path_folder_role(path)) &&
+                     !has_word(path, folder, manual_words));
     if (fm_path_is_source(path) || fm_path_is_header(path)) {
         /* To a tool for source code, that is data. */
         if (in_tests && has_word(path, folder, " input inputs "))
             return FM_SOURCES_SAMPLE;
-        if (in_tests || !fm_role_is_linked(fm_path_role(path)) ||
+        if (in_tests || !fm_path_role_is_linked(fm_path_role(path)) ||
             fm_path_program_role(path) == FM_ROLE_TEST)
             return FM_SOURCES_TEST_SOURCE;
         return fm_path_is_header(path) ? FM_SOURCES_HEADER : FM_SOURCES_OTHER;

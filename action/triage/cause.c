@@ -94,8 +94,8 @@ static char *cause_in_missing_catch(const FmCrash *crash)
     FM_EACH(const FmFrame, frame, crash->stack)
         outermost = frame->owner == FM_OWNER_PROJECT ? frame : outermost;
     /* Where the stack was unwound, a function that may not throw stopped the exception. */
-    bool found_no_handler = fm_stack_has_function(crash->stack, "__cxa_throw") ||
-                            fm_stack_has_function(crash->stack, "__cxa_rethrow");
+    bool found_no_handler = fm_site_stack_has(crash->stack, "__cxa_throw") ||
+                            fm_site_stack_has(crash->stack, "__cxa_rethrow");
     return outermost && found_no_handler
                ? g_strdup_printf("catch\n%s\n%s", outermost->function,
                                  g_str_equal(outermost->function, "main") ? outermost->path : "")
@@ -156,7 +156,7 @@ static void find_bounds(FmCrash *crash, const char *statement, const GPtrArray *
     int own = fm_stack_next_own(crash->stack, 0);
     const FmFrame *callee = own > 0 && own == crash->site ? crash->stack->pdata[own - 1] : NULL;
     g_autoptr(GPtrArray) arguments =
-        callee ? fm_statement_arguments(statement, callee->function) : NULL;
+        callee ? fm_code_statement_arguments(statement, callee->function) : NULL;
     if (arguments && arguments->len > 0) {
         add_bound(crash, arguments->pdata[arguments->len - 1], heads);
         return;

@@ -46,7 +46,7 @@ static bool is_label(const char *text)
            strcmp(text + strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"), ":") == 0;
 }
 
-bool fm_statement_steers(const char *text)
+bool fm_code_statement_steers(const char *text)
 {
     return *text == '{' || *text == '}' || is_condition(text) || is_label(text) ||
            starts_with_word(text, "else") || starts_with_word(text, "do");
@@ -314,7 +314,7 @@ guint fm_code_mentions(FmCode *code, const char *path, const char *function)
     const FmStatement *all = fm_code_statements(code, path, &count);
     const char *name = fm_name_last(function);
     for (guint i = 0; i < count; i++)
-        mentions += fm_statement_find(all[i].text, name, '(') != NULL;
+        mentions += fm_code_statement_find(all[i].text, name, '(') != NULL;
     return mentions;
 }
 
@@ -336,14 +336,14 @@ bool fm_code_find_function(FmCode *code, const char *path, const char *function,
     guint count;
     const FmStatement *all = fm_code_statements(code, path, &count);
     for (guint i = 0; i < count; i++) {
-        if (fm_statement_find(all[i].text, fm_name_last(function), '(') &&
+        if (fm_code_statement_find(all[i].text, fm_name_last(function), '(') &&
             body_from(all, count, i, body))
             return true;
     }
     return false;
 }
 
-char *fm_body_digest(const FmStatement *statements, guint count)
+char *fm_code_body_digest(const FmStatement *statements, guint count)
 {
     enum {
         DIGITS = 12
@@ -360,8 +360,9 @@ bool fm_code_has_digest(FmCode *code, const char *path, const char *digest)
     const FmStatement *all = fm_code_statements(code, path, &count);
     for (guint i = 0; i < count; i++) {
         FmBody body;
-        g_autofree char *own =
-            body_from(all, count, i, &body) ? fm_body_digest(body.statements, body.count) : NULL;
+        g_autofree char *own = body_from(all, count, i, &body)
+                                   ? fm_code_body_digest(body.statements, body.count)
+                                   : NULL;
         if (g_strcmp0(own, digest) == 0)
             return true;
     }
@@ -408,7 +409,7 @@ bool fm_code_holds(FmCode *code, const char *path, const FmStatement *statements
     return false;
 }
 
-const char *fm_statement_find(const char *text, const char *word, char next)
+const char *fm_code_statement_find(const char *text, const char *word, char next)
 {
     for (const char *at = text; *word && (at = strstr(at, word)); at++) {
         if ((at == text || !is_word(at[-1])) && at[strlen(word)] == next)
@@ -417,9 +418,9 @@ const char *fm_statement_find(const char *text, const char *word, char next)
     return NULL;
 }
 
-GPtrArray *fm_statement_arguments(const char *text, const char *function)
+GPtrArray *fm_code_statement_arguments(const char *text, const char *function)
 {
-    const char *call = fm_statement_find(text, function, '(');
+    const char *call = fm_code_statement_find(text, function, '(');
     if (!call)
         return NULL;
     GPtrArray *arguments = fm_strings_new();

@@ -49,7 +49,7 @@ const char *fm_code_macro(FmCode *code, const char *path, const char *name);
 guint fm_code_mentions(FmCode *code, const char *path, const char *function);
 
 /* A short hash of the statements of a function. */
-char *fm_body_digest(const FmStatement *statements, guint count);
+char *fm_code_body_digest(const FmStatement *statements, guint count);
 
 /* Whether a file has a function with that digest. */
 bool fm_code_has_digest(FmCode *code, const char *path, const char *digest);
@@ -61,10 +61,10 @@ bool fm_code_find_function(FmCode *code, const char *path, const char *function,
 bool fm_code_holds(FmCode *code, const char *path, const FmStatement *statements, guint count);
 
 /* Whether it is a brace, a label or the head of an `if`, a loop or a `switch`. */
-bool fm_statement_steers(const char *text);
+bool fm_code_statement_steers(const char *text);
 
 /* Where `word` stands in `text` as a whole word, directly followed by `next`; or NULL. */
-const char *fm_statement_find(const char *text, const char *word, char next);
+const char *fm_code_statement_find(const char *text, const char *word, char next);
 
 /* The arguments of the first call of `function` in `text`, or NULL. */
-GPtrArray *fm_statement_arguments(const char *text, const char *function);
+GPtrArray *fm_code_statement_arguments(const char *text, const char *function);

@@ -37,10 +37,10 @@ static guint start_of_run(const FmBody *body)
 {
     guint at = body->at;
     g_autofree char *name = subscripted_name(body->statements[at].text);
-    while (name && at > 2 && !fm_statement_steers(body->statements[at].text)) {
+    while (name && at > 2 && !fm_code_statement_steers(body->statements[at].text)) {
         const char *previous = body->statements[at - 1].text;
         g_autofree char *other = subscripted_name(previous);
-        if (fm_statement_steers(previous) || g_strcmp0(name, other) != 0)
+        if (fm_code_statement_steers(previous) || g_strcmp0(name, other) != 0)
             break;
         at--;
     }
@@ -101,7 +101,7 @@ void fm_fingerprint(FmCrash *crash, FmCode *code, GBytes *input)
     FmBody body;
     if (site && fm_code_body(code, site, &body) && body.count > 1 &&
         strchr(body.statements[0].text, '('))
-        crash->function_digest = fm_body_digest(body.statements, body.count);
+        crash->function_digest = fm_code_body_digest(body.statements, body.count);
     fm_cause_describe(crash, code);
     g_free(crash->id);
     crash->id = fm_fingerprint_id(identity->str);
@@ -123,7 +123,7 @@ static bool lies_within(const FmCrash *crash, const FmCrash *other)
         g_autoptr(GPtrArray) cycle = fm_site_cycle(other->stack);
         return fm_strings_contain(cycle, site->function);
     }
-    return crash->sampled && other->sampled && fm_stack_has_function(other->stack, site->function);
+    return crash->sampled && other->sampled && fm_site_stack_has(other->stack, site->function);
 }
 
 static bool in_other_files(const FmCrash *crash, const FmCrash *other)

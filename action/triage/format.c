@@ -22,7 +22,7 @@ static bool find_printer(const char *statement, Call *call)
 {
     for (gsize i = 0; i < 2 * G_N_ELEMENTS(printers); i++) {
         g_autofree char *name = g_strconcat(i % 2 ? "v" : "", printers[i / 2].name, NULL);
-        *call = (Call){fm_statement_arguments(statement, name), printers[i / 2].format, i % 2};
+        *call = (Call){fm_code_statement_arguments(statement, name), printers[i / 2].format, i % 2};
         if (call->arguments)
             return true;
     }
@@ -50,8 +50,8 @@ static bool follow_wrapper(Call *call, const FmFrame *wrapper, const FmBody *bod
                            const char *caller)
 {
     const char *name = fm_name_last(wrapper->function);
-    g_autoptr(GPtrArray) parameters = fm_statement_arguments(body->statements[0].text, name);
-    g_autoptr(GPtrArray) arguments = fm_statement_arguments(caller, name);
+    g_autoptr(GPtrArray) parameters = fm_code_statement_arguments(body->statements[0].text, name);
+    g_autoptr(GPtrArray) arguments = fm_code_statement_arguments(caller, name);
     if (!parameters || !arguments || parameters->len < 2)
         return false;
     g_ptr_array_unref(call->arguments);

@@ -48,13 +48,13 @@ bool fm_kind_is_limit(const FmCrash *crash)
 FmVerdict fm_kind_harm(const FmCrash *crash)
 {
     g_autofree char *name = fm_kind_value(crash, "verdict");
-    return fm_enum_parse(fm_verdict_names, name);
+    return fm_record_parse_enum(fm_verdict_names, name);
 }
 
 FmLevel fm_kind_severity(const FmCrash *crash)
 {
     g_autofree char *name = fm_kind_value(crash, "severity");
-    return fm_enum_parse(fm_level_names, name);
+    return fm_record_parse_enum(fm_level_names, name);
 }
 
 bool fm_kind_is_graver(const FmCrash *crash, const FmCrash *other)

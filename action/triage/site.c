@@ -19,7 +19,7 @@ static char *inner_text(const FmBody *body)
 static bool runs_straight(const FmBody *body, guint end)
 {
     for (guint i = 2; i < end; i++) {
-        if (fm_statement_steers(body->statements[i].text))
+        if (fm_code_statement_steers(body->statements[i].text))
             return false;
     }
     return true;
@@ -29,7 +29,7 @@ static bool runs_straight(const FmBody *body, guint end)
 static bool is_reader(const FmFrame *frame, const FmBody *body, bool is_innermost G_GNUC_UNUSED)
 {
     g_autoptr(GPtrArray) parameters =
-        fm_statement_arguments(body->statements[0].text, fm_name_last(frame->function));
+        fm_code_statement_arguments(body->statements[0].text, fm_name_last(frame->function));
     g_autofree char *text = inner_text(body);
     return parameters && parameters->len == 1 && strchr(parameters->pdata[0], '*') &&
            runs_straight(body, body->count - 1) && strstr(text, "return") &&
@@ -120,7 +120,7 @@ static guint count_frames(const GPtrArray *stack, const char *function)
     return count;
 }
 
-bool fm_stack_has_function(const GPtrArray *stack, const char *function)
+bool fm_site_stack_has(const GPtrArray *stack, const char *function)
 {
     return count_frames(stack, function) > 0;
 }
@@ -204,7 +204,7 @@ int fm_site_choose(const FmCrash *crash, FmCode *code)
 static bool is_in_all(const GPtrArray *samples, const char *function)
 {
     FM_EACH(const GPtrArray, sample, samples) {
-        if (fm_stack_next_own(sample, 0) >= 0 && !fm_stack_has_function(sample, function))
+        if (fm_stack_next_own(sample, 0) >= 0 && !fm_site_stack_has(sample, function))
             return false;
     }
     return true;

@@ -21,4 +21,4 @@ bool fm_site_counts_depth(const GPtrArray *stack, FmCode *code);
  */
 void fm_site_common_stack(const GPtrArray *samples, GPtrArray *stack);
 
-bool fm_stack_has_function(const GPtrArray *stack, const char *function);
+bool fm_site_stack_has(const GPtrArray *stack, const char *function);

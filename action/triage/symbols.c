@@ -57,7 +57,7 @@ static void place(FmFrame *frame, const FmSymbols *symbols, const char *file)
     g_autofree char *clean = g_canonicalize_filename(file, "/");
     g_autofree char *harness = g_canonicalize_filename(target->harness_file, "/");
     g_autofree char *path = fm_target_relative_path(target, clean);
-    if (strcmp(clean, harness) == 0 || fm_frame_is_entry(frame) ||
+    if (strcmp(clean, harness) == 0 || fm_symbols_is_entry(frame) ||
         (path && fm_strings_contain(target->support_files, path))) {
         frame->owner = FM_OWNER_HARNESS;
         frame->path = path ? g_steal_pointer(&path) : g_path_get_basename(clean);
@@ -159,13 +159,13 @@ void fm_symbols_add_stack(const FmSymbols *symbols, const GPtrArray *addresses, 
         const GPtrArray *frames = fm_symbols_frames(symbols, address);
         FM_EACH(const FmFrame, frame, frames) {
             g_ptr_array_add(stack, fm_frame_copy(frame));
-            if (fm_frame_is_entry(frame))
+            if (fm_symbols_is_entry(frame))
                 return;
         }
     }
 }
 
-bool fm_frame_is_entry(const FmFrame *frame)
+bool fm_symbols_is_entry(const FmFrame *frame)
 {
     return g_str_has_prefix(frame->function, "LLVMFuzzer");
 }

@@ -26,4 +26,4 @@ const GPtrArray *fm_symbols_frames(const FmSymbols *symbols, const char *address
 void fm_symbols_add_stack(const FmSymbols *symbols, const GPtrArray *addresses, GPtrArray *stack);
 
 /* Whether nothing that called this frame is of interest. */
-bool fm_frame_is_entry(const FmFrame *frame);
+bool fm_symbols_is_entry(const FmFrame *frame);

@@ -27,7 +27,7 @@ static void add_frames(GString *text, const GPtrArray *frames, int *shown)
         g_string_append_printf(text, "    #%d ", *shown);
         add_place(text, frame);
         g_string_append_c(text, '\n');
-        *shown = fm_frame_is_entry(frame) ? -1 : *shown + 1;
+        *shown = fm_symbols_is_entry(frame) ? -1 : *shown + 1;
     }
 }
 

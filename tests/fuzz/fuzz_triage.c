@@ -26,7 +26,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autoptr(GArray) statements = fm_code_split(text);
     for (guint i = 0; i < statements->len; i++) {
         GPtrArray *arguments =
-            fm_statement_arguments(g_array_index(statements, FmStatement, i).text, "f");
+            fm_code_statement_arguments(g_array_index(statements, FmStatement, i).text, "f");
         g_clear_pointer(&arguments, g_ptr_array_unref);
     }
     return 0;

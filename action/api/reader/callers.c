@@ -245,7 +245,7 @@ static Value take_address(Reading *reading, CXCursor expression, CXCursor operan
         bind(reading, key, value = fresh(reading));
     CXType type = clang_getCanonicalType(clang_getCursorType(operand));
     return (Value){FM_PASSED_ADDRESS, value.variable,
-                   .type = intern(fm_clang_string(clang_getTypeSpelling(type)))};
+                   .type = intern(fm_cursor_take_string(clang_getTypeSpelling(type)))};
 }
 
 static Value assign(Reading *reading, CXCursor expression)
@@ -310,7 +310,7 @@ static Value call_library(Reading *reading, CXCursor call, CXCursor callee, GArr
             g_ascii_strtoull(value.literal, NULL, 10) + 2 == strlen(bytes) && strlen(bytes) > 4)
             value.kind = FM_PASSED_LENGTH;
         if (!value.type && (int)i >= clang_Cursor_getNumArguments(callee))
-            value.type = intern(fm_clang_string(clang_getTypeSpelling(
+            value.type = intern(fm_cursor_take_string(clang_getTypeSpelling(
                 clang_getCanonicalType(clang_getCursorType(clang_Cursor_getArgument(call, i))))));
         add_passed(raw, value);
     }

@@ -161,7 +161,7 @@ bool fm_cursor_is_beside_main_file(CXCursor cursor)
     g_autofree char *file = fm_cursor_file(cursor, NULL);
     g_autofree char *folder = g_path_get_dirname(file), *name = g_path_get_basename(folder);
     g_autofree char *path = g_build_filename(name, strrchr(file, '/'), NULL);
-    return !fm_role_is_linked(fm_path_role(path));
+    return !fm_path_role_is_linked(fm_path_role(path));
 }
 
 bool fm_cursor_is_pointer(CXCursor cursor)
@@ -193,7 +193,7 @@ CXCursor fm_cursor_variable(CXCursor expression)
     return is_variable ? named : clang_getNullCursor();
 }
 
-char *fm_clang_string(CXString string)
+char *fm_cursor_take_string(CXString string)
 {
     const char *text = clang_getCString(string);
     char *copy = g_strdup(text ? text : "");
@@ -203,7 +203,7 @@ char *fm_clang_string(CXString string)
 
 char *fm_cursor_name(CXCursor cursor)
 {
-    return fm_clang_string(clang_getCursorSpelling(cursor));
+    return fm_cursor_take_string(clang_getCursorSpelling(cursor));
 }
 
 char *fm_cursor_qualified_name(CXCursor cursor)
@@ -229,7 +229,7 @@ char *fm_cursor_file(CXCursor cursor, int *line)
     clang_getExpansionLocation(clang_getCursorLocation(cursor), &file, &number, NULL, NULL);
     if (line)
         *line = (int)number;
-    g_autofree char *name = fm_clang_string(clang_getFileName(file));
+    g_autofree char *name = fm_cursor_take_string(clang_getFileName(file));
     return g_canonicalize_filename(name, "/");
 }
 
@@ -300,7 +300,8 @@ static char *first_token(CXCursor expression)
     CXToken *tokens = NULL;
     unsigned count = 0;
     clang_tokenize(unit, clang_getRange(start, start), &tokens, &count);
-    char *text = count ? fm_clang_string(clang_getTokenSpelling(unit, tokens[0])) : g_strdup("");
+    char *text =
+        count ? fm_cursor_take_string(clang_getTokenSpelling(unit, tokens[0])) : g_strdup("");
     clang_disposeTokens(unit, tokens, count);
     return text;
 }

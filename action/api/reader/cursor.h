@@ -52,7 +52,7 @@ bool fm_cursor_is_null_pointer(CXCursor expression);
 /* The variable, parameter or field that an expression names, or the null cursor. */
 CXCursor fm_cursor_variable(CXCursor expression);
 
-char *fm_clang_string(CXString string);
+char *fm_cursor_take_string(CXString string);
 char *fm_cursor_name(CXCursor cursor);
 char *fm_cursor_qualified_name(CXCursor cursor);
 char *fm_cursor_file(CXCursor cursor, int *line);

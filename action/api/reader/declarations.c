@@ -9,7 +9,7 @@ char *fm_declaration_comment(CXCursor declaration)
     enum {
         LONGEST = 1200
     };
-    g_autofree char *text = fm_clang_string(clang_Cursor_getRawCommentText(declaration));
+    g_autofree char *text = fm_cursor_take_string(clang_Cursor_getRawCommentText(declaration));
     return *text ? fm_text_clip(text, LONGEST) : NULL;
 }
 
@@ -32,7 +32,7 @@ FmParameter *fm_declaration_parameter(CXCursor declaration, FmLanguage language)
 
 static bool has_cxx_linkage(CXCursor function)
 {
-    g_autofree char *symbol = fm_clang_string(clang_Cursor_getMangling(function));
+    g_autofree char *symbol = fm_cursor_take_string(clang_Cursor_getMangling(function));
     return g_str_has_prefix(symbol, "_Z");
 }
 
@@ -41,10 +41,10 @@ static char *signature_of(CXCursor declaration, const FmApiFunction *function)
     GString *text = g_string_new(NULL);
     if (function->kind != FM_CALL_CONSTRUCTOR) {
         g_autofree char *result =
-            fm_clang_string(clang_getTypeSpelling(clang_getCursorResultType(declaration)));
+            fm_cursor_take_string(clang_getTypeSpelling(clang_getCursorResultType(declaration)));
         g_string_printf(text, "%s%s", result, g_str_has_suffix(result, "*") ? "" : " ");
     }
-    g_autofree char *display = fm_clang_string(clang_getCursorDisplayName(declaration));
+    g_autofree char *display = fm_cursor_take_string(clang_getCursorDisplayName(declaration));
     const char *parameters = strchr(display, '(');
     g_string_append_printf(text, "%s%s%s", function->name, parameters ? parameters : "()",
                            function->is_const ? " const" : "");

@@ -43,7 +43,7 @@ static FmBodyFacts *body_for(FmFacts *facts, const char *key)
 
 FmBodyFacts *fm_facts_body(FmFacts *facts, CXCursor function)
 {
-    g_autofree char *key = fm_clang_string(clang_getCursorUSR(function));
+    g_autofree char *key = fm_cursor_take_string(clang_getCursorUSR(function));
     return body_for(facts, key);
 }
 
@@ -52,7 +52,7 @@ FmBodyFacts *fm_facts_dispatch(FmFacts *facts, CXType function_type)
     CXType type = clang_getCanonicalType(function_type);
     if (type.kind == CXType_Pointer)
         type = clang_getPointeeType(type);
-    g_autofree char *key = fm_clang_string(clang_getTypeSpelling(type));
+    g_autofree char *key = fm_cursor_take_string(clang_getTypeSpelling(type));
     FmBodyFacts *body = body_for(facts, key);
     body->is_dispatch = true;
     return body;
@@ -88,7 +88,7 @@ FmSlotFacts *fm_facts_inside(FmFacts *facts, FmSlotFacts *slot)
 
 FmSlotFacts *fm_facts_field(FmFacts *facts, CXCursor field)
 {
-    g_autofree char *key = fm_clang_string(clang_getCursorUSR(field));
+    g_autofree char *key = fm_cursor_take_string(clang_getCursorUSR(field));
     FmSlotFacts *slot = g_hash_table_lookup(facts->fields, key);
     if (!slot) {
         slot = fm_facts_local(facts);

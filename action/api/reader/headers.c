@@ -44,7 +44,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Attempt, attempt_clear)
 
 static char *file_name(CXFile file)
 {
-    g_autofree char *name = fm_clang_string(clang_getFileName(file));
+    g_autofree char *name = fm_cursor_take_string(clang_getFileName(file));
     return g_canonicalize_filename(name, "/");
 }
 
@@ -120,7 +120,7 @@ static void add_function(Attempt *attempt, CXCursor cursor, const char *root)
         !g_hash_table_add(reader->known, g_strdup_printf("%p", (void *)body)))
         return;
     FmApiFunction *function = fm_declaration_function(cursor, attempt->language);
-    g_autofree char *symbol = fm_clang_string(clang_Cursor_getMangling(cursor));
+    g_autofree char *symbol = fm_cursor_take_string(clang_Cursor_getMangling(cursor));
     function->header = g_strdup(root);
     function->is_linkable =
         g_hash_table_contains(reader->exported, symbol) ||
@@ -192,8 +192,8 @@ static bool names_missing_object(const Reader *reader, CXCursor macro)
     clang_tokenize(unit, clang_getCursorExtent(macro), &tokens, &count);
     bool is_missing = false;
     if (count == 5) {
-        g_autofree char *sign = fm_clang_string(clang_getTokenSpelling(unit, tokens[2]));
-        g_autofree char *name = fm_clang_string(clang_getTokenSpelling(unit, tokens[3]));
+        g_autofree char *sign = fm_cursor_take_string(clang_getTokenSpelling(unit, tokens[2]));
+        g_autofree char *name = fm_cursor_take_string(clang_getTokenSpelling(unit, tokens[3]));
         is_missing = g_str_equal(sign, "&") && !g_hash_table_contains(reader->exported, name);
     }
     clang_disposeTokens(unit, tokens, count);

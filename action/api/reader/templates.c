@@ -35,7 +35,7 @@ static bool has_default(CXCursor parameter)
     clang_tokenize(unit, clang_getCursorExtent(parameter), &tokens, &count);
     bool found = false;
     for (unsigned i = 0; i < count; i++) {
-        g_autofree char *text = fm_clang_string(clang_getTokenSpelling(unit, tokens[i]));
+        g_autofree char *text = fm_cursor_take_string(clang_getTokenSpelling(unit, tokens[i]));
         found |= g_str_equal(text, "=");
     }
     clang_disposeTokens(unit, tokens, count);
@@ -68,7 +68,7 @@ static Shape shape_of(CXCursor declaration)
 static FmParameter *describe(CXCursor argument, bool is_first)
 {
     g_autofree char *spelling =
-        fm_clang_string(clang_getTypeSpelling(clang_getCursorType(argument)));
+        fm_cursor_take_string(clang_getTypeSpelling(clang_getCursorType(argument)));
     const char *pattern = is_first ? "^(const )?(\\S*::)?(ch|char\\w*) \\*$" : "^(std::)?size_t$";
     if (!g_regex_match_simple(pattern, spelling, G_REGEX_CASELESS | G_REGEX_RAW, 0))
         return NULL;

@@ -26,7 +26,7 @@ static char *without(char *text, const char *prefix)
 char *fm_type_name_of(CXCursor declaration)
 {
     CXType type = clang_getCanonicalType(clang_getCursorType(declaration));
-    char *name = fm_clang_string(clang_getTypeSpelling(type));
+    char *name = fm_cursor_take_string(clang_getTypeSpelling(type));
     return without(without(without(name, "struct "), "union "), "enum ");
 }
 
@@ -70,7 +70,7 @@ static char *handle_name(CXType type)
     do {
         if (type.kind == CXType_Typedef) {
             g_free(name);
-            name = fm_clang_string(clang_getTypedefName(type));
+            name = fm_cursor_take_string(clang_getTypedefName(type));
         }
     } while (desugar(&type));
     return name;
@@ -158,7 +158,7 @@ void fm_type_describe(FmType *type, CXType source, bool plain)
 {
     if (plain)
         source = clang_getCanonicalType(source);
-    type->spelling = fm_clang_string(clang_getTypeSpelling(source));
+    type->spelling = fm_cursor_take_string(clang_getTypeSpelling(source));
     type->is_reference = is_reference(clang_getCanonicalType(source));
     CXType base = type->is_reference ? inner_type(source) : source;
     CXType target = base;
@@ -176,8 +176,8 @@ void fm_type_describe(FmType *type, CXType source, bool plain)
     }
     /* A struct that only a typedef names cannot be written with "struct". */
     g_autofree char *canonical_name =
-        fm_clang_string(clang_getTypeSpelling(clang_getCanonicalType(target)));
-    type->target = fm_clang_string(clang_getTypeSpelling(target));
+        fm_cursor_take_string(clang_getTypeSpelling(clang_getCanonicalType(target)));
+    type->target = fm_cursor_take_string(clang_getTypeSpelling(target));
     if (strstr(type->target, "struct ") && !strstr(canonical_name, "struct "))
         fm_text_set(&type->target, canonical_name);
     if (!strchr(type->target, '*'))

@@ -19,7 +19,7 @@ static const char *const standard_headers[] = {
 static bool has_folder(const GPtrArray *flags, const char *folder)
 {
     FM_EACH(const char, flag, flags)
-        if (g_strcmp0(fm_flag_include_folder(flag), folder) == 0)
+        if (g_strcmp0(fm_invocation_include_folder(flag), folder) == 0)
             return true;
     return false;
 }
@@ -61,7 +61,7 @@ GPtrArray *fm_headers_guess_flags(const FmPlan *plan, const FmLayout *layout)
     add_folder(flags, layout, root);
     FM_EACH(const FmEntry, entry, plan->entries) {
         if (!is_candidate(plan, entry->path) || flags->len >= MOST_GUESSED_FOLDERS ||
-            !fm_role_is_linked(fm_path_folder_role(entry->path)) ||
+            !fm_path_role_is_linked(fm_path_folder_role(entry->path)) ||
             fm_scan_has("(?i)(^|/)(win(32|64|dows)?|msvc\\w*)/", entry->path))
             continue;
         g_autofree char *file = fm_layout_name(layout, entry->path);
@@ -196,7 +196,7 @@ static void take_flags(FmPlan *plan)
             fm_strings_add_once(flags, flag);
     FM_EACH(const FmUnit, unit, plan->library) {
         FM_EACH(const char, flag, unit->flags) {
-            const char *folder = fm_flag_include_folder(flag);
+            const char *folder = fm_invocation_include_folder(flag);
             if (folder && !has_folder(flags, folder))
                 fm_strings_add(flags, flag, NULL);
         }

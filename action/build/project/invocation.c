@@ -125,7 +125,7 @@ static void take_input(Reader *reader, const char *word)
         FmUnit *unit = fm_unit_new();
         unit->file = file;
         unit->directory = g_strdup(reader->call->directory);
-        int chosen = fm_enum_parse(fm_language_names, reader->language);
+        int chosen = fm_record_parse_enum(fm_language_names, reader->language);
         unit->language = chosen >= 0 ? (FmLanguage)chosen
                          : reader->call->tool == FM_TOOL_CXX && !fm_path_is_assembly(word)
                              ? FM_LANGUAGE_CXX
@@ -235,12 +235,12 @@ static const char *value_of(const char *flag, ValueKind kind)
     return option && option->kind == kind ? flag + strlen(option->name) : NULL;
 }
 
-const char *fm_flag_include_folder(const char *flag)
+const char *fm_invocation_include_folder(const char *flag)
 {
     return value_of(flag, VALUE_FOLDER);
 }
 
-const char *fm_flag_included_header(const char *flag)
+const char *fm_invocation_included_header(const char *flag)
 {
     return value_of(flag, VALUE_HEADER);
 }

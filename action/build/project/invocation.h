@@ -52,7 +52,7 @@ FM_DECLARE_RECORD(FmInvocation, fm_invocation)
 FmInvocation *fm_invocation_read(const FmCall *call);
 
 /* The folder that a flag adds to the search for headers, or NULL. */
-const char *fm_flag_include_folder(const char *flag);
+const char *fm_invocation_include_folder(const char *flag);
 
 /* The header that a flag includes before the source, or NULL. */
-const char *fm_flag_included_header(const char *flag);
+const char *fm_invocation_included_header(const char *flag);

@@ -12,7 +12,8 @@ static void resolve_flags(FmUnit *unit, const FmLayout *layout)
 {
     for (guint i = 0; i < unit->flags->len; i++) {
         const char *flag = unit->flags->pdata[i];
-        const char *path = fm_flag_include_folder(flag) ?: fm_flag_included_header(flag);
+        const char *path =
+            fm_invocation_include_folder(flag) ?: fm_invocation_included_header(flag);
         g_autofree char *file = path ? g_canonicalize_filename(path, unit->directory) : NULL;
         g_autofree char *real = file ? fm_layout_resolve(layout, file) : NULL;
         g_autofree char *resolved =
@@ -43,7 +44,7 @@ static bool is_product_library(const FmProduct *product)
 {
     guint linked = 0;
     FM_EACH(const FmCompilation, member, product->members)
-        linked += fm_role_is_linked(member->unit->role);
+        linked += fm_path_role_is_linked(member->unit->role);
     return product->is_library && linked > 0 && 2 * linked >= product->members->len;
 }
 
@@ -101,7 +102,7 @@ bool fm_roles_assign(FmTrace *trace, FmPlan *plan, const FmLayout *layout)
         if (!is_product_library(product))
             continue;
         FM_EACH(FmCompilation, member, product->members) {
-            if (!fm_role_is_linked(member->unit->role))
+            if (!fm_path_role_is_linked(member->unit->role))
                 member->unit->role = FM_ROLE_LIBRARY;
             has_own_library |= member->unit->role == FM_ROLE_LIBRARY;
             g_hash_table_add(members, member);
@@ -109,7 +110,7 @@ bool fm_roles_assign(FmTrace *trace, FmPlan *plan, const FmLayout *layout)
     }
     /* With no library of its own, a project's library is all of its programs but their mains. */
     FM_EACH(FmCompilation, compilation, trace->compilations)
-        if (has_own_library && fm_role_is_linked(compilation->unit->role) &&
+        if (has_own_library && fm_path_role_is_linked(compilation->unit->role) &&
             !g_hash_table_contains(members, compilation))
             compilation->unit->role = defines_entry(layout, compilation->unit->file)
                                           ? FM_ROLE_HARNESS
@@ -128,7 +129,7 @@ FmRoleTally fm_roles_tally(const FmTrace *trace)
     FM_EACH(const FmCompilation, compilation, trace->compilations) {
         FmRole role = compilation->unit->role;
         tally.deferred += compilation->end == FM_CALL_DEFERRED;
-        if (!fm_role_is_linked(role) && role != FM_ROLE_PROGRAM)
+        if (!fm_path_role_is_linked(role) && role != FM_ROLE_PROGRAM)
             continue;
         bool in_library = g_hash_table_contains(archived, compilation);
         tally.wanted++;
@@ -181,7 +182,7 @@ bool fm_roles_add_bare(FmTrace *trace, const FmPlan *plan, const FmLayout *layou
     g_autoptr(GString) definitions = g_string_new(NULL);
     FM_EACH(const FmEntry, entry, plan->entries) {
         FmRole role = fm_path_role(entry->path);
-        if (!entry->digest || entry->link || !fm_role_is_linked(role) ||
+        if (!entry->digest || entry->link || !fm_path_role_is_linked(role) ||
             (*plan->folder && !fm_path_below(plan->folder, entry->path)) ||
             fm_path_is_retired(entry->path))
             continue;

@@ -56,7 +56,7 @@ static void add_flags(FmUnit *unit, const FmBuild *build, const FmHarness *harne
     if (model && model->language == unit->language)
         fm_strings_add_all(unit->flags, model->flags);
     FM_EACH(const char, flag, project->flags)
-        if (!model || model->language != unit->language || fm_flag_include_folder(flag))
+        if (!model || model->language != unit->language || fm_invocation_include_folder(flag))
             fm_strings_add_once(unit->flags, flag);
     if (harness->origin != FM_ORIGIN_PROJECT) {
         /* Errors in newer compilers, and never what the harness's author meant. */
@@ -165,7 +165,7 @@ static const FmUnit *find_definition(const FmBuild *build, const FmHarness *harn
     bool may_use_tests =
         harness->origin == FM_ORIGIN_PROJECT || harness->origin == FM_ORIGIN_PROGRAM;
     FM_EACH(const FmUnit, unit, build->plan->project->units) {
-        if (fm_role_is_linked(unit->role) || g_strcmp0(unit->path, near) == 0 ||
+        if (fm_path_role_is_linked(unit->role) || g_strcmp0(unit->path, near) == 0 ||
             (!may_use_tests && unit->role != FM_ROLE_PROGRAM) ||
             (best &&
              shared_length(unit->path ?: "", near) <= shared_length(best->path ?: "", near)))

@@ -158,7 +158,8 @@ static void add_harnesses_of(const FmBuild *build, GPtrArray *harnesses, const F
 {
     g_autoptr(GBytes) content = fm_layout_read(build->layout, unit->file);
     const char *text = content ? g_bytes_get_data(content, NULL) : NULL;
-    if (!text || fm_role_is_linked(unit->role) || (unit->path && fm_path_is_vendored(unit->path)) ||
+    if (!text || fm_path_role_is_linked(unit->role) ||
+        (unit->path && fm_path_is_vendored(unit->path)) ||
         !fm_roles_may_be_harness(build->plan, build->layout, unit->file))
         return;
     g_autofree char *code = fm_scan_code(text);

@@ -248,7 +248,7 @@ static FmTarget *describe_target(const FmBuild *build, const FmHarness *harness,
     target->checkout = g_strdup(build->options.source);
     g_autoptr(GHashTable) product = g_hash_table_new(g_str_hash, g_str_equal);
     FM_EACH(const FmUnit, unit, build->plan->project->units)
-        if ((fm_role_is_linked(unit->role) || unit->role == FM_ROLE_PROGRAM) &&
+        if ((fm_path_role_is_linked(unit->role) || unit->role == FM_ROLE_PROGRAM) &&
             g_hash_table_add(product, unit->file))
             fm_strings_add(target->sources, unit->file, NULL);
     /* A source that a test compiles again is still the product's. */

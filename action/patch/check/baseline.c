@@ -54,13 +54,13 @@ void fm_baseline_free(FmBaseline *baseline)
     g_free(baseline);
 }
 
-bool fm_out_of_time(GError **error)
+bool fm_baseline_out_of_time(GError **error)
 {
     return fm_fail(error, FM_ERROR_TIMEOUT, "the time ran out");
 }
 
-GPtrArray *fm_examine_one(FmExaminer *examiner, GBytes *input, double timeout, FmDeadline deadline,
-                          GError **error)
+GPtrArray *fm_baseline_examine_one(FmExaminer *examiner, GBytes *input, double timeout,
+                                   FmDeadline deadline, GError **error)
 {
     g_autoptr(GPtrArray) inputs = g_ptr_array_new();
     g_ptr_array_add(inputs, input);
@@ -70,18 +70,19 @@ GPtrArray *fm_examine_one(FmExaminer *examiner, GBytes *input, double timeout, F
     const FmExamined *examined = g_ptr_array_index(results, 0);
     if (examined->end != FM_REPLAY_NOT_RUN)
         return g_ptr_array_ref(examined->crashes);
-    fm_out_of_time(error);
+    fm_baseline_out_of_time(error);
     return NULL;
 }
 
-GPtrArray *fm_replay_all(const FmTarget *target, const GPtrArray *inputs,
-                         const FmReplayOptions *options, FmDeadline deadline, GError **error)
+GPtrArray *fm_baseline_replay_all(const FmTarget *target, const GPtrArray *inputs,
+                                  const FmReplayOptions *options, FmDeadline deadline,
+                                  GError **error)
 {
     g_autoptr(GPtrArray) replays = fm_replay_inputs(target, inputs, options, deadline, error);
     for (guint at = 0; replays && at < replays->len; at++) {
         const FmReplay *replay = g_ptr_array_index(replays, at);
         if (replay->end == FM_REPLAY_NOT_RUN) {
-            fm_out_of_time(error);
+            fm_baseline_out_of_time(error);
             return NULL;
         }
     }
@@ -98,7 +99,8 @@ bool fm_baseline_reproduce(FmBaseline *baseline, FmDeadline deadline, GError **e
     if (!target)
         return false;
     g_autoptr(FmExaminer) examiner = fm_examiner_new(target);
-    g_autoptr(GPtrArray) crashes = fm_examine_one(examiner, finding->input, 0, deadline, error);
+    g_autoptr(GPtrArray) crashes =
+        fm_baseline_examine_one(examiner, finding->input, 0, deadline, error);
     if (!crashes)
         return false;
     const FmCrash *own = NULL;
@@ -138,7 +140,7 @@ FmBurst *fm_baseline_fuzz(const FmBaseline *baseline, FmBuild *build, const FmBu
         if (!burst || burst->executions > 0 || burst->crashes->len > 0 || stretch > 3)
             return g_steal_pointer(&burst);
     }
-    fm_out_of_time(error);
+    fm_baseline_out_of_time(error);
     return NULL;
 }
 
@@ -193,7 +195,7 @@ bool fm_baseline_find_clean(FmBaseline *baseline, FmDeadline deadline, GError **
 
     FmReplayOptions options = {.together = true, .timeout = baseline->timeout / SLOWDOWN};
     g_autoptr(GPtrArray) replays =
-        fm_replay_all(baseline->target, inputs, &options, deadline, error);
+        fm_baseline_replay_all(baseline->target, inputs, &options, deadline, error);
     if (!replays)
         return false;
     g_autoptr(GHashTable) seen = g_hash_table_new(g_bytes_hash, g_bytes_equal);

@@ -44,12 +44,13 @@ FmBurst *fm_baseline_fuzz(const FmBaseline *baseline, FmBuild *build, const FmBu
                           FmDeadline deadline, GError **error);
 
 /* The FmCrash of one input, the gravest first. */
-GPtrArray *fm_examine_one(FmExaminer *examiner, GBytes *input, double timeout, FmDeadline deadline,
-                          GError **error);
+GPtrArray *fm_baseline_examine_one(FmExaminer *examiner, GBytes *input, double timeout,
+                                   FmDeadline deadline, GError **error);
 
 /* As fm_replay_inputs, but an input that the deadline left out is FM_ERROR_TIMEOUT. */
-GPtrArray *fm_replay_all(const FmTarget *target, const GPtrArray *inputs,
-                         const FmReplayOptions *options, FmDeadline deadline, GError **error);
+GPtrArray *fm_baseline_replay_all(const FmTarget *target, const GPtrArray *inputs,
+                                  const FmReplayOptions *options, FmDeadline deadline,
+                                  GError **error);
 
 /* Sets FM_ERROR_TIMEOUT and returns false. */
-bool fm_out_of_time(GError **error);
+bool fm_baseline_out_of_time(GError **error);

@@ -47,7 +47,7 @@ static FmCoverage *measure(const FmTrial *trial, FmBuild *build, const GPtrArray
     g_autoptr(FmCoverage) coverage = fm_coverage_measure(target, paths, deadline, error);
     /* What the deadline cut short would pass for lost lines. */
     if (coverage && fm_deadline_passed(deadline)) {
-        fm_out_of_time(error);
+        fm_baseline_out_of_time(error);
         return NULL;
     }
     return g_steal_pointer(&coverage);

@@ -112,7 +112,7 @@ static bool look_behind(FmTrial *trial, GBytes *input, const FmCrash *after, FmD
     g_autoptr(GBytes) smaller = fm_examiner_minimise(
         trial->examiner, after, input, MIN(deadline, fm_deadline_in(MINIMISE_SECONDS)));
     g_autoptr(GPtrArray) crashes =
-        fm_examine_one(baseline->examiner, smaller, baseline->timeout, deadline, error);
+        fm_baseline_examine_one(baseline->examiner, smaller, baseline->timeout, deadline, error);
     if (crashes)
         learn(baseline, crashes);
     return crashes != NULL;
@@ -164,7 +164,7 @@ static bool judge_all(FmTrial *trial, const GPtrArray *failing, FmRegressions *b
     for (guint at = 0; at < failing->len; at++) {
         const FmExamined *before = befores->pdata[at], *after = afters->pdata[at];
         if (before->end == FM_REPLAY_NOT_RUN || after->end == FM_REPLAY_NOT_RUN)
-            return fm_out_of_time(error);
+            return fm_baseline_out_of_time(error);
         FM_EACH(const FmCrash, crash, after->crashes) {
             const char *how = NULL;
             if (!judge(trial, failing->pdata[at], before, crash, &how, deadline, error))
@@ -234,7 +234,7 @@ bool fm_regressions_replay(FmTrial *trial, const GPtrArray *inputs, bool leaks,
     guint next = 0, count = FIRST_BATCH, most_excused = blame->excused + MOST_EXCUSED;
     while (next < inputs->len && !blame->complaint && blame->excused < most_excused) {
         if (fm_deadline_passed(deadline))
-            return fm_out_of_time(error);
+            return fm_baseline_out_of_time(error);
         guint first = next;
         g_autoptr(GPtrArray) failing =
             find_failing(trial, inputs, &next, count, leaks, blame, deadline, error);

@@ -51,7 +51,7 @@ static GPtrArray *observe(const FmTrial *trial, const FmTarget *target, const GP
 {
     FmReplayOptions options = {
         .together = true, .keep_output = true, .timeout = trial->baseline->timeout};
-    return fm_replay_all(target, inputs, &options, deadline, error);
+    return fm_baseline_replay_all(target, inputs, &options, deadline, error);
 }
 
 static bool differs(const FmReplay *before, const FmReplay *after)

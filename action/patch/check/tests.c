@@ -43,13 +43,13 @@ bool fm_check_tests(FmTrial *trial, FmCheck *check, FmDeadline deadline, GError 
     bool cut_short = !after->ran && fm_deadline_passed(stop);
     double allowed = fm_seconds_since(start);
     if (cut_short && allowed < HANG_LEAST_SECONDS)
-        return fm_out_of_time(error);
+        return fm_baseline_out_of_time(error);
     stop = cut_short ? MIN(deadline, fm_deadline_in(allowed / HANG_FACTOR)) : deadline;
     g_autoptr(FmTestResult) before = fm_build_test(baseline->build, command, stop, error);
     if (!before)
         return false;
     if (!before->ran && (cut_short || fm_deadline_passed(stop)))
-        return fm_out_of_time(error);
+        return fm_baseline_out_of_time(error);
     if (!before->ran)
         return fm_check_conclude(check, FM_CHECK_NOT_RUN,
                                  "No tests were found that run without the patch. Name them with "

@@ -29,7 +29,7 @@ const FmNode *fm_capacity_allocated(const FmSite *site, const FmNode *node)
 {
     if (node->kind == FM_NODE_NEW)
         return strchr(fm_site_text(site, node), '[') ? fm_node_child(node, -1) : NULL;
-    if (node->kind != FM_NODE_CALL || !fm_name_matches(node->name, "alloc"))
+    if (node->kind != FM_NODE_CALL || !fm_site_name_matches(node->name, "alloc"))
         return NULL;
     for (guint at = 1; at < node->children->len; at++) {
         const FmNode *size = fm_node_child(node, at);
@@ -61,8 +61,8 @@ static void add_array(Search *search, const FmNode *array)
 {
     const char *bytes =
         fm_site_printf(search->site, "sizeof(%s)", fm_site_text(search->site, array));
-    bool named =
-        array->element_size > 1 && array->bound && fm_name_matches(array->bound, "^[a-z_]\\w*$");
+    bool named = array->element_size > 1 && array->bound &&
+                 fm_site_name_matches(array->bound, "^[a-z_]\\w*$");
     add(search, array, named ? array->bound : NULL, bytes, 0);
 }
 
@@ -72,7 +72,7 @@ static void add_parameters(Search *search, const FmNode *pointer)
     FM_EACH(const FmNode, parameter, search->site->function->children) {
         bool follows = previous && g_str_equal(previous->name, pointer->name);
         if (parameter->kind == FM_NODE_PARAMETER && fm_node_is_integer(parameter) &&
-            fm_name_matches(parameter->name, SIZE_WORDS "|" CAPACITY_WORDS))
+            fm_site_name_matches(parameter->name, SIZE_WORDS "|" CAPACITY_WORDS))
             add(search, pointer, parameter->name, NULL, follows ? 0 : 3);
         previous = parameter;
     }
@@ -97,7 +97,7 @@ static bool is_named_for(const char *field, const char *buffer)
     for (char **word = words; *word; word++) {
         if (g_strv_contains((const char *const *)buffer_words, *word))
             shares = true;
-        else if (fm_name_matches(*word, SIZE_WORDS "|" CAPACITY_WORDS))
+        else if (fm_site_name_matches(*word, SIZE_WORDS "|" CAPACITY_WORDS))
             measures = true;
         else
             return false;
@@ -115,8 +115,8 @@ static void add_fields(Search *search, const FmNode *member)
     FM_EACH(const char, field, member->integer_fields) {
         if (has_own && !is_named_for(field, member->name))
             continue;
-        bool is_capacity = fm_name_matches(field, CAPACITY_WORDS);
-        if (is_capacity || fm_name_matches(field, SIZE_WORDS))
+        bool is_capacity = fm_site_name_matches(field, CAPACITY_WORDS);
+        if (is_capacity || fm_site_name_matches(field, SIZE_WORDS))
             add(search, member, sibling(search->site, member, field), NULL,
                 is_capacity == writes ? 1 : 2);
     }

@@ -53,7 +53,7 @@ char *fm_edit_result(const FmEdit *edit)
             continue;
         g_autoptr(GString) text = g_string_new(replacement->text);
         g_string_replace(text, "\r\n", "\n", 0);
-        g_string_replace(text, "\n", fm_line_ending(original), 0);
+        g_string_replace(text, "\n", fm_change_line_ending(original), 0);
         g_string_append_len(result, original + done, replacement->start - done);
         g_string_append(result, text->str);
         done = replacement->end;
@@ -129,7 +129,7 @@ static int end_with_comment(const FmSite *site, int end)
 {
     int length = strcspn(site->text + end, "\r\n");
     const char *rest = fm_site_printf(site, "%.*s", length, site->text + end);
-    return fm_name_matches(rest, "^\\s*(//.*|/\\*.*\\*/\\s*)?$") ? end + length : end;
+    return fm_site_name_matches(rest, "^\\s*(//.*|/\\*.*\\*/\\s*)?$") ? end + length : end;
 }
 
 /* The comments above a statement stay with it. */
@@ -138,7 +138,7 @@ static int start_with_comments(const FmSite *site, int start)
     while (start > 0) {
         int above = line_start(site, start - 1);
         const char *line = fm_site_printf(site, "%.*s", start - above, site->text + above);
-        if (!fm_name_matches(line, "^\\s*(//.*|/\\*.*\\*/)\\s*$"))
+        if (!fm_site_name_matches(line, "^\\s*(//.*|/\\*.*\\*/)\\s*$"))
             break;
         start = above;
     }

@@ -23,7 +23,7 @@ static GPtrArray *find_releases(const FmSite *site)
     g_ptr_array_extend_and_steal(nodes, fm_node_find(site->function, FM_NODE_DELETE));
     GPtrArray *releases = g_ptr_array_new();
     FM_EACH(FmNode, node, nodes) {
-        if (fm_statement_of(node) == node && fm_site_released(site, node))
+        if (fm_site_statement_of(node) == node && fm_site_released(site, node))
             g_ptr_array_add(releases, node);
     }
     return releases;
@@ -71,9 +71,9 @@ const char *fm_exits_release(const FmSite *site, const char *holder, const FmNod
     if (value->kind != FM_NODE_CALL || value->value != FM_HOLDS_POINTER)
         return NULL;
     const char *function = NULL;
-    if (fm_name_matches(value->name, "^x?(malloc|calloc|strn?dup)$"))
+    if (fm_site_name_matches(value->name, "^x?(malloc|calloc|strn?dup)$"))
         function = "free";
-    else if (fm_name_matches(value->name, "_(new|create|alloc|open)$"))
+    else if (fm_site_name_matches(value->name, "_(new|create|alloc|open)$"))
         function = matching_destructor(site, value->name);
     return function ? fm_site_printf(site, "%s(%s);", function, holder) : NULL;
 }
@@ -121,7 +121,7 @@ static const char *cleanup_before(const FmSite *site, const FmNode *statement)
 static bool is_constant_result(const FmSite *site, const FmNode *value)
 {
     return !value || value->is_constant ||
-           fm_name_matches(fm_site_text(site, value), "^\\(?(NULL|nullptr|0)\\)?$");
+           fm_site_name_matches(fm_site_text(site, value), "^\\(?(NULL|nullptr|0)\\)?$");
 }
 
 /* The function's last return is its success, unless a label leads to it. */
@@ -134,7 +134,8 @@ static bool is_success(const FmSite *site, const FmNode *leave)
     }
     const char *text = fm_site_text(site, leave);
     return last && leave->children->len > 0 && site->function->value != FM_HOLDS_POINTER &&
-           g_str_equal(fm_site_text(site, last), text) && !fm_name_matches(text, hints[1].pattern);
+           g_str_equal(fm_site_text(site, last), text) &&
+           !fm_site_name_matches(text, hints[1].pattern);
 }
 
 /* An exit of the function's own, with the status that its branch sets before it, or NULL. */
@@ -142,7 +143,7 @@ static const char *exit_text(const FmSite *site, const FmNode *leave)
 {
     const FmNode *branch = leave->parent->kind == FM_NODE_BLOCK ? leave->parent : leave;
     if ((branch->parent->kind != FM_NODE_IF && branch->parent->kind != FM_NODE_LABEL) ||
-        !fm_name_matches(fm_site_text(site, leave), "^(return|goto)\\b") ||
+        !fm_site_name_matches(fm_site_text(site, leave), "^(return|goto)\\b") ||
         (leave->kind == FM_NODE_RETURN &&
          (!is_constant_result(site, fm_node_child(leave, 0)) || is_success(site, leave))))
         return NULL;
@@ -159,7 +160,7 @@ static int score_of(const char *text)
 {
     int score = 0;
     for (size_t row = 0; row < G_N_ELEMENTS(hints); row++)
-        score += fm_name_matches(text, hints[row].pattern) ? hints[row].score : 0;
+        score += fm_site_name_matches(text, hints[row].pattern) ? hints[row].score : 0;
     return score;
 }
 
@@ -194,7 +195,7 @@ static const char *exit_by_type(const FmSite *site)
     case FM_HOLDS_BOOL:
         return "return false;";
     case FM_HOLDS_SIGNED:
-        return fm_name_matches(site->function->type, "bool") ? "return 0;" : "return -1;";
+        return fm_site_name_matches(site->function->type, "bool") ? "return 0;" : "return -1;";
     case FM_HOLDS_UNSIGNED:
         return "return 0;";
     case FM_HOLDS_POINTER:

@@ -49,7 +49,7 @@ void fm_repair_offer(FmRepair *repair, const FmEdit *edit, int doubt, const char
 void fm_repair_offer_guard(FmRepair *repair, const FmSite *site, const FmNode *node,
                            const char *condition, int doubt, const char *purpose)
 {
-    const FmNode *statement = fm_statement_of(node);
+    const FmNode *statement = fm_site_statement_of(node);
     if (!statement)
         return;
     g_autoptr(GPtrArray) exits = fm_exits_before(site, statement);

@@ -50,7 +50,7 @@ static int compare_rank(const void *one, const void *other)
 bool fm_rules_apply(const FmCrash *crash)
 {
     for (size_t row = 0; row < G_N_ELEMENTS(rules); row++) {
-        if (fm_name_matches(crash->type, rules[row].types))
+        if (fm_site_name_matches(crash->type, rules[row].types))
             return true;
     }
     return false;
@@ -63,7 +63,7 @@ GPtrArray *fm_rules_propose(FmBuild *build, const FmCrash *crash, FmDeadline dea
     FmRepair repair = {build, crash, deadline, sites,
                        g_ptr_array_new_with_free_func((GDestroyNotify)fm_candidate_free)};
     for (size_t row = 0; row < G_N_ELEMENTS(rules); row++) {
-        if (!fm_name_matches(crash->type, rules[row].types))
+        if (!fm_site_name_matches(crash->type, rules[row].types))
             continue;
         const GPtrArray *stack = G_STRUCT_MEMBER(GPtrArray *, crash, rules[row].stack);
         for (guint depth = 0; depth < rules[row].frames; depth++) {

@@ -9,11 +9,11 @@
 static void offer_wrap_guard(FmRepair *repair, const FmSite *site, const FmNode *product)
 {
     const FmNode *left = fm_node_child(product, 0), *right = fm_node_child(product, 1);
-    const FmNode *statement = fm_statement_of(product);
+    const FmNode *statement = fm_site_statement_of(product);
     /* In 64 bits, sizes from a file do not wrap. */
     if (!statement || product->is_constant || !fm_site_operator_is(site, product, "* +") ||
         !fm_node_is_integer(product) || !fm_site_is_pure(site, product) ||
-        fm_name_matches(product->type, "long|size_t|64"))
+        fm_site_name_matches(product->type, "long|size_t|64"))
         return;
     const char *condition =
         fm_site_printf(site, "(unsigned long long)%s %s %s > INT_MAX", fm_site_operand(site, left),
@@ -81,7 +81,8 @@ static void offer_depth_limit(FmRepair *repair, const FmSite *site, const char *
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "static %s%s_nested%s;\n\n%s{\n", result, name, parts[3], head);
     g_string_append_printf(text, "%sstatic %s int depth_now;\n", step,
-                           fm_name_matches(site->path, "\\.c$") ? "_Thread_local" : "thread_local");
+                           fm_site_name_matches(site->path, "\\.c$") ? "_Thread_local"
+                                                                     : "thread_local");
     g_string_append_printf(text, "%sif (depth_now >= " DEEPEST ")\n%s%s%s\n%sdepth_now++;\n", step,
                            step, step, leave, step);
     g_string_append_printf(text, "%s%s%s%s_nested(%s);\n%sdepth_now--;\n", step,
@@ -94,7 +95,7 @@ static void offer_depth_limit(FmRepair *repair, const FmSite *site, const char *
         g_string_append_printf(text, "%sreturn outcome;\n", step);
     g_string_append_printf(text, "}\n\nstatic %s%s_nested%s%s", result, name, parts[3], parts[4]);
     g_string_replace(text, "\r\n", "\n", 0);
-    g_string_replace(text, "\n", fm_line_ending(site->text), 0);
+    g_string_replace(text, "\n", fm_change_line_ending(site->text), 0);
     g_autoptr(FmEdit) edit = fm_edit_new(site);
     fm_edit_replace(edit, function->start, body->start, text->str);
     fm_repair_offer(repair, edit, doubt, "Makes %s refuse to go deeper than " DEEPEST " levels.",
@@ -106,7 +107,7 @@ void fm_rule_recursion(FmRepair *repair, const FmSite *site)
     const FmNode *body = fm_node_child(site->function, -1), *first = fm_node_child(body, 0);
     /* A jump out of the body would leave the count too high for ever. */
     if (!first || !recurs(repair->crash, site->function->name) ||
-        fm_name_matches(site->text, "longjmp|\\bthrow\\b"))
+        fm_site_name_matches(site->text, "longjmp|\\bthrow\\b"))
         return;
     g_autoptr(GPtrArray) exits = fm_exits_before(site, first);
     int doubt = 0;

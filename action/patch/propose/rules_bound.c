@@ -64,7 +64,7 @@ static bool measures(const FmSite *site, const FmNode *side)
 /* Whether `comparison` ends a loop that runs the faulty line only in some of its rounds. */
 static bool ends_branching_loop(const FmSite *site, const FmNode *comparison)
 {
-    const FmNode *loop = fm_statement_of(comparison);
+    const FmNode *loop = fm_site_statement_of(comparison);
     g_autoptr(GPtrArray) tests = fm_site_find(site, FM_NODE_IF);
     FM_EACH(const FmNode, test, tests) {
         if (loop && loop->kind == FM_NODE_LOOP && fm_node_contains(loop, test) &&
@@ -131,7 +131,7 @@ void fm_rule_allocation(FmRepair *repair, const FmSite *site)
                                              : fm_site_printf(site, "(%s + 1)", text));
         /* A wrapper around malloc would pad every allocation of the project. */
         bool is_wrapper =
-            size->home == FM_HOME_PARAMETER && fm_name_matches(site->function->name, "alloc");
+            size->home == FM_HOME_PARAMETER && fm_site_name_matches(site->function->name, "alloc");
         if (!is_wrapper)
             fm_repair_offer(repair, edit, 0, "Makes %s allocate room for one more element.",
                             site->function->name);
@@ -208,7 +208,7 @@ void fm_rule_copy_length(FmRepair *repair, const FmSite *site)
 static void offer_test(FmRepair *repair, const FmSite *site, const FmNode *access, const char *bad,
                        const char *good, int doubt)
 {
-    const FmNode *condition = fm_condition_around(access);
+    const FmNode *condition = fm_site_condition_around(access);
     if (!condition || condition->parent->kind != FM_NODE_LOOP) {
         fm_repair_offer_guard(repair, site, access, bad, doubt, "a position outside its buffer");
         return;
@@ -225,7 +225,7 @@ static void offer_test(FmRepair *repair, const FmSite *site, const FmNode *acces
 /* A sum needs no parentheses beside a comparison. */
 static const char *bare(const FmSite *site, const char *text)
 {
-    return fm_name_matches(text, "^\\(([\\w .+*-]|->)+\\)$")
+    return fm_site_name_matches(text, "^\\(([\\w .+*-]|->)+\\)$")
                ? fm_site_printf(site, "%.*s", (int)strlen(text) - 2, text + 1)
                : text;
 }
@@ -270,13 +270,13 @@ static const char *split_index(const FmSite *site, const FmNode *index, gint64 *
 /* Whether its statement always reads further too, as `s[at + 1] + s[at + 2]` does. */
 static bool is_outreached(const FmSite *site, const FmNode *access, const GPtrArray *accesses)
 {
-    const FmNode *statement = fm_statement_of(access);
-    if (!statement || fm_name_matches(fm_site_text(site, statement), "&&|\\|\\||[?{;]"))
+    const FmNode *statement = fm_site_statement_of(access);
+    if (!statement || fm_site_name_matches(fm_site_text(site, statement), "&&|\\|\\||[?{;]"))
         return false;
     gint64 ahead, other_ahead;
     const char *from = split_index(site, fm_node_child(access, 1), &ahead);
     FM_EACH(const FmNode, other, accesses) {
-        if (other->children->len == 2 && fm_statement_of(other) == statement &&
+        if (other->children->len == 2 && fm_site_statement_of(other) == statement &&
             g_str_equal(fm_site_text(site, fm_node_child(other, 0)),
                         fm_site_text(site, fm_node_child(access, 0))) &&
             g_str_equal(split_index(site, fm_node_child(other, 1), &other_ahead), from) &&
@@ -362,7 +362,7 @@ void fm_rule_cursor(FmRepair *repair, const FmSite *site)
             cursor = fm_node_child(cursor, 0);
         FM_EACH(const FmNode, end, variables) {
             if (end->value == FM_HOLDS_POINTER && end->line < access->line &&
-                fm_name_matches(end->name, "end|limit") && fm_site_is_pure(site, cursor))
+                fm_site_name_matches(end->name, "end|limit") && fm_site_is_pure(site, cursor))
                 offer_bound(repair, site, access, fm_site_text(site, cursor), end->name, doubt);
         }
         if (cursor->kind == FM_NODE_MEMBER && fm_site_is_pure(site, cursor))

@@ -9,7 +9,7 @@ static const FmNode *release_at(const FmSite *site)
     g_autoptr(GPtrArray) nodes = fm_site_find(site, FM_NODE_CALL);
     g_ptr_array_extend_and_steal(nodes, fm_site_find(site, FM_NODE_DELETE));
     FM_EACH(const FmNode, node, nodes) {
-        if (fm_statement_of(node) == node && fm_site_released(site, node))
+        if (fm_site_statement_of(node) == node && fm_site_released(site, node))
             return node;
     }
     return NULL;
@@ -108,7 +108,7 @@ static bool is_under_null_test(const FmSite *site, const FmNode *leave, const ch
     const char *pattern = fm_site_printf(
         site, "^(!\\s*\\(?%s(\\s*=[^=].*)?|\\(?%s(\\s*=[^=].*)?\\s*==\\s*(NULL|nullptr|0))$", name,
         name);
-    return test && fm_name_matches(fm_site_text(site, fm_node_child(test, 0)), pattern);
+    return test && fm_site_name_matches(fm_site_text(site, fm_node_child(test, 0)), pattern);
 }
 
 /* A member must be released before the object that holds it. */

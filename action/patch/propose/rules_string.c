@@ -69,7 +69,7 @@ static void offer_cut(FmRepair *repair, const FmSite *site, const FmNode *call,
     }
     fm_edit_replace(edit, callee->end - (int)strlen(call->name), callee->end, bounded);
     /* What snprintf returns may lie past the buffer's end. */
-    bool result_used = fm_statement_of(call) != call;
+    bool result_used = fm_site_statement_of(call) != call;
     fm_repair_offer(repair, edit, capacity->doubt + DOUBT_OF_CUTTING * (1 + result_used),
                     "Bounds the %s in %s by the size of %s, which cuts longer text short.",
                     call->name, site->function->name, name);
@@ -79,7 +79,7 @@ void fm_rule_string_copy(FmRepair *repair, const FmSite *site)
 {
     g_autoptr(GPtrArray) calls = fm_site_find(site, FM_NODE_CALL);
     FM_EACH(const FmNode, call, calls) {
-        if (!fm_name_matches(call->name, "^(strcpy|strcat|v?sprintf)$") ||
+        if (!fm_site_name_matches(call->name, "^(strcpy|strcat|v?sprintf)$") ||
             call->children->len < 3 ||
             !g_str_has_suffix(fm_site_text(site, fm_node_child(call, 0)), call->name))
             continue;
@@ -123,7 +123,7 @@ void fm_rule_scan_width(FmRepair *repair, const FmSite *site)
     g_autoptr(GPtrArray) calls = fm_site_find(site, FM_NODE_CALL);
     FM_EACH(const FmNode, call, calls) {
         int format = g_str_equal(call->name, "scanf") ? 1 : 2;
-        if (fm_name_matches(call->name, "^[sf]?scanf$") && (int)call->children->len > format &&
+        if (fm_site_name_matches(call->name, "^[sf]?scanf$") && (int)call->children->len > format &&
             fm_node_child(call, format)->kind == FM_NODE_STRING)
             offer_widths(repair, site, call, format);
     }
@@ -136,7 +136,7 @@ void fm_rule_unterminated(FmRepair *repair, const FmSite *site)
     FM_EACH(const FmNode, call, calls) {
         const FmNode *target = fm_node_child(call, 1);
         if (repair->crash->access != FM_ACCESS_READ || !g_str_equal(call->name, "strncpy") ||
-            call->line >= site->line || fm_statement_of(call) != call || !target ||
+            call->line >= site->line || fm_site_statement_of(call) != call || !target ||
             target->value != FM_HOLDS_ARRAY)
             continue;
         const char *name = fm_site_text(site, target);
@@ -179,7 +179,7 @@ void fm_rule_terminator(FmRepair *repair, const FmSite *site)
             site->line < loop->line || site->line > loop->end_line)
             continue;
         bool scans =
-            fm_statement_of(comparison) == loop && fm_site_operator_is(site, comparison, "!=");
+            fm_site_statement_of(comparison) == loop && fm_site_operator_is(site, comparison, "!=");
         bool escapes = fm_site_operator_is(site, comparison, "==") &&
                        fm_node_child(comparison, 1)->number == '\\';
         if (!scans && !escapes)

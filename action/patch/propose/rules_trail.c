@@ -36,7 +36,7 @@ static bool counts_up_to(const FmSite *site, const FmNode *index, const char *va
 static const char *count_of(FmRepair *repair, const FmSite *site, const FmNode *buffer)
 {
     if (buffer->value == FM_HOLDS_ARRAY && buffer->bound)
-        return fm_name_matches(buffer->bound, "^\\w+$")
+        return fm_site_name_matches(buffer->bound, "^\\w+$")
                    ? buffer->bound
                    : fm_site_printf(site, "(%s)", buffer->bound);
     g_autoptr(GPtrArray) capacities = fm_capacity_find(repair, site, buffer);
@@ -60,7 +60,7 @@ static Limit find_limit(FmRepair *repair, const FmSite *site, const char *value)
     FM_EACH(const FmNode, call, calls) {
         const FmNode *buffer = fm_node_uncast(fm_node_child(call, 1));
         if (repair->crash->access == FM_ACCESS_WRITE &&
-            fm_name_matches(call->name, "^mem(cpy|move|set)$") &&
+            fm_site_name_matches(call->name, "^mem(cpy|move|set)$") &&
             is_written_as(site, fm_node_child(call, 3), value) && buffer->element_size == 1)
             return (Limit){fm_capacity_is_terminated(site, call, buffer, value) ? ">=" : ">",
                            count_of(repair, site, buffer)};
@@ -84,7 +84,7 @@ static const char *translate(const FmSite *to, const char *count, const char *va
     if (g_regex_match_simple("\\A[A-Z0-9_x() *+<-]+\\z", count, 0, 0))
         return count;
     return old > 0 && new > 0 && strncmp(count, value, old) == 0 &&
-                   fm_name_matches(count + old, "^\\w+$")
+                   fm_site_name_matches(count + old, "^\\w+$")
                ? fm_site_printf(to, "%.*s%s", new, name, count + old)
                : NULL;
 }
@@ -105,7 +105,7 @@ static const FmNode *find_value(const FmSite *site, const char *name)
 /* An argument is tested before its call, and a value that is set before the next statement. */
 static const FmNode *place_for(const FmSite *site, const FmNode *value)
 {
-    const FmNode *statement = fm_statement_of(value);
+    const FmNode *statement = fm_site_statement_of(value);
     if (!statement || (value->kind != FM_NODE_VARIABLE &&
                        !fm_site_operator_is(site, value->parent, "= += *= |= &")))
         return statement;

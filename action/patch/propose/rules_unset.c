@@ -17,7 +17,7 @@ void fm_rule_short_read(FmRepair *repair, const FmSite *site)
 {
     g_autoptr(GPtrArray) calls = fm_node_find(site->function, FM_NODE_CALL);
     FM_EACH(const FmNode, call, calls) {
-        const FmNode *count = wanted_count(call), *statement = fm_statement_of(call);
+        const FmNode *count = wanted_count(call), *statement = fm_site_statement_of(call);
         if (!count || call->line > site->line || fm_node_uncast(statement) != call ||
             !fm_site_is_pure(site, count))
             continue;

@@ -39,7 +39,8 @@ FmSite *fm_site_read(FmBuild *build, const FmFrame *frame, const GPtrArray *stac
             add_unit(units, project, caller->path);
     }
     /* The last resort, for a library that is all headers. */
-    bool is_cxx = fm_name_matches(site->text, "(?m)^\\s*(namespace\\s|template\\s*<|class\\s)");
+    bool is_cxx =
+        fm_site_name_matches(site->text, "(?m)^\\s*(namespace\\s|template\\s*<|class\\s)");
     g_autoptr(FmUnit) alone =
         fm_syntax_loose_unit(project, file, is_cxx ? FM_LANGUAGE_CXX : FM_LANGUAGE_C);
     g_ptr_array_add(units, alone);
@@ -65,7 +66,7 @@ void fm_site_free(FmSite *site)
     g_free(site);
 }
 
-bool fm_name_matches(const char *text, const char *pattern)
+bool fm_site_name_matches(const char *text, const char *pattern)
 {
     return g_regex_match_simple(pattern, text, G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
@@ -90,7 +91,7 @@ const char *fm_site_operand(const FmSite *site, const FmNode *node)
     const char *text = fm_site_text(site, node);
     bool compound = node->kind == FM_NODE_BINARY ? *fm_site_operator(site, node) != '\0'
                                                  : node->kind == FM_NODE_OTHER && strchr(text, '?');
-    if (!compound || fm_name_matches(text, "^(\\(([^()]++|(?1))*\\))$"))
+    if (!compound || fm_site_name_matches(text, "^(\\(([^()]++|(?1))*\\))$"))
         return text;
     return fm_site_printf(site, "(%s)", text);
 }
@@ -140,7 +141,7 @@ GPtrArray *fm_site_find(const FmSite *site, FmNodeKind kind)
 
 bool fm_site_is_pure(const FmSite *site, const FmNode *node)
 {
-    bool measures = fm_name_matches(node->name, "^(strn?len|size|length)$");
+    bool measures = fm_site_name_matches(node->name, "^(strn?len|size|length)$");
     if ((node->kind == FM_NODE_CALL && !measures) ||
         fm_site_operator_is(site, node, "++ -- = += -= *= /= %= |= &= ^= <<= >>="))
         return false;
@@ -198,7 +199,7 @@ const char *fm_site_released(const FmSite *site, const FmNode *node)
     const FmNode *last = fm_node_uncast(fm_node_child(node, -1));
     bool releases =
         node->kind == FM_NODE_CALL && node->children->len > 1 &&
-        fm_name_matches(node->name, "free|delete|destroy|release|dealloc|dispose|close");
+        fm_site_name_matches(node->name, "free|delete|destroy|release|dealloc|dispose|close");
     if (!last || !(releases || node->kind == FM_NODE_DELETE))
         return NULL;
     if (last->kind == FM_NODE_UNARY && fm_site_operator_is(site, last, "&"))
@@ -229,16 +230,16 @@ static bool is_statement(const FmNode *node)
     }
 }
 
-const FmNode *fm_statement_of(const FmNode *node)
+const FmNode *fm_site_statement_of(const FmNode *node)
 {
     while (node->parent && !is_statement(node))
         node = node->parent;
     return node->parent ? node : NULL;
 }
 
-const FmNode *fm_condition_around(const FmNode *node)
+const FmNode *fm_site_condition_around(const FmNode *node)
 {
-    const FmNode *statement = fm_statement_of(node);
+    const FmNode *statement = fm_site_statement_of(node);
     if (!statement || statement == node ||
         (statement->kind != FM_NODE_IF && statement->kind != FM_NODE_LOOP))
         return NULL;

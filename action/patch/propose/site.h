@@ -54,10 +54,10 @@ const char *fm_site_holder_of(const FmSite *site, const FmNode *value);
 const char *fm_site_released(const FmSite *site, const FmNode *node);
 
 /* The statement that holds `node`, or NULL. */
-const FmNode *fm_statement_of(const FmNode *node);
+const FmNode *fm_site_statement_of(const FmNode *node);
 
 /* The condition of an if or loop in whose header `node` stands, or NULL. */
-const FmNode *fm_condition_around(const FmNode *node);
+const FmNode *fm_site_condition_around(const FmNode *node);
 
 /* Whether `pattern` matches somewhere in `text`, in any letter case. */
-bool fm_name_matches(const char *text, const char *pattern);
+bool fm_site_name_matches(const char *text, const char *pattern);
