@@ -84,8 +84,6 @@ static char *ask_for(const char *name, const char *url, const char *authorizatio
     const char *secret = fm_json_string(reply, name);
     if (reply && !secret)
         fm_fail(error, FM_ERROR_FAILED, "the reply holds no token.");
-    if (secret)
-        fm_log_add_secret(secret);
     *seconds = fm_json_integer(reply, "expires_in");
     return g_strdup(secret);
 }
@@ -121,6 +119,9 @@ const char *fm_sign_in_authorization(FmSignIn *sign_in, FmDeadline deadline, GEr
             fm_json_add_string(request, field->name, value);
     }
     g_autofree char *body = fm_json_print(request, false);
+    /* Only now, since what is printed has every secret taken out. */
+    if (identity)
+        fm_log_add_secret(identity);
     gint64 seconds = 0;
     g_autofree char *token =
         identity ? ask_for("access_token", sign_in->url, NULL, body, &seconds, deadline, error)
@@ -129,6 +130,7 @@ const char *fm_sign_in_authorization(FmSignIn *sign_in, FmDeadline deadline, GEr
         g_prefix_error(error, "signing in failed: ");
         return NULL;
     }
+    fm_log_add_secret(token);
     g_free(sign_in->authorization);
     sign_in->authorization = g_strconcat("Bearer ", token, NULL);
     sign_in->renewal =

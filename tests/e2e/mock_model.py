@@ -215,7 +215,7 @@ class MockModel(ThreadingHTTPServer):
     def __exit__(self, *_):
         self.shutdown()
         self.server_close()
-        assert not self.violations
+        assert not self.violations, self.violations
 
     def answer(self, path, body, headers):
         wire = FORMATS[path]

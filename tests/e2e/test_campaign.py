@@ -156,7 +156,8 @@ def test_shard_gives_most_time_to_its_own_harness(fuzzmend, run, shard, own):
 def test_a_change_is_met_with_the_files_that_reach_it(fuzzmend):
     before = LIBRARY[LIBRARY.index("static volatile") : LIBRARY.index("static void behind")]
     record = b"a record that only the seed knows, and its tail"
-    before += "static int read_record(const uint8_t *in, size_t n)\n{\n    return n > 40 ? in[40] : 0;\n}\n"
+    before += "__attribute__((noinline)) int read_record(const uint8_t *in, size_t n)\n{\n"
+    before += "    return n > 40 ? in[40] : 0;\n}\n"
     body = f"if (n >= 36 && digest(in, 36) == {digest(record[:36])}U)\n    return read_record(in, n);"
     project = fuzzmend.project(files(body, before))
     base = commit(project)

@@ -120,7 +120,7 @@ def test_a_whole_campaign(client, fuzzmend):
 
     finding = re.search(r"as finding (\w+)", client.call("add_seed", harness="total", text="i1"))[1]
     assert "heap-buffer-overflow" in client.call("replay_finding", id=finding)
-    assert "crash" in client.call("try_neighbours", id=finding)
+    assert "0 to 0, each moves the bad access" in client.call("try_neighbours", id=finding)
     client.call("record_analysis", id=finding, **ANALYSIS)
     assert ANALYSIS["reachability"] in client.call("read_finding", id=finding)
     client.call("propose_patch", id=finding, patch=BAD_PATCH, alternatives=[GOOD_PATCH])

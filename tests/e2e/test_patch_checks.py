@@ -214,7 +214,7 @@ int measure(const char *data, unsigned long size, int *weight)
 {
     *weight = size > 2 ? data[1] : 0;
     memcpy(name, data, size);
-    return 0;
+    return size == 3 && data[0] == 'a';
 }
 """,
     "fuzz_measure.c": """int measure(const char *, unsigned long, int *);

@@ -54,7 +54,7 @@ def test_a_broken_round_trip_is_reported_and_fails_no_run(fuzzmend):
 
 def test_a_sound_one_is_checked_in_silence(fuzzmend):
     report = check(fuzzmend, "a1[i] >= 0xfe")
-    assert any("round_trip" in harness["name"] for harness in report["harnesses"])
+    assert "f1-and-back-f2" in [harness["name"] for harness in report["harnesses"]]
     assert report["findings"] == []
 
 

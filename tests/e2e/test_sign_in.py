@@ -45,10 +45,11 @@ class Federated(MockModel):
         if address.path == "/identity":
             assert headers["Authorization"] == f"Bearer {JOB_TOKEN}"
             assert parse_qs(address.query) == {"version": ["2"], "audience": [self.audience]}
-            return Raw(200, {"value": IDENTITY})
+            return Raw(200, {"value": f"{len(self.tokens)}-{IDENTITY}"})
         if path != self.path:
             return super().answer(path, body, headers)
-        assert body[self.member] == IDENTITY and set(self.variables.values()) <= set(body.values())
+        assert body[self.member] == f"{len(self.tokens)}-{IDENTITY}"
+        assert set(self.variables.values()) <= set(body.values())
         self.key = f"access-secret-0123456789-{len(self.tokens)}"
         self.tokens.append(self.key)
         return Raw(200, {"access_token": self.key, "expires_in": 1})

@@ -319,12 +319,12 @@ static void test_inflating_chains_entities(void)
 
 static bool has_only_other_numbers(const char *data, gsize size G_GNUC_UNUSED)
 {
-    return g_regex_match_simple("\\Aline \\S+ \\S+ \\S+ end\\z", data, G_REGEX_RAW, 0);
+    return g_regex_match_simple("\\Aline( \\S+){6} end\\z", data, G_REGEX_RAW, 0);
 }
 
 static void test_numbers_leave_the_words(void)
 {
-    g_autoptr(GBytes) input = text("line 12 -3 4.5 end");
+    g_autoptr(GBytes) input = text("line 12 -3 4.5 70 811 6 end");
     assert_share("numbers", input, has_only_other_numbers, 0.95);
 }
 

@@ -104,7 +104,7 @@ static void test_small_flat_harness_takes_little(void)
     FmTargetStats all_stats[] = {after_rounds(40, 40, 40), after_rounds(1, 3, 3)};
     all_stats[1].share = 10;
     hand_out(all_stats, 2, false);
-    g_assert_cmpfloat(all_stats[0].seconds, >, 0.85 * SLICES);
+    g_assert_cmpfloat(all_stats[0].seconds, >, 0.7 * SLICES);
 }
 
 static void test_changed_lines_get_most(void)

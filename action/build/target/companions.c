@@ -52,6 +52,7 @@ static void add_flags(FmUnit *unit, const FmBuild *build, const FmHarness *harne
         g_autofree char *file = fm_layout_name(build->layout, harness->path);
         g_autofree char *folder = g_path_get_dirname(file);
         g_ptr_array_add(unit->flags, g_strconcat("-iquote", folder, NULL));
+        g_ptr_array_add(unit->flags, g_strconcat("-idirafter", folder, NULL));
     }
     if (model && model->language == unit->language)
         fm_strings_add_all(unit->flags, model->flags);

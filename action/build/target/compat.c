@@ -94,11 +94,6 @@ bool fm_compat_try_next(GPtrArray *flags, FmLanguage language, const char *compl
         fm_scan_first("fatal error: '([\\w+./-]+)' file not found", complaints);
     if (header)
         return add_system_folder(flags, header);
-    g_autofree char *own_folder = fm_scan_first(
-        "^(/.*)/[^/]+:\\d+:\\d+: error: .* not found with <angled> include", complaints);
-    g_autofree char *own_flag = own_folder ? g_strconcat("-idirafter", own_folder, NULL) : NULL;
-    if (own_flag && fm_strings_add_once(flags, own_flag))
-        return true;
     g_autoptr(GPtrArray) names = fm_scan_all(unknown_names, complaints);
     bool changed = avoid_conflict(flags, complaints);
     FM_EACH(const char, name, names)
