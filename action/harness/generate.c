@@ -11,7 +11,7 @@
 #define NOTE_API "harness/api"
 #define NOTE_API_KEY "harness/api-key"
 #define NOTE_OUTCOMES "harness/outcomes"
-#define API_FORMAT "5" /* counts the changes to what the reader learns */
+#define API_FORMAT "6" /* counts the changes to what the reader learns */
 #define LARGEST_KEPT_API (16 * FM_MIB)
 
 static FmApi *read_api(FmBuild *build, FmStore *store, int jobs, bool *is_unchanged,

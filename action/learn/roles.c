@@ -150,7 +150,9 @@ static Likeness likeness(const Signature *signature, int position, const FmParam
         return PERHAPS_LENGTH;
     if (is_named || (is_size && (is_measure || !may_be_text)))
         return SURELY_LENGTH;
-    if (is_text || number->constants->len > 1 || (may_be_text && number->examples->len > 0))
+    bool is_always_zero = number->examples->len == 1 && fm_strings_contain(number->examples, "0");
+    if (is_text || is_always_zero || number->constants->len > 1 ||
+        (may_be_text && number->examples->len > 0))
         return NO_LENGTH;
     return number->uses & (FM_USE_SIZE | FM_USE_INDEX) ? SURELY_LENGTH : PERHAPS_LENGTH;
 }

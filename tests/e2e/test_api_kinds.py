@@ -61,6 +61,20 @@ KINDS = {
         b"BUG",
         "f3",
     ),
+    "a handle that is a bare pointer to void": (
+        project(
+            "void *f1(void); int f2(void *, const unsigned char *, size_t); void f3(void *);",
+            "struct t1 { int m1; };\n"
+            "void *f1(void) { return calloc(1, sizeof(struct t1)); }\n"
+            "int f2(void *a0, const unsigned char *a1, size_t a2) {\n"
+            f"if (((struct t1 *)a0)->m1++ > 9 || a2 < 3) return -1;\n{C_BUG} }}\n"
+            "void f3(void *a0) { free(a0); }\n",
+            "",
+        ),
+        "f2",
+        b"BUG",
+        "f2",
+    ),
     "a struct of pointer and length": (
         project(
             "struct t1 { const unsigned char *m1; size_t m2; }; int f1(struct t1);",

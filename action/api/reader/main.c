@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "api/reader/bodies.h"
+#include "api/reader/handles.h"
 #include "api/reader/usages.h"
 #include "base/deadline.h"
 #include "base/file.h"
@@ -154,48 +155,6 @@ static void complete_function(FmApiFunction *function, FmBodyFacts *body, FmFact
                            constants);
 }
 
-static void demote(FmType *type, GHashTable *handles)
-{
-    FM_EACH(FmType, part, type->signature)
-        demote(part, handles);
-    if (type->is_handle && !g_hash_table_contains(handles, type->name)) {
-        type->kind = FM_TYPE_VOID;
-        type->is_handle = false;
-    }
-}
-
-/* A typedef of a pointer to void is a handle if functions hand it out and none takes it as memory.
- */
-static void demote_plain_pointers(FmApi *api)
-{
-    g_autoptr(GHashTable) handles = g_hash_table_new(g_str_hash, g_str_equal);
-    FM_EACH(const FmApiFunction, function, api->functions) {
-        if (function->result.is_handle)
-            g_hash_table_add(handles, function->result.name);
-        FM_EACH(const FmParameter, parameter, function->parameters)
-            if (parameter->type.is_handle && parameter->type.depth == 2)
-                g_hash_table_add(handles, parameter->type.name);
-    }
-    FM_EACH(const FmApiFunction, function, api->functions) {
-        for (guint i = 0; i < function->parameters->len; i++) {
-            const FmParameter *parameter = function->parameters->pdata[i];
-            bool is_context =
-                i > 0 && parameter->uses & FM_USE_STORED && !(parameter->uses & FM_USE_READ);
-            if (parameter->type.is_handle && parameter->type.depth == 1 &&
-                (is_context || (i > 0 && parameter->uses & FM_USE_ARRAY)))
-                g_hash_table_remove(handles, parameter->type.name);
-        }
-    }
-    FM_EACH(FmApiFunction, function, api->functions) {
-        demote(&function->result, handles);
-        FM_EACH(FmParameter, parameter, function->parameters)
-            demote(&parameter->type, handles);
-    }
-    FM_EACH(const FmDefinition, definition, api->types)
-        FM_EACH(FmParameter, field, definition->fields)
-            demote(&field->type, handles);
-}
-
 static bool declares_nothing(const FmApi *api)
 {
     FM_EACH(const FmApiFunction, function, api->functions) {
@@ -240,7 +199,7 @@ static FmApi *join(FmHeaders *headers, FmFacts *facts, GPtrArray *usages)
             complete_parameter(field, g_hash_table_lookup(headers->fields, field),
                                headers->constants);
     }
-    demote_plain_pointers(api);
+    fm_handles_settle(api);
     fm_usages_join(headers, usages);
     FM_EACH(const FmApiFunction, function, api->functions)
         FM_EACH(FmParameter, parameter, function->parameters)

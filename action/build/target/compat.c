@@ -98,6 +98,9 @@ bool fm_compat_try_next(GPtrArray *flags, FmLanguage language, const char *compl
     bool changed = avoid_conflict(flags, complaints);
     FM_EACH(const char, name, names)
         changed |= include_header_of(flags, language, name);
+    /* We leave it out, for the assertions, but some code insists. */
+    if (!changed && fm_scan_has("error: .*\\bNDEBUG\\b", complaints))
+        changed = fm_strings_add_once(flags, "-DNDEBUG");
     /* Code that reads the inside of a FILE tests for macros which glibc showed until 2.28. */
     if (!changed && fm_scan_has("\\s#\\s*error\\b|'_IO_IN_BACKUP'", complaints) &&
         fm_strings_add_once(flags, "-D_IO_ftrylockfile"))
