@@ -93,6 +93,8 @@ static FmTryResult try_each(Search *search, const GPtrArray *attempts, GError **
             is_bare && own_build_failed && fm_systems_own_bytes(build->plan->entries, NULL) > 0;
         if (is_bare && (search->best || (is_last_resort && search->packages->len > 0)))
             break;
+        if (attempt->is_rescue && search->best)
+            continue;
         g_autoptr(GString) log = g_string_new(NULL);
         FmTry try = {build, attempt, log, search->deadline};
         /* A build that got past the wrapper has still generated what the sources include. */

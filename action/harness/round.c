@@ -179,7 +179,7 @@ static FmEntrant *learn_candidate(FmGenerator *generator, const GPtrArray *candi
     const FmProject *project = fm_build_project(generator->build);
     if (generator->options->has_programs && !fm_round_is_pinned(generator, spec) &&
         generator->options->entry_points->len == 0 &&
-        fm_misuse_is_inside_program(project, spec->entry)) {
+        fm_misuse_is_inside_program(project, generator->catalog, spec->entry)) {
         fm_generator_set_outcome(generator, spec->key,
                                  "It is part of a program, which is fuzzed as a whole.");
         return NULL;

@@ -84,6 +84,10 @@ FmValue *fm_arguments_choose(FmDraft *draft, FmRequest *request, int position)
                                              ? FM_WITNESS_BODY
                                              : FM_WITNESS_GUESS);
     case FM_ARG_NUMBER:
+        /* The last named argument of a variadic function says what the further ones are. */
+        if (request->callable->function->is_variadic && passed && passed->text &&
+            position + 1 == (int)request->callable->function->parameters->len)
+            return fm_draft_constant(passed->text, fm_draft_witness(request->sighting));
         return fm_numbers_choose(draft, parameter, passed, fm_draft_witness(request->sighting));
     case FM_ARG_OBJECT_OUT:
         return fm_instances_receive(draft, request, position);

@@ -1,10 +1,15 @@
 #include "learn/numbers.h"
 
 #include "api/names.h"
+#include "base/scan.h"
 
 enum {
     MOST_CHOICES = 48
 };
+
+/* With such a flag, the caller vouches for the input. */
+static const char vouching_flags[] =
+    "(?i)(^|_)((NO|SKIP)_?([a-z\\d]+_)?(CHECK|VALIDAT)|UNCHECKED|UNSAFE|TRUST)";
 
 FmValue *fm_numbers_control(FmDraft *draft, FmForm form, const char *type, const GPtrArray *choices,
                             FmWitness witness)
@@ -63,7 +68,9 @@ FmValue *fm_numbers_choose(FmDraft *draft, const FmParameter *parameter, const F
                                ? parameter->examples->pdata[0]
                                : "0",
                            NULL);
-        fm_strings_add_all(choices, parameter->constants);
+        FM_EACH(const char, flag, parameter->constants)
+            if (!fm_scan_has(vouching_flags, flag))
+                fm_strings_add(choices, flag, NULL);
         return fm_numbers_control(draft, FM_FORM_FLAGS, type, choices, witness);
     }
     add_all(choices, parameter->examples, false);

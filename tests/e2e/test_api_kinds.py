@@ -298,3 +298,27 @@ def test_a_finding_outlives_a_change_to_a_function_that_it_does_not_need(tmp_pat
     for name in ("t.c", "t.h"):
         edit(source / name, "f2(struct t1 *", "f2(int a0, struct t1 *")
     fuzzmend("reproduce", finding["id"], "--source", source, status=1)
+
+def test_a_count_of_numbers_may_be_one_of_pairs(tmp_path):
+    body = "int f1(const short *a1, int a2) {\nint v1 = 0;\nif (a2 > 1 && a1[0] == 0x4242) a2 *= 2;\n"
+    body += "for (int i = 0; i < a2; i++) v1 += a1[i] > 9 ? rand() : 1;\nreturn v1; }\n"
+    files = project("int f1(const short *samples, int count);", body, "")
+    _, report = triage(tmp_path, files, [b"BBBB"], "f1")
+    assert verdicts(report, "f1") == {"needs_investigation"}
+
+
+def test_a_variadic_request_keeps_its_callers_arguments(tmp_path):
+    header = "int f1(const char *, size_t);\nint f2(const char *, size_t, int, ...);\n"
+    body = f"""#include <stdarg.h>
+int f1(const char *a1, size_t a2) {{\nif (a2 < 3) return -1;\n{C_BUG} }}
+int f2(const char *a2, size_t a3, int a1, ...) {{
+va_list v1;
+va_start(v1, a1);
+if (a1 == 41) *va_arg(v1, int *) = 1;
+if (a1 == 40) srand(va_arg(v1, int));
+va_end(v1);
+return a1 > 50 || (a3 > 1 && a2[0] == 3 && rand()); }}
+"""
+    fuzzmend, _ = triage(tmp_path, project(header, body, 'f2("text", 4, 40, 7);'), [b"ok"], "f2")
+    calls = [line for line in sources(fuzzmend)["f2"].splitlines() if "f2((" in line]
+    assert calls and all(", 40, " in line for line in calls)

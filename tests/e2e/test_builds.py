@@ -112,6 +112,14 @@ PROJECTS = {
         "Makefile": "libp.a:\n\t$(CC) -DLIMIT=4 -c src/parse.c\n\t$(CC) -c src/room.c\n"
         "\t$(CC) -c src/line.c\n\tar rc $@ *.o\n",
     },
+    "automake that fails on warnings, and an optional part that cannot be configured": {
+        **LIBRARY,
+        "configure.ac": "AC_INIT([p], [1])\nAM_INIT_AUTOMAKE([foreign subdir-objects -Wall -Werror])\n"
+        "AC_PROG_CC\nAC_PROG_RANLIB\nAC_ARG_ENABLE([window], [  --disable-window  no window])\n"
+        'test "$enable_window" = no || AC_MSG_ERROR([nothing draws windows here])\n'
+        "AC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n",
+        "Makefile.am": "lib_LIBRARIES = libp.a\nlibp_a_SOURCES = src/parse.c\nCFLAGS = -DLIMIT=4\n",
+    },
     "C in files that are named as C++": {
         **LIBRARY,
         "src/more.cpp": "int class;\n",

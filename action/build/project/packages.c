@@ -148,8 +148,11 @@ static char *search_index(const FmNeed *need, const char *pattern)
 char *fm_packages_find(const FmNeed *need, bool may_install)
 {
     g_auto(GStrv) row = find_row(need);
-    if (row)
-        return is_installed(row[COLUMN_PACKAGE]) ? NULL : g_strdup(row[COLUMN_PACKAGE]);
+    if (row && !is_installed(row[COLUMN_PACKAGE]))
+        return g_strdup(row[COLUMN_PACKAGE]);
+    /* Several packages may share a folder of headers. */
+    if (row && need->kind != FM_NEED_HEADER)
+        return NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(places) && strlen(need->name) > 1; i++) {
         if (places[i].kind != need->kind)
             continue;

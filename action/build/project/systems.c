@@ -27,6 +27,7 @@ static const FmSystem systems[] = {
     {"premake", "build/premake.sh", MARKERS("premake4.lua", "premake5.lua")},
     {"bazel", "build/bazel.sh", MARKERS("WORKSPACE", "WORKSPACE.bazel", "MODULE.bazel")},
 };
+static const FmSystem *const system_configure = &systems[2];
 static const FmSystem *const system_make = &systems[3];
 static const FmSystem system_instructions = {"instructions", "build/instructions.sh"};
 static const FmSystem system_command = {"build-command", "build/command.sh", .is_scripted = true};
@@ -194,6 +195,11 @@ GPtrArray *fm_systems_choose(const GPtrArray *entries, const FmBuildOptions *opt
     g_autoptr(GPtrArray) recipes =
         *root ? fm_strings_new() : fm_instructions_read(options->source, entries, packages);
     bool has_system = attempts->len > 0;
+    for (guint i = 0, count = attempts->len; i < count; i++) {
+        const FmAttempt *whole = attempts->pdata[i];
+        if (whole->system == system_configure)
+            add_attempt(attempts, system_configure, whole->folder, "least")->is_rescue = true;
+    }
     FM_EACH(const char, recipe, recipes)
         add_attempt(attempts, &system_instructions, "", recipe)->is_guess = true;
     if (!has_system)

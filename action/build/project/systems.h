@@ -26,6 +26,7 @@ typedef struct {
                       makefile; or NULL */
     bool
         is_guess; /* its failure says little, as where it may rest on a Dockerfile kept elsewhere */
+    bool is_rescue; /* it is tried only where nothing has built so far */
 } FmAttempt;
 void fm_attempt_free(FmAttempt *attempt);
 

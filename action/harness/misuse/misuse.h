@@ -25,4 +25,5 @@ FmMisuse fm_misuse_judge(const FmCatalog *catalog, FmExperiment *experiment,
                          const GPtrArray *samples, FmEvidence *evidence);
 
 /* With no library for others, what the headers declare is the inside of a program. */
-bool fm_misuse_is_inside_program(const FmProject *project, const FmCallable *callable);
+bool fm_misuse_is_inside_program(const FmProject *project, const FmCatalog *catalog,
+                                 const FmCallable *callable);

@@ -105,6 +105,17 @@ static bool has_form(const FmOp *op, FmForm form, FmWitness witness)
     return false;
 }
 
+/* A count of numbers may be one of frames, rows or pairs. */
+static bool counts_numbers(const FmOp *op)
+{
+    for (guint i = 0; op && i < op->arguments->len; i++) {
+        const FmValue *value = op->arguments->pdata[i];
+        if (value->kind == FM_VALUE_LENGTH_OF && value->element)
+            return true;
+    }
+    return false;
+}
+
 /* Whether the call that took the bytes also took a number that we made up. */
 static bool has_second_measure(const FmSuspect *suspect)
 {
@@ -194,6 +205,10 @@ FmMisuse fm_suspect_memory(const FmSuspect *suspect)
                    : fm_suspect_doubt(
                          "The size that the harness gives for its buffer may be in another unit.",
                          drop_if_further(op), op);
+    if (counts_numbers(suspect->allocated.op))
+        return fm_suspect_doubt(
+            "The call runs past an array of numbers, whose count may be in another unit.",
+            drop_if_further(op), op);
     if (has_second_measure(suspect))
         return fm_suspect_doubt("The call runs past its input, and takes a further size or array "
                                 "that may have to match it.",

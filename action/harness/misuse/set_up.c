@@ -5,6 +5,8 @@
 #include "base/scan.h"
 #include "triage/code.h"
 
+#define MANY_FUNCTIONS 10
+
 /* The FmFunction that the calls up to the crash can reach. */
 static GPtrArray *reach(const FmSuspect *suspect)
 {
@@ -109,14 +111,29 @@ static bool lacks_handler(const FmSuspect *suspect, FmCode *code)
     return false;
 }
 
-bool fm_misuse_is_inside_program(const FmProject *project, const FmCallable *callable)
+static bool is_called(const FmCallable *callable)
+{
+    return callable->function->callers > 0 || callable->is_used;
+}
+
+/* Where a program calls most functions, it reaches the rest through tables. */
+static bool is_mostly_called(const FmCatalog *catalog)
+{
+    guint called = 0;
+    FM_EACH(const FmCallable, callable, fm_catalog_all(catalog))
+        called += is_called(callable);
+    return called >= MANY_FUNCTIONS && 2 * called > fm_catalog_all(catalog)->len;
+}
+
+bool fm_misuse_is_inside_program(const FmProject *project, const FmCatalog *catalog,
+                                 const FmCallable *callable)
 {
     bool has_program = false;
     FM_EACH(const FmUnit, unit, project->units)
         has_program |= unit->role == FM_ROLE_PROGRAM;
     return has_program && callable && !callable->function->is_tested &&
            (project->is_tool ||
-            (!project->has_library && (callable->function->callers > 0 || callable->is_used)));
+            (!project->has_library && (is_called(callable) || is_mostly_called(catalog))));
 }
 
 FmMisuse fm_suspect_set_up(const FmSuspect *suspect)
@@ -124,9 +141,10 @@ FmMisuse fm_suspect_set_up(const FmSuspect *suspect)
     const FmProject *project = fm_build_project(suspect->experiment->build);
     const FmOp *at = suspect->at.op;
     if (fm_misuse_is_inside_program(
-            project, fm_catalog_find(suspect->catalog, at && at->phase == FM_PHASE_BLOCK
-                                                           ? at->signature
-                                                           : suspect->prog->entry)))
+            project, suspect->catalog,
+            fm_catalog_find(suspect->catalog, at && at->phase == FM_PHASE_BLOCK
+                                                  ? at->signature
+                                                  : suspect->prog->entry)))
         return (FmMisuse){FM_CALLS_GUESSED,
                           "The harness calls a part of a program directly, without "
                           "what its main sets up and checks first."};
