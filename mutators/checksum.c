@@ -128,6 +128,12 @@ static bool change_tar_header(FmMutant *mutant)
         return false;
     uint8_t *header = mutant->data + start;
     size_t choice = fm_mutant_below(mutant, 4), at = fm_mutant_below(mutant, BLOCK);
+    /* Some types say more about the header that follows. */
+    if (choice < 2 && fm_mutant_one_in(mutant, 4) &&
+        fm_mutant_repeat(mutant, (FmSpan){start, start + BLOCK}, 1)) {
+        memset(header + SIZE_AT, '0', 11);
+        choice = 0;
+    }
     if (choice == 0)
         header[TYPE_AT] = (uint8_t)FM_PICK(mutant, "01234567gxDKLMSV");
     else if (choice == 1)

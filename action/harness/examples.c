@@ -105,7 +105,8 @@ static const char *find_doubt(const FmCrash *crash, const char *code)
 void fm_examples_review(const FmProject *project, FmFinding *finding)
 {
     FM_EACH(const FmUnit, unit, project->units) {
-        if (unit->role != FM_ROLE_EXAMPLE || g_strcmp0(unit->path, finding->harness.path) != 0)
+        if (unit->role != FM_ROLE_EXAMPLE || !unit->path ||
+            g_strcmp0(unit->path, finding->harness.path) != 0)
             continue;
         g_autofree char *code =
             fm_file_read_text_beneath(project->root, unit->path, FM_LIMIT_SOURCE_FILE, NULL);

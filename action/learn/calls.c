@@ -35,6 +35,21 @@ static bool is_made_by(const FmCatalog *catalog, const FmCallSite *site, int var
     return site->result == variable;
 }
 
+/* Where another constructor is a shorthand for this one, its numbers are there to be chosen. */
+static void vary_numbers(FmDraft *draft, const FmCallable *callable, FmOp *op)
+{
+    for (guint i = 0; i < MIN(op->arguments->len, callable->function->parameters->len); i++) {
+        FmValue *value = op->arguments->pdata[i];
+        if (callable->args[i].kind != FM_ARG_NUMBER || value->kind != FM_VALUE_CONST ||
+            !g_ascii_isdigit(*value->text))
+            continue;
+        op->arguments->pdata[i] = fm_numbers_control(
+            draft, FM_FORM_NUMBER, fm_catalog_parameter(callable, (int)i)->type.target,
+            &(GPtrArray){(void **)&value->text, 1}, value->witness);
+        fm_value_free(value);
+    }
+}
+
 /* Lets an option choose among constructors that differ only in their numbers. */
 static void add_alternatives(FmDraft *draft, const FmRequest *made, const FmCallable *user)
 {
@@ -57,12 +72,14 @@ static void add_alternatives(FmDraft *draft, const FmRequest *made, const FmCall
             g_clear_pointer(&op->destructor, fm_op_free);
             op->witness =
                 other->is_constructor && !request.sighting.usage ? FM_WITNESS_GUESS : op->witness;
-            /* A shorthand for another constructor leaves the first place to that one. */
+            /* A shorthand for another constructor gives way to that one. */
             bool is_general =
                 !has_general && request.sighting.usage &&
                 fm_graph_reaches(fm_catalog_graph(draft->catalog), made->callable->function->name,
                                  other->function->name);
             g_ptr_array_insert(choice->body, is_general ? 0 : -1, op);
+            if (is_general)
+                vary_numbers(draft, other, op);
             has_general |= is_general;
             mark.options = draft->prog->options;
         }
@@ -71,8 +88,13 @@ static void add_alternatives(FmDraft *draft, const FmRequest *made, const FmCall
     choice->option = choice->body->len > 0 ? fm_draft_option(draft) + 1 : 0;
     if (choice->option == 0)
         return;
-    g_ptr_array_insert(choice->body, has_general ? 1 : 0,
-                       g_ptr_array_steal_index(draft->ops, draft->ops->len - 1));
+    FmOp *first = g_ptr_array_steal_index(draft->ops, draft->ops->len - 1);
+    if (has_general) {
+        ((FmOp *)choice->body->pdata[0])->destructor = g_steal_pointer(&first->destructor);
+        fm_op_free(first);
+    } else {
+        g_ptr_array_insert(choice->body, 0, first);
+    }
     g_ptr_array_add(draft->ops, g_steal_pointer(&choice));
 }
 

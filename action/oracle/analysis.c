@@ -92,7 +92,8 @@ static char *describe_cycle(const FmCrash *crash)
 static char *entry_of(const FmFinding *finding)
 {
     if (finding->harness.origin == FM_ORIGIN_PROGRAM)
-        return g_strdup_printf("the program in %s", finding->harness.path);
+        return finding->harness.path ? g_strdup_printf("the program in %s", finding->harness.path)
+                                     : g_strdup_printf("the program %s", finding->harness.name);
     return finding->call_chain->len ? g_strdup_printf("%s()", (char *)finding->call_chain->pdata[0])
                                     : g_strdup("the harness");
 }

@@ -131,3 +131,10 @@ def test_data_that_only_the_install_names_is_found(fuzzmend):
     shape = 'if (argc > 1 && fopen("/usr/local/share/tool/rows", "r")) spill(fopen(argv[1], "r"));'
     files = {"tool.c": SHAPED % shape, "table.in": "1", "Makefile": RENAMING_MAKEFILE}
     assert functions(failing(fuzzmend.triage(fuzzmend.project(files), [LONG], "--no-patch"))) == ["spill"]
+
+def test_a_main_that_the_build_generates(fuzzmend):
+    files = {
+        "tool.l": SHAPED % 'spill(fopen(argv[argc - 1], "r"));',
+        "Makefile": "tool: made.o\n\t$(CC) $^ -o $@\nmade.c:\n\t(echo; cat tool.l) >$@\n",
+    }
+    assert functions(failing(fuzzmend.triage(fuzzmend.project(files), [LONG], "--no-patch"))) == ["spill"]

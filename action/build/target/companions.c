@@ -19,7 +19,9 @@ static const FmUnit *find_place(const FmProgram *program, const FmHarness *harne
 {
     FM_EACH(const FmUnit, unit, program->units)
         if (harness->path ? g_strcmp0(unit->path, harness->path) == 0
-                          : unit->role == FM_ROLE_HARNESS && !unit->path)
+                          : !unit->path && unit->role == (harness->origin == FM_ORIGIN_PROGRAM
+                                                              ? FM_ROLE_PROGRAM
+                                                              : FM_ROLE_HARNESS))
             return unit;
     return NULL;
 }

@@ -202,14 +202,26 @@ static bool is_helper(const FmBuild *build, const FmUnit *unit)
     return installs_any;
 }
 
+/* A main that the build generated, as from a grammar, goes by the name of its program. */
+static char *name_of_generated(const FmBuild *build, const FmUnit *unit)
+{
+    FM_EACH(const FmProgram, program, build->plan->programs)
+        FM_EACH(const FmUnit, member, program->units)
+            if (g_str_equal(member->file, unit->file))
+                return g_path_get_basename(program->file);
+    return NULL;
+}
+
 static void add_programs(const FmBuild *build, GPtrArray *harnesses, FmRole role, guint most)
 {
     FM_EACH(const FmUnit, unit, build->plan->project->units) {
-        if (unit->role != role || !unit->path || harnesses->len >= most)
+        if (unit->role != role || (!unit->path && role != FM_ROLE_PROGRAM) ||
+            harnesses->len >= most)
             continue;
-        g_autofree char *name = make_name(fm_path_stem(unit->path));
-        FmHarness *harness = fm_programs_harness(build, unit, name);
-        if (harness && role == FM_ROLE_PROGRAM && is_helper(build, unit))
+        char *stem = unit->path ? fm_path_stem(unit->path) : name_of_generated(build, unit);
+        g_autofree char *name = stem ? make_name(stem) : NULL;
+        FmHarness *harness = name ? fm_programs_harness(build, unit, name) : NULL;
+        if (harness && role == FM_ROLE_PROGRAM && unit->path && is_helper(build, unit))
             fm_harness_free(harness);
         else if (harness)
             add_named_apart(harnesses, harness);

@@ -56,7 +56,7 @@ static bool read_sources(const FmBuild *build, const FmHarness *harness, const c
 {
     const FmProgram *program = fm_build_find_program(build->plan, harness);
     g_autoptr(GPtrArray) files = fm_strings_new();
-    g_autofree char *folder = g_path_get_dirname(harness->path);
+    g_autofree char *folder = g_path_get_dirname(harness->path ?: "");
     fm_options_seen_in_code(seen, main);
     for (guint i = 0;
          program &&

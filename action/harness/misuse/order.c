@@ -58,13 +58,17 @@ FmMisuse fm_suspect_order(const FmSuspect *suspect)
         return (FmMisuse){0};
     if (stands_alone && is_in_block && (corrupts || is_deep))
         return (FmMisuse){0};
+    bool spoils_input = suspect->crash->access == FM_ACCESS_WRITE && suspect->allocated.depth > 1 &&
+                        suspect->allocated.op && suspect->allocated.op->phase != FM_PHASE_BLOCK &&
+                        suspect->allocated.op->phase >= FM_PHASE_FEED;
     /* One call more than callers make, on what the input gave, or one setting before the input. */
     bool is_setting = blocks->len == 1 && last->is_early && !is_in_block && at &&
                       at->phase != FM_PHASE_BLOCK && !suspect->at.is_destructor &&
                       callable->sightings->len > 0;
     if (corrupts && changes == 0 && blocks->len <= 2 &&
-        (is_setting || (is_in_block && (!presumes_kind(suspect->catalog, callable) ||
-                                        (is_deep && callable->sightings->len > 0)))))
+        (is_setting ||
+         (is_in_block && (!presumes_kind(suspect->catalog, callable) ||
+                          ((is_deep || spoils_input) && callable->sightings->len > 0)))))
         return (FmMisuse){0};
     return fm_suspect_doubt(
         blocks->len > 1 ? "It needs calls in an order that no caller of the project shows."

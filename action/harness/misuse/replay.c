@@ -109,6 +109,20 @@ FmMisuse fm_suspect_input(const FmSuspect *suspect)
     return (FmMisuse){0};
 }
 
+/* Outside an enum, the constants of one family need not all have a row in a function's table. */
+static bool is_unchecked_index(const FmSuspect *suspect, const FmOp *op, const FmValue *value)
+{
+    const FmCallable *callable = fm_catalog_find(suspect->catalog, op->signature);
+    guint position = 0;
+    if (!callable || value->form != FM_FORM_CHOICE ||
+        !g_ptr_array_find(op->arguments, value, &position) ||
+        position >= callable->function->parameters->len)
+        return false;
+    const FmParameter *parameter = fm_catalog_parameter(callable, (int)position);
+    return parameter->type.kind == FM_TYPE_INTEGER && parameter->uses & FM_USE_INDEX &&
+           fm_suspect_is(suspect, "global-buffer-overflow out-of-bounds-index");
+}
+
 /* A number that some caller passes need not suit the place of another, unless the body tests it. */
 static bool is_out_of_place(const FmSuspect *suspect, const FmOp *op, const FmValue *value)
 {
@@ -139,8 +153,9 @@ FmMisuse fm_suspect_options(const FmSuspect *suspect)
             bool is_refused = value->form == FM_FORM_NUMBER
                                   ? is_refusal
                                   : is_deliberate && suspect->at.depth <= SHALLOW;
-            if (value->is_unusual && (value->witness == FM_WITNESS_GUESS || is_refused ||
-                                      is_out_of_place(suspect, op, value)))
+            if (value->is_unusual &&
+                (value->witness == FM_WITNESS_GUESS || is_refused ||
+                 is_out_of_place(suspect, op, value) || is_unchecked_index(suspect, op, value)))
                 return fm_suspect_doubt(unusual, FM_MEND_FIX_CONTROLS, op);
         }
     }

@@ -190,6 +190,10 @@ FmMisuse fm_suspect_memory(const FmSuspect *suspect)
         return fm_suspect_doubt(
             "The call may have outgrown the room that the harness guessed for its output.",
             FM_MEND_NONE, NULL);
+    if (fm_suspect_is(suspect, "division-by-zero") && suspect->at.depth == 1 && op &&
+        op->phase == FM_PHASE_FEED && fm_trailer_start(suspect->experiment->input) == 0)
+        return fm_suspect_doubt("It divides by what the harness took for the length of its input.",
+                                FM_MEND_LENGTHEN, op);
     if (was_sized_before_change(suspect))
         return fm_suspect_doubt(
             "The memory was sized by an earlier call, before a setting that may call for more.",
