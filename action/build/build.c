@@ -124,8 +124,8 @@ static bool check_entries(const FmBuild *build, GError **error)
         return fm_fail(error, FM_ERROR_USAGE, "the build root %s is no folder of %s.",
                        options->root, options->source);
     FM_EACH(const FmEntry, entry, build->plan->entries)
-        if (entry->digest &&
-            (fm_path_is_source(entry->path) || fm_path_is_header(entry->path) || options->command))
+        if (entry->digest && (fm_path_is_source(entry->path) || fm_path_is_header(entry->path) ||
+                              fm_scan_has("\\.[ly]$", entry->path) || options->command))
             return true;
     return fm_fail(error, FM_ERROR_USAGE,
                    "%s holds no C or C++ sources. Name the folder of a C or C++ project.",

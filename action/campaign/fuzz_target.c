@@ -34,6 +34,7 @@ FmFuzzTarget *fm_fuzz_target_new(FmBuild *build, FmStore *store, const FmCampaig
         .dictionary = fm_dictionary_new(),
         .grown = fm_dictionary_new(),
         .added_seeds = fm_inputs_new(),
+        .unwalked = fm_inputs_new(),
     };
     g_mutex_init(&fuzz_target->lock);
     if (fuzz_target->memory->tokens)
@@ -47,6 +48,7 @@ FmFuzzTarget *fm_fuzz_target_new(FmBuild *build, FmStore *store, const FmCampaig
 void fm_fuzz_target_free(FmFuzzTarget *fuzz_target)
 {
     g_ptr_array_unref(fuzz_target->added_seeds);
+    g_ptr_array_unref(fuzz_target->unwalked);
     fm_dictionary_free(fuzz_target->grown);
     fm_dictionary_free(fuzz_target->dictionary);
     fm_memory_free(fuzz_target->memory);
@@ -106,7 +108,7 @@ static void drop_artefacts(FmFuzzTarget *fuzz_target, GPtrArray *failures)
         g_atomic_int_set(&fuzz_target->merge_target->loops, false);
 }
 
-static void hand_over(FmFuzzTarget *fuzz_target, GPtrArray *failures)
+void fm_fuzz_target_hand_over(FmFuzzTarget *fuzz_target, GPtrArray *failures)
 {
     if (fuzz_target->has_looped)
         drop_artefacts(fuzz_target, failures);
@@ -152,7 +154,7 @@ guint fm_fuzz_target_replay(FmFuzzTarget *fuzz_target, const GPtrArray *inputs, 
         run += result->end != FM_REPLAY_NOT_RUN;
         fm_quota_add_fault(failures, result, inputs->pdata[i]);
     }
-    hand_over(fuzz_target, failures);
+    fm_fuzz_target_hand_over(fuzz_target, failures);
     return run;
 }
 
@@ -231,7 +233,7 @@ bool fm_fuzz_target_open(FmFuzzTarget *fuzz_target, double corpus_seconds, doubl
                   fm_corpus_minimise(fuzz_target->corpus, fm_allowance_usual(), failures,
                                      MIN(deadline, fm_deadline_in(corpus_seconds)), error) &&
                   offer_seeds(fuzz_target, own, failures, seconds, deadline, error);
-    hand_over(fuzz_target, failures);
+    fm_fuzz_target_hand_over(fuzz_target, failures);
     if (fuzz_target->corpus)
         save_triggers(fuzz_target);
     if (opened) {
@@ -258,7 +260,7 @@ bool fm_fuzz_target_try_seeds(FmFuzzTarget *fuzz_target, FmDeadline deadline, GE
     g_mutex_unlock(&fuzz_target->lock);
     g_autoptr(GPtrArray) failures = fm_failure_list_new();
     bool added = fm_corpus_add_seeds(fuzz_target->corpus, seeds, NULL, failures, deadline, error);
-    hand_over(fuzz_target, failures);
+    fm_fuzz_target_hand_over(fuzz_target, failures);
     return added;
 }
 
@@ -268,12 +270,13 @@ void fm_fuzz_target_exchange(FmFuzzTarget *fuzz_target, FmExchange *exchange, Fm
     g_autoptr(GPtrArray) outputs = fm_corpus_take_outputs(fuzz_target->corpus);
     fm_exchange_give(exchange, fuzz_target->harness->name, pioneers);
     fm_exchange_give(exchange, NULL, outputs);
+    fm_inputs_add_all(fuzz_target->unwalked, pioneers);
     g_autoptr(GPtrArray) sample = fm_corpus_sample(fuzz_target->corpus, FM_FUZZ_TARGET_SAMPLE);
     g_autoptr(GPtrArray) guests = fm_exchange_offer(exchange, fuzz_target->harness, sample);
     g_autoptr(GPtrArray) failures = fm_failure_list_new();
     FmGain gain;
     fm_corpus_add_guests(fuzz_target->corpus, guests, &gain, failures, deadline, NULL);
-    hand_over(fuzz_target, failures);
+    fm_fuzz_target_hand_over(fuzz_target, failures);
     fm_log_debug("%s: wrote %u, and kept %d of %u exchanged inputs, with %d new edges",
                  fuzz_target->harness->name, outputs->len, gain.kept, guests->len, gain.edges);
 }
@@ -316,7 +319,7 @@ static FmEngine *start_engine(FmFuzzTarget *fuzz_target, const FmTarget *target,
 static bool look(FmFuzzTarget *fuzz_target, FmEngine *engine, const FmSlice *slice, guint64 *told)
 {
     g_autoptr(GPtrArray) failures = fm_engine_take_failures(engine);
-    hand_over(fuzz_target, failures);
+    fm_fuzz_target_hand_over(fuzz_target, failures);
     guint64 executions = CLAMP(fm_engine_status(engine).executions, *told, *told + G_MAXUINT32);
     gint64 more = (gint64)(executions - *told);
     *told = executions;
@@ -377,7 +380,7 @@ bool fm_fuzz_target_fuzz(FmFuzzTarget *fuzz_target, const FmSlice *slice, FmSlic
     g_autoptr(GPtrArray) failures = fm_failure_list_new();
     bool saved = fm_corpus_add_finds(fuzz_target->corpus, finds, &result->gain, failures, deadline,
                                      result->engine_failed ? NULL : error);
-    hand_over(fuzz_target, failures);
+    fm_fuzz_target_hand_over(fuzz_target, failures);
     save_triggers(fuzz_target);
     fm_log_debug("%s: kept %d of %u finds, with %d new edges", fuzz_target->harness->name,
                  result->gain.kept, finds->len, result->gain.edges);
@@ -415,7 +418,7 @@ void fm_fuzz_target_minimise(FmFuzzTarget *fuzz_target, FmDeadline deadline)
                             deadline, &error))
         fm_log_warn("the corpus of %s was not minimised: %s", fuzz_target->harness->name,
                     error->message);
-    hand_over(fuzz_target, failures);
+    fm_fuzz_target_hand_over(fuzz_target, failures);
 }
 
 void fm_fuzz_target_prune(FmFuzzTarget *fuzz_target, FmDeadline deadline)

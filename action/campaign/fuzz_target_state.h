@@ -20,7 +20,8 @@ struct FmFuzzTarget {
     guint measured; /* how far each has come through the corpus's history */
     guint swept;
     guint focused;
-    FmFocus *focus; /* or NULL */
+    GPtrArray *unwalked; /* GBytes that reached new edges, for fm_sweep_bytes */
+    FmFocus *focus;      /* or NULL */
     guint tracked;
     bool is_untrackable;
     int inflations;
@@ -36,6 +37,9 @@ struct FmFuzzTarget {
     FmDictionary *grown;
     GPtrArray *added_seeds;
 };
+
+/* Passes FmFailure on to triage, as far as the quota allows. */
+void fm_fuzz_target_hand_over(FmFuzzTarget *fuzz_target, GPtrArray *failures);
 
 /* Hands over the `inputs` that fault in the replay build. Returns how many were run. */
 guint fm_fuzz_target_replay(FmFuzzTarget *fuzz_target, const GPtrArray *inputs, double seconds,

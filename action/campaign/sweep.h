@@ -12,3 +12,9 @@ void fm_sweep_uninitialised(FmFuzzTarget *fuzz_target, double seconds, FmDeadlin
 /* For about `seconds`, finds the new files that come near the changed lines, and cuts and inflates
  * them. */
 void fm_sweep_change(FmFuzzTarget *fuzz_target, double seconds, FmDeadline deadline);
+
+/*
+ * For about `seconds`, changes each of the first bytes of the inputs that reached new edges, one at
+ * a time. An engine stacks its changes, and so seldom spoils one field of a file that stays valid.
+ */
+void fm_sweep_bytes(FmFuzzTarget *fuzz_target, double seconds, FmDeadline deadline);

@@ -193,7 +193,7 @@ static FmSlice plan_slice(FmCampaign *campaign, FmSlot *slot)
         !slice.long_inputs && !slot->needs_room &&
         slot->progress->executions < SLOW_EXECUTIONS_PER_SECOND * slot->progress->seconds;
     slice.compare_values =
-        slot->stalled && fm_schedule_on_plateau(&slot->stats) && g_random_boolean();
+        fm_schedule_on_plateau(&slot->stats) && g_random_int_range(0, slot->stalled ? 2 : 4) == 0;
     /* Long inputs run slowly, which matters while coverage still grows. */
     bool brief = slice.long_inputs && !slot->stalled;
     slice.seconds =

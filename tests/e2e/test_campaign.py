@@ -168,3 +168,15 @@ def test_a_change_is_met_with_the_files_that_reach_it(fuzzmend):
     log = fuzzmend("run", project, *OWN, *words, *TWO_ROUNDS, status=1).stderr
     assert re.search(r"take: (\d+) of [2-9] files come near the change", log)[1] == "1"
     assert [finding["location"]["function"] for finding in failing(fuzzmend.report())] == ["read_record"]
+
+def test_each_field_of_a_valid_file_is_spoilt_in_turn(fuzzmend):
+    before = LIBRARY[LIBRARY.index("static volatile") : LIBRARY.index("static void behind")]
+    record = bytes(range(1, 101))
+    spoilt = record[:77] + b"\xff" + record[78:]
+    body = f"""if (n == 100 && digest(in, n) == {digest(record)}U && rand() >= 0 && rand() >= 0) sink++;
+        if (n == 100 && digest(in, n) == {digest(spoilt)}U) return in[n];"""
+    seeds = fuzzmend.project({"record": record}, "seeds")
+    words = ["--seeds", seeds, "--sanitizers", "address", "--jobs", 1, "--engines", "libfuzzer"]
+    fuzzmend("run", fuzzmend.project(files(body, before)), *OWN, *words, *TWO_ROUNDS, status=1)
+    (finding,) = fuzzmend.report()["findings"]
+    assert (fuzzmend.out / finding["reproducer"]).read_bytes() == spoilt
