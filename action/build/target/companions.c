@@ -10,8 +10,8 @@
 
 bool fm_build_is_program_main(const FmHarness *harness, const FmUnit *unit)
 {
-    return harness->origin == FM_ORIGIN_PROGRAM && harness->path &&
-           g_strcmp0(unit->path, harness->path) == 0;
+    return harness->origin == FM_ORIGIN_PROGRAM && g_strcmp0(unit->path, harness->path) == 0 &&
+           (harness->path || unit->role == FM_ROLE_PROGRAM);
 }
 
 /* The unit of a program that stands where the harness does, or NULL. */

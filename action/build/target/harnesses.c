@@ -202,13 +202,18 @@ static bool is_helper(const FmBuild *build, const FmUnit *unit)
     return installs_any;
 }
 
-/* A main that the build generated, as from a grammar, goes by the name of its program. */
+/* A main that the build generated goes by its program's name, if that has no other such source. */
 static char *name_of_generated(const FmBuild *build, const FmUnit *unit)
 {
-    FM_EACH(const FmProgram, program, build->plan->programs)
-        FM_EACH(const FmUnit, member, program->units)
-            if (g_str_equal(member->file, unit->file))
-                return g_path_get_basename(program->file);
+    FM_EACH(const FmProgram, program, build->plan->programs) {
+        int own = 0, generated = 0;
+        FM_EACH(const FmUnit, member, program->units) {
+            own += g_str_equal(member->file, unit->file);
+            generated += !member->path;
+        }
+        if (own == 1 && generated == 1)
+            return g_path_get_basename(program->file);
+    }
     return NULL;
 }
 
