@@ -106,6 +106,8 @@ SHAPES = {
     "its own ending": 'if (argc > 1 && strstr(argv[1], ".deck")) spill(fopen(argv[1], "r"));',
     "a limit on memory": "setrlimit(RLIMIT_DATA, &(struct rlimit){1 << 30, 1 << 30});"
     'spill(fopen(argv[argc - 1], "r"));',
+    "a parser of its own": 'char **words = memcpy(malloc(8 * argc), argv, 8 * argc), *last = words[argc - 1];'
+    'FILE *file = fopen(last, "r"); free(words); spill(file);',
     "in place": 'if (argc > 1) spill(fopen(argv[1], "r+"));',
     "a subcommand": 'if (argc > 2 && strcmp(argv[1], "show") == 0) spill(fopen(argv[2], "r"));',
     "installed data": 'if (argc > 1 && fopen("/usr/share/tool/table.txt", "r")) spill(fopen(argv[1], "r"));',

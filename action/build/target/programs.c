@@ -33,6 +33,8 @@ static const char opens_argument[] =
     "(?i)\\w*(open|file)\\w*\\s*\\([^;]*\\b%s\\s*\\[(?![^;]*(\"[wa]|O_WRONLY))";
 static const char uses_argument[] = "\\b%s\\s*\\[\\s*(1|optind|[a-z]\\w*)\\s*(\\+\\+)?\\]";
 
+static const char passes_arguments[] = "[(,]\\s*%s\\s*[,)]";
+
 static bool has_with(const char *pattern, const char *name, const char *code)
 {
     g_autoptr(GString) filled = g_string_new(pattern);
@@ -47,7 +49,9 @@ static bool takes_file(const char *code, bool has_library)
         fm_scan_first("\\Amain\\s*\\([^,)]*,[^,)]*?(\\w+)[\\s\\[\\]]*[,)]", main);
     return vector && (has_with(opens_argument, vector, code) ||
                       (has_with(uses_argument, vector, main) &&
-                       (has_library || fm_scan_has(reads_files, code))));
+                       (has_library || fm_scan_has(reads_files, code))) ||
+                      (has_with(passes_arguments, vector, strchr(main, '{')) &&
+                       fm_scan_has(reads_files, code)));
 }
 
 /* Reads its own sources. Returns whether any of them opens a file to read, or reads stdin. */

@@ -66,6 +66,11 @@ FmMisuse fm_suspect_lifetime(const FmSuspect *suspect)
         return fm_suspect_ours(
             "The library keeps a pointer to a variable of the harness for longer than that lasts.",
             FM_MEND_DROP_CALL, at.op);
+    if (fm_suspect_is(suspect, "heap-use-after-free double-free") && at.op &&
+        at.op == suspect->freed.op && at.is_destructor && allocated.op && allocated.op != at.op &&
+        at.op->phase >= FM_PHASE_FOLLOW)
+        return fm_suspect_ours("The harness gives one object to two owners.", FM_MEND_DROP_CALL,
+                               at.op);
     return fm_suspect_is(suspect, "heap-use-after-free double-free") ? judge_freed(suspect)
                                                                      : (FmMisuse){0};
 }
@@ -114,6 +119,25 @@ static bool counts_numbers(const FmOp *op)
             return true;
     }
     return false;
+}
+
+static bool passes_literal_and_length(const FmOp *op)
+{
+    bool has_literal = false, has_length = false;
+    for (guint i = 0; op && i < op->arguments->len; i++) {
+        const FmValue *value = op->arguments->pdata[i];
+        has_literal |= value->kind == FM_VALUE_CONST && strchr(value->text, '"');
+        has_length |= value->kind == FM_VALUE_LENGTH_OF;
+    }
+    return has_literal && has_length;
+}
+
+static bool starts_with_strlen(const FmSuspect *suspect)
+{
+    const FmFrame *top = suspect->crash->stack->pdata[0],
+                  *own = fm_stack_first(suspect->crash->stack, FM_OWNER_PROJECT);
+    return suspect->at.depth == 1 && own && g_strcmp0(top->function, "strlen") == 0 &&
+           own->line - own->function_line <= 2;
 }
 
 /* Whether the call that took the bytes also took a number that we made up. */
@@ -194,6 +218,10 @@ FmMisuse fm_suspect_memory(const FmSuspect *suspect)
         op->phase == FM_PHASE_FEED && fm_trailer_start(suspect->experiment->input) == 0)
         return fm_suspect_doubt("It divides by what the harness took for the length of its input.",
                                 FM_MEND_LENGTHEN, op);
+    if (g_strcmp0(crash->variable, "<string literal>") == 0 && passes_literal_and_length(op))
+        return fm_suspect_doubt(
+            "The length of the input may be meant for the constant string beside it too.",
+            drop_if_further(op), op);
     if (was_sized_before_change(suspect))
         return fm_suspect_doubt(
             "The memory was sized by an earlier call, before a setting that may call for more.",
@@ -209,6 +237,10 @@ FmMisuse fm_suspect_memory(const FmSuspect *suspect)
                    : fm_suspect_doubt(
                          "The size that the harness gives for its buffer may be in another unit.",
                          drop_if_further(op), op);
+    if (starts_with_strlen(suspect))
+        return fm_suspect_doubt("The function's first step is to measure its input as a string, so "
+                                "its length may be a limit.",
+                                FM_MEND_TERMINATE, op);
     if (counts_numbers(suspect->allocated.op))
         return fm_suspect_doubt(
             "The call runs past an array of numbers, whose count may be in another unit.",
