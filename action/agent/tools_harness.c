@@ -6,6 +6,7 @@
 #include "harness/program.h"
 
 #define TRIAL_SECONDS 30
+#define NAMED_FUNCTIONS 4
 
 static FmHarness *find_harness(const FmToolbox *toolbox, const char *name, GError **error)
 {
@@ -36,7 +37,13 @@ bool fm_tool_list_harnesses(FmToolbox *toolbox, const cJSON *arguments G_GNUC_UN
     g_autoptr(GPtrArray) all = fm_campaign_progress(toolbox->campaign);
     FM_EACH(const FmProgress, progress, all) {
         const FmHarness *harness = &progress->harness;
-        g_autofree char *entries = fm_strings_join(harness->entry_points, ", ");
+        guint count = harness->entry_points->len;
+        g_autofree char *first = fm_strings_join(
+            &(GPtrArray){harness->entry_points->pdata, MIN(count, NAMED_FUNCTIONS)}, ", ");
+        g_autofree char *entries =
+            count > NAMED_FUNCTIONS
+                ? g_strdup_printf("%s and %u more", first, count - NAMED_FUNCTIONS)
+                : g_strdup(first);
         g_string_append_printf(out, "%s (%s%s%s): ", harness->name,
                                fm_origin_names[harness->origin], *entries ? "; " : "", entries);
         if (progress->executions > 0) {

@@ -62,6 +62,8 @@ static bool gather_seeds(FmSession *session, FmDeadline deadline, GError **error
         fm_dictionary_add_format(session->dictionary, format);
         fm_seeds_add_format(session->seeds, format);
     }
+    session->samples = fm_inputs_new();
+    fm_inputs_add_all(session->samples, session->seeds);
     fm_seeds_add_other_formats(session->seeds, format);
     fm_dictionary_add_source(session->dictionary, project);
     session->dictionary_text = fm_dictionary_print(session->dictionary);
@@ -193,7 +195,7 @@ static void wire(FmSession *session)
     session->patcher_options = (FmPatcherOptions){
         .work = g_build_filename(workspace->scratch, "patch", NULL),
         .test_command = options->test_command,
-        .samples = session->seeds,
+        .samples = session->samples,
         .dictionary = session->dictionary_text,
         .jobs = options->jobs,
     };
@@ -239,6 +241,7 @@ void fm_session_free(FmSession *session)
     g_clear_pointer(&session->functions, g_ptr_array_unref);
     g_clear_pointer(&session->generator, fm_generator_free);
     g_ptr_array_unref(session->seeds);
+    g_clear_pointer(&session->samples, g_ptr_array_unref);
     g_ptr_array_unref(session->changed);
     g_ptr_array_unref(session->programs);
     g_hash_table_unref(session->dismissed);

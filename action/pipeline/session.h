@@ -12,7 +12,8 @@ typedef struct {
     const FmOptions *options;
     FmDeadline deadline; /* for triage */
     char *started;
-    GPtrArray *seeds; /* GBytes */
+    GPtrArray *seeds;   /* GBytes */
+    GPtrArray *samples; /* those of them that are meant for this project */
     FmDictionary *dictionary;
     char *dictionary_text;
     GPtrArray *changed;     /* FmLines */

@@ -158,7 +158,9 @@ static void find_bounds(FmCrash *crash, const char *statement, const GPtrArray *
     g_autoptr(GPtrArray) arguments =
         callee ? fm_code_statement_arguments(statement, callee->function) : NULL;
     if (arguments && arguments->len > 0) {
-        add_bound(crash, arguments->pdata[arguments->len - 1], heads);
+        /* Any argument of a format may be the one. */
+        if (!strstr(callee->function, "printf"))
+            add_bound(crash, arguments->pdata[arguments->len - 1], heads);
         return;
     }
     /* In `table[data[i]] = data[i + 1]`, a write goes through the first subscript alone. */

@@ -238,3 +238,13 @@ def test_behaviour_sees_what_a_call_writes(fuzzmend, more, status):
     (fuzzmend.folder / "edit").write_text(f"measure.c\n<<<<<<< SEARCH\n{copy}=======\n{guarded}>>>>>>> REPLACE\n")
     output = fuzzmend("verify-patch", finding["id"], "edit", "--source", project, status=status).stdout
     assert ("measure wrote 99" in output) == (status == 1), output
+
+def test_files_of_other_formats_are_no_samples_of_the_project(fuzzmend):
+    lenient = SPINNING.replace("size == 9 &&", "0 &&").replace("    memcpy", "    if (size > 12) return;\n    memcpy")
+    project = fuzzmend.project({"name.c": lenient, "fuzz_name.c": SPINNING_HARNESS})
+    (finding,) = fuzzmend.triage(project, ["x" * 9], "--generate", "never", "--no-patch")["findings"]
+    copy = "    memcpy(name, data, size);\n"
+    edit = f"name.c\n<<<<<<< SEARCH\n{copy}=======\n    if (size > 8) return;\n{copy}>>>>>>> REPLACE\n"
+    (fuzzmend.folder / "edit").write_text(edit)
+    output = fuzzmend("verify-patch", finding["id"], "edit", "--source", project, status=0).stdout
+    assert "the project's 0 samples" in output
