@@ -54,7 +54,8 @@ def measure_start(package: str, folder: Path) -> None:
         report = repository.run(ROOT / "examples" / "pull-request.yml", pull=pull).report()
         stages = {stage["name"]: stage["seconds"] for stage in report["time"]["stages"]}
         before = time.monotonic() - start - stages["fuzzing"]
-        print(f"{name}: the whole job took {before:.1f} s beside its fuzzing", flush=True)
+        parts = ", ".join(f"{stage} {seconds:.1f}" for stage, seconds in stages.items())
+        print(f"{name}: the whole job took {before:.1f} s beside its fuzzing ({parts})", flush=True)
 
 
 def main() -> None:
