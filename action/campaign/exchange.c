@@ -68,11 +68,16 @@ static GPtrArray *take_news(FmExchange *exchange, const char *name)
     return news;
 }
 
+/* These have one call at the most. */
 static void add_once(GArray *trailers, FmTrailer trailer)
 {
-    for (guint i = 0; i < trailers->len; i++)
-        if (memcmp(&g_array_index(trailers, FmTrailer, i), &trailer, sizeof trailer) == 0)
+    for (guint i = 0; i < trailers->len; i++) {
+        const FmTrailer *other = &g_array_index(trailers, FmTrailer, i);
+        if (other->call_count == trailer.call_count &&
+            memcmp(other->options, trailer.options, sizeof trailer.options) == 0 &&
+            memcmp(other->calls, trailer.calls, sizeof *trailer.calls) == 0)
             return;
+    }
     g_array_append_val(trailers, trailer);
 }
 

@@ -8,8 +8,8 @@ const char fm_phrase_withheld[] =
     "Security > Code scanning, and get the reproducer and patch with `fuzzmend fetch`.";
 
 static const char *const verdict_meanings[] = {
-    [FM_VERDICT_VULNERABILITY] = "Input alone causes a memory error or a crash in the project's "
-                                 "code, through correct use of its public API or program.",
+    [FM_VERDICT_VULNERABILITY] = ("Input alone causes a memory error or a crash in the project's "
+                                  "code, through correct use of its public API or program."),
     [FM_VERDICT_LIBRARY_HARDENING] =
         "A real defect, but with no visible harm or no path from the public API.",
     [FM_VERDICT_ASSERTION_FAILURE] = "Input reaches the project's own assert or abort.",

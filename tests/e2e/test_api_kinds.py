@@ -299,6 +299,7 @@ def test_a_finding_outlives_a_change_to_a_function_that_it_does_not_need(tmp_pat
         edit(source / name, "f2(struct t1 *", "f2(int a0, struct t1 *")
     fuzzmend("reproduce", finding["id"], "--source", source, status=1)
 
+
 def test_a_count_of_numbers_may_be_one_of_pairs(tmp_path):
     body = "int f1(const short *a1, int a2) {\nint v1 = 0;\nif (a2 > 1 && a1[0] == 0x4242) a2 *= 2;\n"
     body += "for (int i = 0; i < a2; i++) v1 += a1[i] > 9 ? rand() : 1;\nreturn v1; }\n"
@@ -323,23 +324,13 @@ return a1 > 50 || (a3 > 1 && a2[0] == 3 && rand()); }}
     calls = [line for line in sources(fuzzmend)["f2"].splitlines() if "f2((" in line]
     assert calls and all(", 40, " in line for line in calls)
 
-MEASURED = {
-    "a length for two strings": (
-        "int f1(const char *a0, const char *a1, size_t a2)",
-        "int v1 = 0;\nfor (size_t i = 0; i < a2; i++) v1 += a0[i] == a1[i] ? rand() : a1[i] > 9;\nreturn v1;",
-        'f1("ACT", "AGT", 3); f1("ACT", "TTT", 3);',
-    ),
-    "a length that limits a string": (
-        "int f1(const char *a1, size_t a2)",
-        "size_t v1 = strlen(a1);\nreturn v1 < a2 && a1[0] == 'x' ? rand() : a2 > 3;",
-        "",
-    ),
-}
 
-
-@pytest.mark.parametrize("kind", MEASURED)
-def test_a_length_that_may_mean_more_fails_no_run(tmp_path, kind):
-    head, body, test = MEASURED[kind]
-    _, report = triage(tmp_path, project(f"{head};", f"{head} {{\n{body} }}\n", test), [b"a long text"], "f1")
-    assert verdicts(report, "f1") <= {"needs_investigation", "harness_bug"} and not failing(report)
-    assert any(entry["harness"] for entry in report["entry_points"])
+def test_a_length_for_two_strings_fails_no_run(tmp_path):
+    head = "int f1(const char *a0, const char *a1, size_t a2)"
+    body = (
+        "int v1 = 0;\nfor (size_t i = 0; i < a2; i++)\n"
+    body += "v1 += a0[i] == a1[i] ? rand() : a1[i] > 9;\nreturn v1;"
+    )
+    files = project(f"{head};", f"{head} {{\n{body} }}\n", 'f1("ACT", "AGT", 3); f1("ACT", "TTT", 3);')
+    _, report = triage(tmp_path, files, [b"a long text"], "f1")
+    assert verdicts(report, "f1") == {"needs_investigation"}

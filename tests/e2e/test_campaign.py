@@ -169,6 +169,7 @@ def test_a_change_is_met_with_the_files_that_reach_it(fuzzmend):
     assert re.search(r"take: (\d+) of [2-9] files come near the change", log)[1] == "1"
     assert [finding["location"]["function"] for finding in failing(fuzzmend.report())] == ["read_record"]
 
+
 def test_each_field_of_a_valid_file_is_spoilt_in_turn(fuzzmend):
     before = LIBRARY[LIBRARY.index("static volatile") : LIBRARY.index("static void behind")]
     record = bytes(range(1, 101))

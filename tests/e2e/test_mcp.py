@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 from driver import BINARY, ROOT
+from ledger_answers import ANALYSIS, BAD_PATCH, GOOD_PATCH, HARNESS, RECIPE
 from test_api_kinds import KINDS
 from test_programs import SHAPED
-from ledger_answers import ANALYSIS, BAD_PATCH, GOOD_PATCH, HARNESS, RECIPE
 
 CLIENT_PYTHON = ROOT / "build" / "tools" / "python" / "bin" / "python"
 VERSION = "io.modelcontextprotocol/protocolVersion"

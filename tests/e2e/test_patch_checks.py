@@ -207,6 +207,7 @@ def test_only_a_hang_that_was_there_before_is_excused(fuzzmend, action, status):
     output = fuzzmend("verify-patch", finding["id"], "edit", "--source", project, status=status).stdout
     assert ("ran into another bug" if status == 0 else "timeout") in output
 
+
 MEASURING = {
     "measure.c": """#include <string.h>
 static char name[8];
@@ -235,16 +236,20 @@ def test_behaviour_sees_what_a_call_writes(fuzzmend, more, status):
     (finding,) = fuzzmend.triage(project, ["x" * 9], "--generate", "never", "--no-patch")["findings"]
     copy = "    memcpy(name, data, size);\n"
     guarded = f"    if (size > sizeof name) return -1;\n    {more}\n{copy}"
-    (fuzzmend.folder / "edit").write_text(f"measure.c\n<<<<<<< SEARCH\n{copy}=======\n{guarded}>>>>>>> REPLACE\n")
+    edit = f"measure.c\n<<<<<<< SEARCH\n{copy}=======\n{guarded}>>>>>>> REPLACE\n"
+    (fuzzmend.folder / "edit").write_text(edit)
     output = fuzzmend("verify-patch", finding["id"], "edit", "--source", project, status=status).stdout
     assert ("measure wrote 99" in output) == (status == 1), output
 
+
 def test_files_of_other_formats_are_no_samples_of_the_project(fuzzmend):
-    lenient = SPINNING.replace("size == 9 &&", "0 &&").replace("    memcpy", "    if (size > 12) return;\n    memcpy")
-    project = fuzzmend.project({"name.c": lenient, "fuzz_name.c": SPINNING_HARNESS})
-    (finding,) = fuzzmend.triage(project, ["x" * 9], "--generate", "never", "--no-patch")["findings"]
+    start = '    if (size > 12) { printf("no name: %d\\n", data[0]); return; }\n'
     copy = "    memcpy(name, data, size);\n"
-    edit = f"name.c\n<<<<<<< SEARCH\n{copy}=======\n    if (size > 8) return;\n{copy}>>>>>>> REPLACE\n"
-    (fuzzmend.folder / "edit").write_text(edit)
+    head = "#include <stdio.h>\n#include <string.h>\nstatic char name[8];\n"
+    library = f"{head}void set_name(const char *data, unsigned long size)\n{{\n{start}{copy}}}\n"
+    project = fuzzmend.project({"name.c": library, "fuzz_name.c": SPINNING_HARNESS})
+    (finding,) = fuzzmend.triage(project, ["x" * 9], "--generate", "never", "--no-patch")["findings"]
+    fixed = start.replace("12", "8").replace("no name", "too long")
+    (fuzzmend.folder / "edit").write_text(f"name.c\n<<<<<<< SEARCH\n{start}=======\n{fixed}>>>>>>> REPLACE\n")
     output = fuzzmend("verify-patch", finding["id"], "edit", "--source", project, status=0).stdout
     assert "the project's 0 samples" in output

@@ -106,7 +106,7 @@ SHAPES = {
     "its own ending": 'if (argc > 1 && strstr(argv[1], ".deck")) spill(fopen(argv[1], "r"));',
     "a limit on memory": "setrlimit(RLIMIT_DATA, &(struct rlimit){1 << 30, 1 << 30});"
     'spill(fopen(argv[argc - 1], "r"));',
-    "a parser of its own": 'char **words = memcpy(malloc(8 * argc), argv, 8 * argc), *last = words[argc - 1];'
+    "a parser of its own": "char **words = memcpy(malloc(8 * argc), argv, 8 * argc), *last = words[argc - 1];"
     'FILE *file = fopen(last, "r"); free(words); spill(file);',
     "in place": 'if (argc > 1) spill(fopen(argv[1], "r+"));',
     "a subcommand": 'if (argc > 2 && strcmp(argv[1], "show") == 0) spill(fopen(argv[2], "r"));',
@@ -133,6 +133,7 @@ def test_data_that_only_the_install_names_is_found(fuzzmend):
     shape = 'if (argc > 1 && fopen("/usr/local/share/tool/rows", "r")) spill(fopen(argv[1], "r"));'
     files = {"tool.c": SHAPED % shape, "table.in": "1", "Makefile": RENAMING_MAKEFILE}
     assert functions(failing(fuzzmend.triage(fuzzmend.project(files), [LONG], "--no-patch"))) == ["spill"]
+
 
 def test_a_main_that_the_build_generates(fuzzmend):
     files = {

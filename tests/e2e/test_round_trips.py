@@ -1,5 +1,7 @@
 """What one function writes, another reads: as an oracle, and as a source of seeds."""
 
+import re
+
 from driver import snapshot
 from small import failing
 from test_api_kinds import project
@@ -69,10 +71,11 @@ static unsigned f0(const unsigned char *a1, size_t a2) {
     while (a2--) v = (v ^ *a1++) * 16777619U;
     return v;
 }
+static unsigned f4(unsigned a1, unsigned a2) { return a1 >> a2 * 3 | 1; }
 size_t f1(const unsigned char *a1, size_t a2, unsigned char *a3, size_t a4) {
     if (a2 < 1 || a2 + 8 > a4) return 0;
     if (a1[0] == '0') a3[0] = 1;
-    for (unsigned i = 0; i < 8; i++) a3[i] = (unsigned char)(f0(a1, a2) * (2 * i + 1) >> 24 | 1);
+    for (unsigned i = 0; i < 8; i++) a3[i] = (unsigned char)(f4(f0(a1, a2), i));
     memcpy(a3 + 8, a1, a2);
     return a2 + 8;
 }
@@ -81,17 +84,18 @@ size_t f2(const unsigned char *a1, size_t a2, unsigned char *a3, size_t a4) {
     unsigned wrong = 0;
     if (a2 <= 8 || a2 > a4) return 0;
     for (unsigned i = 0; i < 8; i++)
-        wrong |= a1[i] ^ (unsigned char)(f0(a1 + 8, a2 - 8) * (2 * i + 1) >> 24 | 1);
+        wrong |= a1[i] ^ (unsigned char)(f4(f0(a1 + 8, a2 - 8), i));
     return wrong ? 0 : f3(a1 + 8, a2 - 8, a3);
 }
 """
 
 
-def is_sealed(data):
+def is_sealed(file):
+    data = re.split(rb"\xff(?:OPT|API)", file)[0]
     total = 7
     for byte in data[8:]:
         total = (total ^ byte) * 16777619 % 2**32
-    return len(data) > 8 and all(data[i] == total * (2 * i + 1) % 2**32 >> 24 | 1 for i in range(8))
+    return len(data) > 8 and all(data[i] == (total >> i * 3 | 1) % 256 for i in range(8))
 
 
 def test_a_writer_feeds_its_reader(fuzzmend):

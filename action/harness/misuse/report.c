@@ -132,14 +132,6 @@ static bool passes_literal_and_length(const FmOp *op)
     return has_literal && has_length;
 }
 
-static bool starts_with_strlen(const FmSuspect *suspect)
-{
-    const FmFrame *top = suspect->crash->stack->pdata[0],
-                  *own = fm_stack_first(suspect->crash->stack, FM_OWNER_PROJECT);
-    return suspect->at.depth == 1 && own && g_strcmp0(top->function, "strlen") == 0 &&
-           own->line - own->function_line <= 2;
-}
-
 /* Whether the call that took the bytes also took a number that we made up. */
 static bool has_second_measure(const FmSuspect *suspect)
 {
@@ -237,10 +229,6 @@ FmMisuse fm_suspect_memory(const FmSuspect *suspect)
                    : fm_suspect_doubt(
                          "The size that the harness gives for its buffer may be in another unit.",
                          drop_if_further(op), op);
-    if (starts_with_strlen(suspect))
-        return fm_suspect_doubt("The function's first step is to measure its input as a string, so "
-                                "its length may be a limit.",
-                                FM_MEND_TERMINATE, op);
     if (counts_numbers(suspect->allocated.op))
         return fm_suspect_doubt(
             "The call runs past an array of numbers, whose count may be in another unit.",

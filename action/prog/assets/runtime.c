@@ -94,13 +94,15 @@ static int fuzz_give(const void *data, size_t size, int continues)
     return fuzz_output && fuzz_output(data, size, continues);
 }
 /// fuzz_give_start
-/* Room starts as zeros. Some are kept, since the output may end in them. */
+/* Room starts as zeros. The output may end in some, so it is given both ways. */
 static void fuzz_give_start(const void *room, size_t size)
 {
     size_t end = fuzz_give(NULL, 0, 0) ? size : 0;
     while (end > 0 && !((const uint8_t *)room)[end - 1])
         end--;
-    fuzz_give(room, end && end + 4 < size ? end + 4 : end, 0);
+    fuzz_give(room, end, 0);
+    if (end > 0 && end + 4 < size)
+        fuzz_give(room, end + 4, 0);
 }
 /// fuzz_buffer
 static void *fuzz_buffer(size_t size)
