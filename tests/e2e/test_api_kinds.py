@@ -328,8 +328,7 @@ return a1 > 50 || (a3 > 1 && a2[0] == 3 && rand()); }}
 def test_a_length_for_two_strings_fails_no_run(tmp_path):
     head = "int f1(const char *a0, const char *a1, size_t a2)"
     body = (
-        "int v1 = 0;\nfor (size_t i = 0; i < a2; i++)\n"
-    body += "v1 += a0[i] == a1[i] ? rand() : a1[i] > 9;\nreturn v1;"
+        "int v1 = 0;\nfor (size_t i = 0; i < a2; i++)\nv1 += a0[i] == a1[i] ? rand() : a1[i] > 9;\nreturn v1;"
     )
     files = project(f"{head};", f"{head} {{\n{body} }}\n", 'f1("ACT", "AGT", 3); f1("ACT", "TTT", 3);')
     _, report = triage(tmp_path, files, [b"a long text"], "f1")
