@@ -16,8 +16,8 @@ static const char *const verdict_meanings[] = {
     [FM_VERDICT_WRONG_RESULT] = "A round trip that the project's tests rely on gives other bytes.",
     [FM_VERDICT_OOM] = "The input takes more memory than the limit, also when replayed alone.",
     [FM_VERDICT_TIMEOUT] = "The input takes more time than the limit, also when replayed alone.",
-    [FM_VERDICT_HARNESS_BUG] = "The harness broke the API's rules or crashed in its own code. The "
-                               "project is not at fault.",
+    [FM_VERDICT_HARNESS_BUG] = ("The harness broke the API's rules or crashed in its own code. The "
+                                "project is not at fault."),
     [FM_VERDICT_DUPLICATE] = "It has the same cause as another finding.",
     [FM_VERDICT_NON_REPRODUCIBLE] = "The input did not crash again when it was replayed.",
     [FM_VERDICT_NEEDS_INVESTIGATION] =
