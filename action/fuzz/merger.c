@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-#define MOST_EDGES 100000 /* to place, which takes about ten seconds */
+#define MOST_EDGES 100000 /* to place */
 
 struct FmMerger {
     const FmTarget *target;

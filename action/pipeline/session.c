@@ -305,9 +305,10 @@ static void try_programs(const FmSession *session, const GPtrArray *harnesses, F
 {
     g_autoptr(GPtrArray) programs = g_ptr_array_new();
     FM_EACH(FmHarness, harness, harnesses) {
-        if (harness->origin == FM_ORIGIN_PROGRAM)
-            fm_program_restore_lines(session->workspace->build, session->workspace->store, harness);
-        if (harness->origin == FM_ORIGIN_PROGRAM && !session->options->no_fuzz)
+        if (harness->origin != FM_ORIGIN_PROGRAM)
+            continue;
+        fm_program_restore_lines(session->workspace->build, session->workspace->store, harness);
+        if (!session->options->no_fuzz)
             g_ptr_array_add(programs, harness);
     }
     fm_parallel_each(programs, session->options->jobs, try_program,

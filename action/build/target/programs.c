@@ -119,6 +119,16 @@ static void add_line(FmSynopsis *synopsis, const char *before, const char *after
         g_ptr_array_add(synopsis->lines, g_steal_pointer(&line));
 }
 
+/* Further options go after a subcommand, and else first. */
+static void add_given_line(FmSynopsis *synopsis, char **words)
+{
+    FmCommandLine *line = fm_command_line_new();
+    for (char **word = words; *word; word++)
+        fm_strings_add(line->words, *word, NULL);
+    line->options_at = words[0] && words[0][0] != '-' && !strstr(words[0], FM_SYNOPSIS_INPUT);
+    g_ptr_array_add(synopsis->lines, line);
+}
+
 /* The user's own lines for this program. */
 static void add_given_lines(FmSynopsis *synopsis, const FmBuild *build, const FmHarness *harness,
                             const char *built_name)
@@ -131,11 +141,7 @@ static void add_given_lines(FmSynopsis *synopsis, const FmBuild *build, const Fm
                 : NULL;
         if (!name || !(g_str_equal(name, harness->name) || g_str_equal(name, built_name)))
             continue;
-        FmCommandLine *line = fm_command_line_new();
-        for (char **word = words + 1; *word; word++)
-            fm_strings_add(line->words, *word, NULL);
-        line->options_at = words[1] && words[1][0] != '-' && !strstr(words[1], FM_SYNOPSIS_INPUT);
-        g_ptr_array_add(synopsis->lines, line);
+        add_given_line(synopsis, words + 1);
     }
 }
 
@@ -293,11 +299,7 @@ bool fm_build_add_command_line(const FmBuild *build, FmHarness *harness, const c
         return fm_fail(
             error, FM_ERROR_USAGE,
             "the arguments must be one line of words, with no path outside the current folder");
-    FmCommandLine *line = fm_command_line_new();
-    for (char **word = words; *word; word++)
-        fm_strings_add(line->words, *word, NULL);
-    line->options_at = words[0][0] != '-' && !strstr(words[0], FM_SYNOPSIS_INPUT);
-    g_ptr_array_add(synopsis->lines, line);
+    add_given_line(synopsis, words);
     g_free(harness->plan);
     g_free(harness->source);
     harness->plan = fm_record_print(&fm_synopsis_type, synopsis);

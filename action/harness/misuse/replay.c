@@ -109,31 +109,33 @@ FmMisuse fm_suspect_input(const FmSuspect *suspect)
     return (FmMisuse){0};
 }
 
-/* Outside an enum, the constants of one family need not all have a row in a function's table. */
-static bool is_unchecked_index(const FmSuspect *suspect, const FmOp *op, const FmValue *value)
+/* The parameter that `value` is passed for, if that is an integer. */
+static const FmParameter *integer_for(const FmSuspect *suspect, const FmOp *op,
+                                      const FmValue *value)
 {
     const FmCallable *callable = fm_catalog_find(suspect->catalog, op->signature);
     guint position = 0;
-    if (!callable || value->form != FM_FORM_CHOICE ||
-        !g_ptr_array_find(op->arguments, value, &position) ||
+    if (!callable || !g_ptr_array_find(op->arguments, value, &position) ||
         position >= callable->function->parameters->len)
-        return false;
+        return NULL;
     const FmParameter *parameter = fm_catalog_parameter(callable, (int)position);
-    return parameter->type.kind == FM_TYPE_INTEGER && parameter->uses & FM_USE_INDEX &&
+    return parameter->type.kind == FM_TYPE_INTEGER ? parameter : NULL;
+}
+
+/* Outside an enum, the constants of one family need not all have a row in a function's table. */
+static bool is_unchecked_index(const FmSuspect *suspect, const FmOp *op, const FmValue *value)
+{
+    const FmParameter *parameter = integer_for(suspect, op, value);
+    return parameter && value->form == FM_FORM_CHOICE && parameter->uses & FM_USE_INDEX &&
            fm_suspect_is(suspect, "global-buffer-overflow out-of-bounds-index");
 }
 
 /* A number that some caller passes need not suit the place of another, unless the body tests it. */
 static bool is_out_of_place(const FmSuspect *suspect, const FmOp *op, const FmValue *value)
 {
-    const FmCallable *callable = fm_catalog_find(suspect->catalog, op->signature);
-    guint position = 0;
-    if (!callable || op->phase != FM_PHASE_FOLLOW || op->made || g_ascii_isalpha(*value->text) ||
-        !g_ptr_array_find(op->arguments, value, &position) ||
-        position >= callable->function->parameters->len)
-        return false;
-    const FmParameter *parameter = fm_catalog_parameter(callable, (int)position);
-    return parameter->type.kind == FM_TYPE_INTEGER && value->form == FM_FORM_NUMBER &&
+    const FmParameter *parameter = integer_for(suspect, op, value);
+    return parameter && op->phase == FM_PHASE_FOLLOW && !op->made &&
+           !g_ascii_isalpha(*value->text) && value->form == FM_FORM_NUMBER &&
            (!(parameter->uses & FM_USE_CHECKED) || suspect->at.depth <= SHALLOW);
 }
 
