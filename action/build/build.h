@@ -9,7 +9,7 @@ typedef struct FmBuild FmBuild;
 typedef enum {
     FM_VARIANT_REPLAY,    /* sanitizers (UBSan recovers), with runtime/replay.c */
     FM_VARIANT_LIBFUZZER, /* the same objects, with libFuzzer and runtime/libfuzzer.c */
-    FM_VARIANT_AFL,       /* AFL++'s instrumentation and the sanitizers, with runtime/afl.c */
+    FM_VARIANT_AFL,       /* AFL++'s instrumentation, with runtime/afl.c */
     FM_VARIANT_COVERAGE,  /* source coverage that survives a crash, with runtime/replay.c */
     FM_VARIANT_MEMORY,    /* what REPLAY means for a harness that tracks uninitialised values */
     FM_VARIANT_COUNT,
@@ -28,6 +28,7 @@ typedef struct {
     bool network;
     bool address;
     bool undefined;
+    bool has_plain_afl; /* where libFuzzer does the sanitized fuzzing */
     int jobs;
 } FmBuildOptions;
 

@@ -19,6 +19,11 @@
 #define LOOP_SAMPLES 24
 #define LOOP_SECONDS 2.0
 #define MOST_ARTEFACTS 3
+#define LINKING_SECONDS 20.0
+
+/* Of a slice's time. A program that forks gets no other sanitized fuzzing. */
+#define PATTERNS_SHARE 0.3
+#define FORKED_PATTERNS_SHARE 0.6
 
 FmFuzzTarget *fm_fuzz_target_new(FmBuild *build, FmStore *store, const FmCampaignOptions *options,
                                  const FmHarness *harness, FmTargetStats *stats)
@@ -34,6 +39,7 @@ FmFuzzTarget *fm_fuzz_target_new(FmBuild *build, FmStore *store, const FmCampaig
         .dictionary = fm_dictionary_new(),
         .grown = fm_dictionary_new(),
         .added_seeds = fm_inputs_new(),
+        .patterns = fm_inputs_new(),
         .unwalked = fm_inputs_new(),
     };
     g_mutex_init(&fuzz_target->lock);
@@ -49,6 +55,7 @@ void fm_fuzz_target_free(FmFuzzTarget *fuzz_target)
 {
     g_ptr_array_unref(fuzz_target->added_seeds);
     g_ptr_array_unref(fuzz_target->unwalked);
+    g_ptr_array_unref(fuzz_target->patterns);
     fm_dictionary_free(fuzz_target->grown);
     fm_dictionary_free(fuzz_target->dictionary);
     fm_memory_free(fuzz_target->memory);
@@ -102,8 +109,8 @@ void fm_fuzz_target_check_loop(FmFuzzTarget *fuzz_target, FmDeadline deadline)
 
 static void drop_artefacts(FmFuzzTarget *fuzz_target, GPtrArray *failures)
 {
-    int count = (int)fm_loop_drop_artefacts(fuzz_target->merge_target, failures,
-                                            fm_deadline_in(HISTORY_SECONDS));
+    int count = (int)fm_loop_drop_unrepeated(fuzz_target->merge_target, failures,
+                                             fm_deadline_in(HISTORY_SECONDS));
     if (g_atomic_int_add(&fuzz_target->artefacts, count) + count >= MOST_ARTEFACTS)
         g_atomic_int_set(&fuzz_target->merge_target->loops, false);
 }
@@ -115,10 +122,11 @@ void fm_fuzz_target_hand_over(FmFuzzTarget *fuzz_target, GPtrArray *failures)
     g_autoptr(GPtrArray) passed = fm_quota_pass(fuzz_target->quota, failures);
     if (passed->len == 0)
         return;
-    FmDeadline deadline = fm_deadline_in(HISTORY_SECONDS);
-    g_autoptr(FmTarget) target = fm_build_target(fuzz_target->build, fuzz_target->harness,
-                                                 FM_VARIANT_REPLAY, deadline, NULL);
-    g_autoptr(GPtrArray) inputs = fm_history_choose(target, passed, deadline);
+    g_autoptr(FmTarget) target =
+        fm_build_target(fuzz_target->build, fuzz_target->harness, FM_VARIANT_REPLAY,
+                        fm_deadline_in(LINKING_SECONDS), NULL);
+    g_autoptr(GPtrArray) inputs =
+        fm_history_choose(target, passed, fm_deadline_in(HISTORY_SECONDS));
     g_atomic_int_set(&fuzz_target->has_failed, true);
     g_atomic_int_add(&fuzz_target->failure_count, (int)inputs->len);
     fuzz_target->options->on_failures(fuzz_target->harness, inputs, fuzz_target->options->data);
@@ -302,13 +310,13 @@ static FmEngine *start_engine(FmFuzzTarget *fuzz_target, const FmTarget *target,
     FmCorpusFigures figures = fm_corpus_figures(fuzz_target->corpus);
     FmAllowance allowance = fm_quota_allowance(fuzz_target->quota);
     allowance.is_thrifty = slice->is_thrifty;
+    allowance.usual_ms = figures.slowest_ms + 1;
     const FmEngineOptions options = {
         .kind = slice->engine,
         .seeds = seeds,
         .dictionary = dictionary,
         .mutators = mutators,
         .allowance = allowance,
-        .usual_ms = figures.slowest_ms,
         .max_length = max_length(fuzz_target, slice, &figures),
         .compare_values = slice->compare_values,
     };
@@ -316,9 +324,14 @@ static FmEngine *start_engine(FmFuzzTarget *fuzz_target, const FmTarget *target,
 }
 
 /* Hands over what failed and tells of the executions since `*told`. Returns whether to go on. */
-static bool look(FmFuzzTarget *fuzz_target, FmEngine *engine, const FmSlice *slice, guint64 *told)
+static bool look(FmFuzzTarget *fuzz_target, FmEngine *engine, const FmSlice *slice, bool is_plain,
+                 guint64 *told)
 {
     g_autoptr(GPtrArray) failures = fm_engine_take_failures(engine);
+    /* With no sanitizer to stop it, a bug that is known spoils memory for later inputs. */
+    if (is_plain && (fuzz_target->has_looped || fm_fuzz_target_has_failed(fuzz_target)))
+        fm_loop_drop_unrepeated(fuzz_target->merge_target, failures,
+                                fm_deadline_in(HISTORY_SECONDS));
     fm_fuzz_target_hand_over(fuzz_target, failures);
     guint64 executions = CLAMP(fm_engine_status(engine).executions, *told, *told + G_MAXUINT32);
     gint64 more = (gint64)(executions - *told);
@@ -327,16 +340,17 @@ static bool look(FmFuzzTarget *fuzz_target, FmEngine *engine, const FmSlice *sli
 }
 
 static bool run_engine(FmFuzzTarget *fuzz_target, FmEngine *engine, const FmSlice *slice,
-                       FmSliceResult *result, GError **error)
+                       bool is_plain, FmSliceResult *result, GError **error)
 {
     FmDeadline start = fm_deadline_in(0), end = fm_deadline_in(slice->seconds);
     guint64 told = 0;
     /* On a busy machine, or with a slow start, it gets the time to run at least something. */
     while (!fm_engine_wait(engine, fm_deadline_in(TICK_SECONDS)) &&
-           look(fuzz_target, engine, slice, &told) && (told == 0 || !fm_deadline_passed(end)))
+           look(fuzz_target, engine, slice, is_plain, &told) &&
+           (told == 0 || !fm_deadline_passed(end)))
         continue;
     bool stopped = fm_engine_stop(engine, error);
-    look(fuzz_target, engine, slice, &told);
+    look(fuzz_target, engine, slice, is_plain, &told);
     result->executions = told;
     result->failures = fm_engine_status(engine).crashes;
     result->seconds = fm_seconds_since(start);
@@ -349,6 +363,27 @@ static bool run_engine(FmFuzzTarget *fuzz_target, FmEngine *engine, const FmSlic
                  fuzz_target->harness->name, fm_engine_names[slice->engine], told, result->seconds,
                  result->cpu_seconds, result->failures, mutators);
     return stopped;
+}
+
+/* Runs what the plain build has noted under the sanitizers. That is fuzzing too. */
+static void sanitize_patterns(FmFuzzTarget *fuzz_target, const FmEngine *engine,
+                              FmSliceResult *result, FmDeadline deadline)
+{
+    g_autoptr(GPtrArray) patterns = fm_engine_take_patterns(engine);
+    g_autoptr(GPtrArray) failures = fm_failure_list_new();
+    double share = fm_fuzz_target_forks(fuzz_target) ? FORKED_PATTERNS_SHARE : PATTERNS_SHARE;
+    FmDeadline start = fm_deadline_in(0);
+    FmGain gain;
+    fm_corpus_add_guests(fuzz_target->corpus, patterns, &gain, failures,
+                         MIN(deadline, fm_deadline_in(share * MAX(result->seconds, 1))), NULL);
+    result->seconds += fm_seconds_since(start);
+    result->cpu_seconds += fm_seconds_since(start);
+    fm_log_debug("%s: sanitized %u patterns in %.1f s", fuzz_target->harness->name, patterns->len,
+                 fm_seconds_since(start));
+    fm_fuzz_target_hand_over(fuzz_target, failures);
+    FM_LOCK(&fuzz_target->lock);
+    g_ptr_array_unref(fuzz_target->patterns);
+    fuzz_target->patterns = g_steal_pointer(&patterns);
 }
 
 bool fm_fuzz_target_fuzz(FmFuzzTarget *fuzz_target, const FmSlice *slice, FmSliceResult *result,
@@ -374,13 +409,15 @@ bool fm_fuzz_target_fuzz(FmFuzzTarget *fuzz_target, const FmSlice *slice, FmSlic
         seeds ? start_engine(fuzz_target, &target, slice, seeds, error) : NULL;
     if (!engine)
         return false;
-    result->engine_failed = !run_engine(fuzz_target, engine, slice, result, error);
+    result->engine_failed = !run_engine(fuzz_target, engine, slice, target.is_plain, result, error);
 
     g_autoptr(GPtrArray) finds = fm_engine_finds(engine);
     g_autoptr(GPtrArray) failures = fm_failure_list_new();
     bool saved = fm_corpus_add_finds(fuzz_target->corpus, finds, &result->gain, failures, deadline,
                                      result->engine_failed ? NULL : error);
     fm_fuzz_target_hand_over(fuzz_target, failures);
+    if (target.is_plain)
+        sanitize_patterns(fuzz_target, engine, result, deadline);
     save_triggers(fuzz_target);
     fm_log_debug("%s: kept %d of %u finds, with %d new edges", fuzz_target->harness->name,
                  result->gain.kept, finds->len, result->gain.edges);

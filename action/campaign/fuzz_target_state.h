@@ -1,4 +1,4 @@
-/* What fuzz_target.c shares with sweep.c. */
+/* What fuzz_target.c shares with sweep.c and walk.c. */
 #pragma once
 
 #include "campaign/focus.h"
@@ -20,7 +20,7 @@ struct FmFuzzTarget {
     guint measured; /* how far each has come through the corpus's history */
     guint swept;
     guint focused;
-    GPtrArray *unwalked; /* GBytes that reached new edges, for fm_sweep_bytes */
+    GPtrArray *unwalked; /* GBytes that reached new edges, for fm_walk_pioneers */
     FmFocus *focus;      /* or NULL */
     guint tracked;
     bool is_untrackable;
@@ -36,6 +36,7 @@ struct FmFuzzTarget {
     FmDictionary *dictionary;
     FmDictionary *grown;
     GPtrArray *added_seeds;
+    GPtrArray *patterns; /* GBytes of the last plain slice, for MemorySanitizer */
 };
 
 /* Passes FmFailure on to triage, as far as the quota allows. */

@@ -51,6 +51,7 @@ typedef struct {
     bool needs_room;        /* its ordinary inputs make large allocations */
     bool closing;           /* a worker is ending its round */
     double closing_seconds; /* what measuring its coverage last took */
+    double upkeep_seconds;  /* and all that ended its last round */
 } FmSlot;
 
 /* The first group of members never changes; `lock` guards the rest, and the slots. */

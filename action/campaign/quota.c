@@ -28,7 +28,7 @@ enum {
 
 /* Triage spends up to ten seconds on a timeout, unless it is at a known place. */
 static const Quota quotas[QUOTA_COUNT] = {
-    [TIMEOUTS] = {FM_FAILURE_TIMEOUT, 1, 12},
+    [TIMEOUTS] = {FM_FAILURE_TIMEOUT, 1, 24},
     [MEMORY] = {FM_FAILURE_MEMORY, 1, 16},
     [UNDEFINED] = {FM_FAILURE_UNDEFINED, 1, 500},
     [OTHERS] = {"", 2, 2000},

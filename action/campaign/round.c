@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "campaign/internal.h"
 #include "campaign/sweep.h"
+#include "campaign/walk.h"
 #include "coverage/coverage.h"
 
 /* Of a round's time. */
@@ -182,8 +183,8 @@ void fm_campaign_end_round(FmCampaign *campaign, FmSlot *slot, bool last)
                                 MIN(deadline, fm_deadline_in(for_seeds)));
     double measuring = lap(&mark);
     if (!last && !fm_fuzz_target_forks(fuzz_target))
-        fm_sweep_bytes(fuzz_target, MAX(WALK_SHARE * tally.seconds, SHORTEST_WALK_SECONDS),
-                       deadline);
+        fm_walk_pioneers(fuzz_target, MAX(WALK_SHARE * tally.seconds, SHORTEST_WALK_SECONDS),
+                         deadline);
     double walking = lap(&mark);
     fm_sweep_corpus(fuzz_target, MAX(SWEEP_SHARE * tally.seconds, SHORTEST_SWEEP_SECONDS),
                     !last && can_afford, last_moment);
@@ -207,6 +208,7 @@ void fm_campaign_end_round(FmCampaign *campaign, FmSlot *slot, bool last)
 
     slot->progress->saved = round->corpus;
     slot->closing_seconds = measuring + MIN(sweeping, SHORTEST_SWEEP_SECONDS);
+    slot->upkeep_seconds = measuring + sweeping + merging;
     campaign->work_seconds[FM_WORK_FUZZING] += walking;
     campaign->work_seconds[FM_WORK_MEASURING] += measuring;
     campaign->work_seconds[FM_WORK_SWEEPING] += sweeping;

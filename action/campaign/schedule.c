@@ -19,7 +19,8 @@
 #define PACE_WEIGHT 0.7        /* added, for one that gains at FULL_PACE or more */
 #define FULL_PACE 0.002        /* of the lines of the heaviest, in each second */
 #define OTHER_SHARD_WEIGHT 0.1 /* for a harness that is left to others */
-#define LEAST_ENGINE_SHARE 0.15
+#define LEAST_AFL_SHARE 0.15
+#define LEAST_SANITIZED_SHARE 0.4
 #define SLICE_PER_LOADING 12
 #define MOST_ROUNDS_PER_SLICE 4
 
@@ -132,7 +133,7 @@ static double earned_by_afl(const FmTargetStats *stats)
     double afl_rate = afl->gain / afl->seconds + 1e-3;
     double libfuzzer_rate = libfuzzer->gain / libfuzzer->seconds + 1e-3;
     double earned = afl_rate / (afl_rate + libfuzzer_rate);
-    return CLAMP(earned, LEAST_ENGINE_SHARE, 1 - LEAST_ENGINE_SHARE);
+    return CLAMP(earned, LEAST_AFL_SHARE, 1 - LEAST_SANITIZED_SHARE);
 }
 
 /* The shortest slice that is worth the loading. */

@@ -6,16 +6,11 @@
 #include "base/limits.h"
 #include "base/log.h"
 #include "campaign/fuzz_target_state.h"
-#include "prog/print.h"
-#include "prog/trailer.h"
 #include "seeds/inflate.h"
 
 #define INFLATED_PER_SWEEP 12
 #define THOROUGH_INFLATIONS 4
 #define THOROUGH_SECONDS 2.5
-#define WALKED_BYTES 128
-#define WALK_BATCH 2000
-#define MOST_SETTINGS 6
 
 static GPtrArray *read_history(FmFuzzTarget *fuzz_target, guint from)
 {
@@ -35,6 +30,11 @@ static GPtrArray *read_history(FmFuzzTarget *fuzz_target, guint from)
 void fm_sweep_uninitialised(FmFuzzTarget *fuzz_target, double seconds, FmDeadline deadline)
 {
     g_autoptr(GPtrArray) inputs = read_history(fuzz_target, fuzz_target->tracked);
+    guint from_corpus = inputs->len;
+    g_mutex_lock(&fuzz_target->lock);
+    g_ptr_array_extend_and_steal(inputs, fuzz_target->patterns);
+    fuzz_target->patterns = fm_inputs_new();
+    g_mutex_unlock(&fuzz_target->lock);
     if (inputs->len == 0 || fuzz_target->is_untrackable)
         return;
     g_autoptr(FmHarness) harness = fm_harness_copy(fuzz_target->harness);
@@ -63,14 +63,14 @@ void fm_sweep_uninitialised(FmFuzzTarget *fuzz_target, double seconds, FmDeadlin
         const FmReplay *result = replays->pdata[i];
         if (result->end == FM_REPLAY_NOT_RUN)
             break;
-        fuzz_target->tracked++;
+        fuzz_target->tracked += i < from_corpus;
         g_autofree char *name = fm_file_content_name(inputs->pdata[i]);
         g_autofree char *word = g_strconcat(name, " ", NULL);
         g_string_replace(triggers, word, "", 0);
         /* Any other fault here comes from larger frames and slower code. */
         if (result->reports && strstr(result->reports, "use-of-uninitialized-value")) {
             fm_quota_add_fault(failures, result, inputs->pdata[i]);
-            g_string_append(triggers, word);
+            g_string_append(triggers, i < from_corpus ? word : "");
         }
     }
     fm_store_set_note(fuzz_target->store, key, triggers->len ? triggers->str : NULL);
@@ -137,72 +137,4 @@ void fm_sweep_change(FmFuzzTarget *fuzz_target, double seconds, FmDeadline deadl
         g_ptr_array_extend_and_steal(changed,
                                      fm_seeds_inflate(near, INFLATED_PER_SWEEP, g_random_int()));
     fm_fuzz_target_replay(fuzz_target, changed, seconds, deadline);
-}
-
-/* The numbers of two bytes that a generated harness passes. The input may be checked against them.
- */
-static GArray *list_settings(const FmHarness *harness)
-{
-    GArray *numbers = g_array_new(false, false, sizeof(guint16));
-    g_autoptr(FmProg) prog = fm_prog_of(harness);
-    g_autoptr(GPtrArray) ops = prog ? fm_prog_flatten(prog->ops) : g_ptr_array_new();
-    FM_EACH(const FmOp, op, ops) {
-        FM_EACH(const FmValue, value, op->arguments) {
-            guint64 number;
-            if (value->text && numbers->len < MOST_SETTINGS &&
-                g_ascii_string_to_unsigned(value->text, 10, G_MAXUINT8 + 1, G_MAXUINT16, &number,
-                                           NULL))
-                g_array_append_vals(numbers, &(guint16){(guint16)number}, 1);
-        }
-    }
-    return numbers;
-}
-
-static void add_changed(GPtrArray *inputs, GBytes *input, gsize at, const void *bytes, gsize count)
-{
-    gsize size;
-    const guint8 *data = g_bytes_get_data(input, &size);
-    if (at + count > size || memcmp(data + at, bytes, count) == 0)
-        return;
-    guint8 *copy = g_memdup2(data, size);
-    memcpy(copy + at, bytes, count);
-    g_ptr_array_add(inputs, g_bytes_new_take(copy, size));
-}
-
-static void add_walk(GPtrArray *inputs, GBytes *input, const GArray *settings)
-{
-    const guint8 *data = g_bytes_get_data(input, NULL);
-    for (gsize at = 0, end = MIN(fm_trailer_start(input), WALKED_BYTES); at < end; at++) {
-        const guint8 values[] = {0, G_MAXUINT8, data[at] + 1};
-        for (size_t i = 0; i < sizeof values; i++)
-            add_changed(inputs, input, at, values + i, 1);
-        for (guint i = 0; i < 2 * settings->len; i++) {
-            guint16 number = g_array_index(settings, guint16, i / 2);
-            add_changed(inputs, input, at, &(guint16){i % 2 ? GUINT16_SWAP_LE_BE(number) : number},
-                        sizeof number);
-        }
-    }
-}
-
-void fm_sweep_bytes(FmFuzzTarget *fuzz_target, double seconds, FmDeadline deadline)
-{
-    deadline = MIN(deadline, fm_deadline_in(seconds));
-    g_autoptr(GArray) settings = list_settings(fuzz_target->harness);
-    GPtrArray *unwalked = fuzz_target->unwalked;
-    guint files = unwalked->len;
-    int edges = 0;
-    while (unwalked->len > 0 && !fm_deadline_passed(deadline)) {
-        g_autoptr(GPtrArray) inputs = fm_inputs_new();
-        while (unwalked->len > 0 && inputs->len < WALK_BATCH) {
-            g_autoptr(GBytes) input = g_ptr_array_steal_index(unwalked, 0);
-            add_walk(inputs, input, settings);
-        }
-        g_autoptr(GPtrArray) failures = fm_failure_list_new();
-        FmGain gain;
-        fm_corpus_add_guests(fuzz_target->corpus, inputs, &gain, failures, deadline, NULL);
-        fm_fuzz_target_hand_over(fuzz_target, failures);
-        edges += gain.edges;
-    }
-    fm_log_debug("%s: walked %u of %u files, with %d new edges", fuzz_target->harness->name,
-                 files - unwalked->len, files, edges);
 }

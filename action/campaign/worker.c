@@ -14,6 +14,7 @@
 #define MOST_FOR_OPENING 0.25
 #define MOST_FOR_SEEDS 0.15
 
+#define FUZZING_PER_UPKEEP 8 /* at least, in a round after the first */
 #define SLICES_PER_LONG_INPUTS 4
 #define SLOW_EXECUTIONS_PER_SECOND 3000
 
@@ -59,7 +60,9 @@ static double round_seconds(const FmCampaign *campaign, const FmSlot *slot)
 {
     /* A small harness shows in a few short rounds that it has nothing more to give. */
     double budget = even_seconds(campaign) * fm_schedule_weight(campaign->slots, &slot->stats);
-    return fm_schedule_round_seconds(&slot->stats, budget);
+    double worthwhile =
+        campaign->options->stop_on_plateau ? 0 : FUZZING_PER_UPKEEP * slot->upkeep_seconds;
+    return MAX(fm_schedule_round_seconds(&slot->stats, budget), worthwhile);
 }
 
 static bool may_use(const FmCampaign *campaign, const FmSlot *slot, FmEngineKind engine)

@@ -13,6 +13,7 @@ typedef struct {
     GHashTable *attempts;  /* what was tried in this run, to how often */
     GPtrArray *unreplayed; /* ids of findings whose own harness could not show them in this run */
     double slow_seconds;   /* spent on slow inputs that turned out to be no finding */
+    double hang_seconds;   /* and on those that did */
     int unreadable;        /* inputs that broke a tool of triage; atomic */
     GPtrArray *remembered; /* the default branch's open findings, as they were before this run */
 } FmFindings;

@@ -13,6 +13,7 @@
 #define GLANCE_SECONDS_PER_MIB 2.0
 #define SHORT_LOOK_SECONDS 2.0
 #define SLOW_BUDGET_SECONDS 30.0
+#define HANG_SHARE 0.1 /* of the time left, for showing new hangs once one is shown */
 #define FURTHER_TRIES 8
 #define MOST_LATE 8
 
@@ -54,7 +55,8 @@ static bool settle_slow(FmDedup *dedup, GBytes *input, const FmCrash *glance, Fm
                         GError **error)
 {
     *fate = is_known_hang(dedup, glance) ? FM_QUEUE_FILED : FM_QUEUE_SLOW;
-    if (*fate == FM_QUEUE_FILED || dedup->tracked->slow_seconds > SLOW_BUDGET_SECONDS)
+    if (*fate == FM_QUEUE_FILED || dedup->tracked->slow_seconds > SLOW_BUDGET_SECONDS ||
+        dedup->tracked->hang_seconds > HANG_SHARE * fm_deadline_left(dedup->deadline))
         return true;
     bool in_full = fm_deadline_left(dedup->deadline) > FM_LIMIT_INPUT_SECONDS + 1;
     g_autoptr(GPtrArray) inputs = g_ptr_array_new();
@@ -66,6 +68,8 @@ static bool settle_slow(FmDedup *dedup, GBytes *input, const FmCrash *glance, Fm
     const FmExamined *examined = results->pdata[0];
     if (!examined->crash || fm_match_finding(dedup->findings, examined->crash, dedup->code))
         dedup->tracked->slow_seconds += examined->seconds;
+    else
+        dedup->tracked->hang_seconds += examined->seconds;
     if (examined->end == FM_REPLAY_NOT_RUN || (examined->end == FM_REPLAY_TIMEOUT && !in_full))
         return true;
     *fate = examined->crash ? FM_QUEUE_FILED : FM_QUEUE_CLEAN;

@@ -65,12 +65,13 @@ static GPtrArray *run_engine(FmBurst *burst, const FmTarget *target, const FmBur
             return NULL;
         longest = MAX(longest, g_bytes_get_size(seed));
     }
+    FmAllowance allowance = fm_allowance_usual();
+    allowance.usual_ms = SLOWEST_SEED_MS;
     const FmEngineOptions engine_options = {
         .kind = target->isolated ? FM_ENGINE_AFL : FM_ENGINE_LIBFUZZER,
         .seeds = seeds,
         .dictionary = options->dictionary,
-        .allowance = fm_allowance_usual(),
-        .usual_ms = SLOWEST_SEED_MS,
+        .allowance = allowance,
         .max_length = MIN(longest, FM_ENGINE_LONGEST_INPUT),
         .max_executions =
             options->max_executions ? options->max_executions + burst->corpus->len : 0,

@@ -77,13 +77,14 @@ static FmCommand *afl_command(const FmEngine *engine, const FmTarget *target,
     g_autofree char *libraries = g_strjoin(";", relay, ours, NULL);
     fm_sandbox_setenv(sandbox, "AFL_CUSTOM_MUTATOR_LIBRARY", libraries);
     fm_sandbox_setenv(sandbox, FM_RELAY_VARIABLE, target->program);
+    fm_sandbox_setenv(sandbox, FM_PATTERNS_VARIABLE, target->is_plain ? "1" : "0");
 
     g_autofree char *output = g_build_filename(engine->stage, "afl", NULL);
     /* "-c 0": the target logs its own comparisons. Debian 12's AFL++ ignores a second program. */
     fm_command_add(command, "-i", options->seeds, "-o", output, "-m", "none", "-c", "0", NULL);
     fm_command_add(command, "-l", options->compare_values ? "2AT" : "2", NULL);
     fm_command_addf(command, "-t%d",
-                    MIN(100 + 5 * options->usual_ms, options->allowance.timeout_ms));
+                    MIN(100 + 5 * options->allowance.usual_ms, options->allowance.timeout_ms));
     fm_command_addf(command, "-G%d", options->max_length);
     /* Newer versions run a deterministic stage unless told not to, which short runs cannot afford.
      */
@@ -249,4 +250,9 @@ GPtrArray *fm_engine_finds(const FmEngine *engine)
         }
     }
     return finds;
+}
+
+GPtrArray *fm_engine_take_patterns(const FmEngine *engine)
+{
+    return fm_stage_take_inputs(engine->stage, FM_PATTERNS_FILE, FM_PATTERNS_LIMIT);
 }

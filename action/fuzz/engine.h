@@ -19,7 +19,6 @@ typedef struct {
     const char *dictionary; /* its text, or NULL */
     const char *mutators;   /* their names with commas between, or NULL for the default */
     FmAllowance allowance;
-    int usual_ms;          /* how long the slowest seed takes */
     int max_length;        /* of an input */
     bool compare_values;   /* also keep inputs that bring the two sides of a comparison closer */
     gint64 max_executions; /* 0 for no limit */
@@ -53,3 +52,6 @@ GPtrArray *fm_engine_take_failures(FmEngine *engine);
 
 /* The inputs (GBytes) that it found to add coverage, once stopped. */
 GPtrArray *fm_engine_finds(const FmEngine *engine);
+
+/* Once stopped: the inputs (GBytes) with a new set of edges, where its target has no sanitizer. */
+GPtrArray *fm_engine_take_patterns(const FmEngine *engine);

@@ -49,7 +49,7 @@ bool fm_loop_is_faithful(const FmTarget *target, const GPtrArray *inputs, FmDead
     return ran > 1 && differences <= ran / INPUTS_PER_DIFFERENCE;
 }
 
-guint fm_loop_drop_artefacts(const FmTarget *target, GPtrArray *failures, FmDeadline deadline)
+guint fm_loop_drop_unrepeated(const FmTarget *target, GPtrArray *failures, FmDeadline deadline)
 {
     g_autoptr(GPtrArray) inputs = fm_inputs_new();
     g_autoptr(GPtrArray) doubted = g_ptr_array_new();

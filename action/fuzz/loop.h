@@ -10,4 +10,4 @@
 bool fm_loop_is_faithful(const FmTarget *target, const GPtrArray *inputs, FmDeadline deadline);
 
 /* Removes the crashes (FmFailure) that a process of their own does not have. Returns how many. */
-guint fm_loop_drop_artefacts(const FmTarget *target, GPtrArray *failures, FmDeadline deadline);
+guint fm_loop_drop_unrepeated(const FmTarget *target, GPtrArray *failures, FmDeadline deadline);

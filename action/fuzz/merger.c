@@ -76,21 +76,7 @@ GArray *fm_merger_run(FmMerger *merger, const GPtrArray *inputs, FmAllowance all
 
 GPtrArray *fm_merger_take_outputs(FmMerger *merger)
 {
-    GPtrArray *outputs = fm_inputs_new();
-    g_autoptr(GBytes) file =
-        fm_file_read_beneath(merger->stage, FM_MERGE_OUTPUTS, FM_MERGE_OUTPUTS_LIMIT, NULL);
-    gsize size = 0;
-    const guint8 *data = file ? g_bytes_get_data(file, &size) : NULL;
-    uint32_t length = 0;
-    for (gsize at = sizeof length; at <= size; at += length + sizeof length) {
-        memcpy(&length, data + at - sizeof length, sizeof length);
-        if (length > size - at)
-            break;
-        g_ptr_array_add(outputs, g_bytes_new(data + at, length));
-    }
-    if (size > 0)
-        fm_file_write_beneath(merger->stage, FM_MERGE_OUTPUTS, "", 0, NULL);
-    return outputs;
+    return fm_stage_take_inputs(merger->stage, FM_MERGE_OUTPUTS, FM_MERGE_OUTPUTS_LIMIT);
 }
 
 GBytes *fm_merger_places(FmMerger *merger, FmDeadline deadline)

@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "sandbox/sequence.h"
 
 enum {
     USUAL_TIMEOUT_MS = 1000,
@@ -60,6 +61,9 @@ FmCommand *fm_stage_command(const char *stage, const FmTarget *target, const cha
     fm_sandbox_show(sandbox, stage, FM_MOUNT_WRITE);
     fm_sandbox_setenv(sandbox, FM_FOLDER_VARIABLE, stage);
     set_number(sandbox, FM_TIMEOUT_VARIABLE, allowance.timeout_ms);
+    set_number(sandbox, FM_LEAST_TIMEOUT_VARIABLE,
+               allowance.usual_ms ? MIN(4 * allowance.usual_ms, allowance.timeout_ms / 2)
+                                  : allowance.timeout_ms / 4);
     set_number(sandbox, FM_MEMORY_VARIABLE, MIN(FM_LIMIT_TARGET_MB, 8 * allowance.allocation_mb));
     set_number(sandbox, FM_THRIFTY_VARIABLE, allowance.is_thrifty);
     set_number(sandbox, FM_ISOLATED_VARIABLE, target->isolated);
@@ -107,6 +111,15 @@ void fm_stage_take_failures(const char *stage, GHashTable *taken, GPtrArray *fai
         room -= failure.history ? g_bytes_get_size(failure.history) : 0;
         g_ptr_array_add(failures, g_memdup2(&failure, sizeof failure));
     }
+}
+
+GPtrArray *fm_stage_take_inputs(const char *stage, const char *name, gsize limit)
+{
+    g_autoptr(GBytes) file = fm_file_read_beneath(stage, name, limit, NULL);
+    if (!file || g_bytes_get_size(file) == 0)
+        return fm_inputs_new();
+    fm_file_write_beneath(stage, name, "", 0, NULL);
+    return fm_sequence_read(file, 0);
 }
 
 char *fm_stage_last_words(const FmOutcome *outcome)

@@ -11,6 +11,7 @@ typedef struct {
     int allocation_mb;
     bool
         is_thrifty; /* an input that allocates many megabytes at once is ended, and is no failure */
+    int usual_ms;   /* that the slowest clean input takes, or 0 where that is not known */
 } FmAllowance;
 
 /* For a target that has not run out of time or memory yet. */
@@ -36,6 +37,9 @@ FmEngineStatus fm_stage_status(const char *stage);
 
 /* Appends the FmFailure whose names are not in the set `taken`, and adds them to that. */
 void fm_stage_take_failures(const char *stage, GHashTable *taken, GPtrArray *failures);
+
+/* The inputs (GBytes) in a file of the stage, where each follows its size. Empties the file. */
+GPtrArray *fm_stage_take_inputs(const char *stage, const char *name, gsize limit);
 
 /* The last words of a target or engine that gave up, as one line. */
 char *fm_stage_last_words(const FmOutcome *outcome);

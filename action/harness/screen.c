@@ -1,5 +1,7 @@
 #include "harness/screen.h"
 
+#include <string.h>
+
 #include "base/log.h"
 #include "fuzz/merger.h"
 #include "learn/blocks.h"
@@ -36,6 +38,14 @@ static GArray *run(Screen *screen, const GPtrArray *inputs, bool keeps)
     return results;
 }
 
+static gboolean has_same_data(const void *one, const void *other)
+{
+    gsize size = fm_trailer_start((GBytes *)one);
+    return size == fm_trailer_start((GBytes *)other) &&
+           memcmp(g_bytes_get_data((GBytes *)one, NULL), g_bytes_get_data((GBytes *)other, NULL),
+                  size) == 0;
+}
+
 /* Of the inputs that get through to the last point, those that reach most. */
 static GPtrArray *choose_samples(Screen *screen)
 {
@@ -63,8 +73,9 @@ static GPtrArray *choose_samples(Screen *screen)
         if (!best || (samples->len > 0 && !best->reached_calls))
             break;
         best->verdict = FM_MERGE_NOT_RUN;
-        g_ptr_array_add(samples,
-                        g_bytes_ref(plain->pdata[best - (FmMerged *)(void *)results->data]));
+        GBytes *sample = plain->pdata[best - (FmMerged *)(void *)results->data];
+        if (!g_ptr_array_find_with_equal_func(samples, sample, has_same_data, NULL))
+            g_ptr_array_add(samples, g_bytes_ref(sample));
     }
     return samples;
 }
@@ -106,7 +117,10 @@ static void take_out(Screen *screen, FmOp *block, guint way, GBytes *input)
                       block->id, "Called as we would, it fails on ordinary inputs.");
 }
 
-/* A block that fails on one sample gets the next, so that few runs end in a crash. */
+/*
+ * A block goes only if no sample gets through it. One that fails for some may have met a bug, which
+ * fuzzing will bring to triage.
+ */
 static void screen_way(Screen *screen, const GPtrArray *samples, guint first, guint way)
 {
     FmProg *prog = screen->entrant->prog;
@@ -117,8 +131,8 @@ static void screen_way(Screen *screen, const GPtrArray *samples, guint first, gu
         g_autoptr(GArray) blocks = g_array_new(FALSE, FALSE, sizeof(guint));
         for (guint i = first; i < prog->blocks->len; i++) {
             const FmOp *block = prog->blocks->pdata[i];
-            if (block->body->len > 0 && (way != 1 || block->is_early) && failures[i] < 2 &&
-                (way < 2 || sample < 2 || failures[i])) {
+            if (block->body->len > 0 && (way != 1 || block->is_early) &&
+                (way < 2 || sample < 2 || failures[i] == sample)) {
                 g_ptr_array_add(inputs, input_for(prog, i, samples->pdata[sample], way));
                 g_array_append_val(blocks, i);
             }
@@ -129,7 +143,7 @@ static void screen_way(Screen *screen, const GPtrArray *samples, guint first, gu
             if (g_array_index(results, FmMerged, i).verdict != FM_MERGE_FAILED)
                 continue;
             ((FmOp *)prog->blocks->pdata[block])->is_usual &= way > 0;
-            if (++failures[block] == MIN(2, samples->len))
+            if (++failures[block] == (way == 0 ? samples->len : MIN(2, samples->len)))
                 take_out(screen, prog->blocks->pdata[block], way, inputs->pdata[i]);
         }
     }

@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "oracle/analysis.h"
 #include "oracle/verdict.h"
+#include "record/paths.h"
 #include "triage/kind.h"
 
 static bool is_in_repository(const char *root, const char *path)
@@ -22,7 +23,8 @@ static char *nearest_file(const FmHarness *harness, const char *root)
     const char *entry = harness->entry_points->len ? harness->entry_points->pdata[0] : "";
     const char *nearest = files->len ? files->pdata[0] : NULL;
     FM_EACH(const char, path, files) {
-        if (!g_regex_match_simple("\\.(c|cc|cpp|cxx|h|hpp)$", path, 0, 0))
+        if (!(fm_path_is_source(path) || fm_path_is_header(path)) ||
+            fm_path_role(path) != FM_ROLE_LIBRARY)
             continue;
         g_autofree char *text = fm_file_read_text_beneath(root, path, FM_LIMIT_SOURCE_FILE, NULL);
         if (text && strstr(text, entry))

@@ -238,6 +238,7 @@ static void describe_build(FmWorkspace *workspace, const FmOptions *options)
         .network = options->build_network,
         .address = fm_strings_contain(options->sanitizers, "address"),
         .undefined = fm_strings_contain(options->sanitizers, "undefined"),
+        .has_plain_afl = fm_strings_contain(options->engines, "libfuzzer"),
         .jobs = options->jobs,
     };
 }

@@ -5,7 +5,7 @@
 
 #include <sys/socket.h>
 
-#include "watch.h"
+#include "patterns.h"
 
 enum {
     INPUTS_PER_PROCESS = 100000,
@@ -78,6 +78,7 @@ int main(int argc, char **argv)
         return serve_mutations();
 
     watch_open();
+    patterns_open();
     __afl_manual_init();
     if (is_late)
         LLVMFuzzerInitialize(&argc, &argv);
@@ -89,6 +90,7 @@ int main(int argc, char **argv)
     }
     while (__afl_persistent_loop(INPUTS_PER_PROCESS)) {
         watch_run(__afl_fuzz_ptr, *__afl_fuzz_len);
+        patterns_note(__afl_fuzz_ptr, *__afl_fuzz_len, false);
         if (watch_is_spent())
             break;
     }

@@ -5,6 +5,7 @@
 
 #define FM_FOLDER_VARIABLE "FUZZMEND_FOLDER"
 #define FM_TIMEOUT_VARIABLE "FUZZMEND_TIMEOUT_MS"
+#define FM_LEAST_TIMEOUT_VARIABLE "FUZZMEND_LEAST_TIMEOUT_MS" /* however many there were */
 #define FM_MEMORY_VARIABLE "FUZZMEND_MEMORY_MB"
 #define FM_THRIFTY_VARIABLE "FUZZMEND_THRIFTY" /* an allocation that is refused is no failure */
 #define FM_EXECUTIONS_VARIABLE "FUZZMEND_EXECUTIONS"
@@ -43,6 +44,12 @@ typedef struct {
  * size as a uint32_t.
  */
 #define FM_SEQUENCE_MARKER "\377SEQUENCE\n"
+
+/* With this variable, an AFL++ target saves inputs as patterns.h says, each behind its size. */
+#define FM_PATTERNS_VARIABLE "FUZZMEND_PATTERNS"
+#define FM_PATTERNS_FILE "patterns"
+#define FM_PATTERNS_SEEN "patterns-seen"
+#define FM_PATTERNS_LIMIT (16 << 20)
 
 /* Where a libFuzzer target marks the corpus files that it died on. */
 #define FM_LOADING_FILE "loading"

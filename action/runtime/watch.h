@@ -37,7 +37,8 @@ void __ubsan_get_current_report_data(const char **kind, const char **message, co
 extern const char __executable_start[], etext[];
 
 enum {
-    TICK_MS = 25,
+    TICK_MS = 10,
+    MOST_HALVINGS = 4,
     BLOCKED_SECONDS = 4,
     SAVED_BYTES_LIMIT = 64 << 20,
     BYTES_PER_FILE = 16 << 10,
@@ -57,12 +58,14 @@ static struct {
     int folder;
     volatile FmEngineStatus *status;
     long timeout_ms;
+    long least_timeout_ms;
     long memory_mb;
     bool isolated;
     bool loops;
     const uint8_t *volatile input; /* NULL between executions */
     volatile size_t size;
     bool saw_bad_index;
+    void (*on_fatal)(void); /* or NULL */
     volatile long busy_ms;
     volatile long blocked_seconds;
 } watch;
@@ -233,6 +236,8 @@ void __ubsan_on_report(void)
 
 static void on_fatal_signal(int number)
 {
+    if (watch.on_fatal)
+        watch.on_fatal();
     fail(FM_FAILURE_CRASH, mix(hash_stack(SIGNAL_FRAMES), (uint64_t)number));
 }
 
@@ -244,7 +249,8 @@ static void on_busy_tick(int number)
         return;
     watch.busy_ms += TICK_MS;
     uint64_t timeouts = watch.status->timeouts;
-    if (watch.busy_ms > (watch.timeout_ms >> (timeouts < 2 ? timeouts : 2)) + TICK_MS) {
+    long patience = watch.timeout_ms >> (timeouts < MOST_HALVINGS ? timeouts : MOST_HALVINGS);
+    if (watch.busy_ms > patience + TICK_MS && watch.busy_ms > watch.least_timeout_ms) {
         watch.status->timeouts++;
         fail(FM_FAILURE_TIMEOUT, 0);
     }
@@ -276,6 +282,7 @@ static void watch_open(void)
     watch.folder = open(folder ? folder : ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     watch.status = map_file(FM_STATUS_FILE, sizeof *watch.status);
     watch.timeout_ms = number_from(FM_TIMEOUT_VARIABLE);
+    watch.least_timeout_ms = number_from(FM_LEAST_TIMEOUT_VARIABLE);
     watch.memory_mb = number_from(FM_MEMORY_VARIABLE);
     watch.isolated = number_from(FM_ISOLATED_VARIABLE);
     watch.loops = number_from(FM_LOOPS_VARIABLE);

@@ -15,23 +15,28 @@ static bool is_sequence(GBytes *input)
     return size >= MARKER_SIZE && memcmp(data, FM_SEQUENCE_MARKER, MARKER_SIZE) == 0;
 }
 
-GPtrArray *fm_sequence_split(GBytes *input)
+GPtrArray *fm_sequence_read(GBytes *bytes, gsize start)
 {
     GPtrArray *inputs = fm_inputs_new();
-    if (!is_sequence(input)) {
-        g_ptr_array_add(inputs, g_bytes_ref(input));
-        return inputs;
-    }
     gsize size;
-    const guint8 *data = g_bytes_get_data(input, &size);
-    for (gsize at = MARKER_SIZE; size - at >= sizeof(guint32);) {
+    const guint8 *data = g_bytes_get_data(bytes, &size);
+    for (gsize at = start; size - at >= sizeof(guint32);) {
         guint32 length;
         memcpy(&length, data + at, sizeof length);
         at += sizeof length;
         length = MIN(length, size - at);
-        g_ptr_array_add(inputs, g_bytes_new_from_bytes(input, at, length));
+        g_ptr_array_add(inputs, g_bytes_new(data + at, length));
         at += length;
     }
+    return inputs;
+}
+
+GPtrArray *fm_sequence_split(GBytes *input)
+{
+    if (is_sequence(input))
+        return fm_sequence_read(input, MARKER_SIZE);
+    GPtrArray *inputs = fm_inputs_new();
+    g_ptr_array_add(inputs, g_bytes_ref(input));
     return inputs;
 }
 

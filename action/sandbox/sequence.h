@@ -11,3 +11,6 @@ GPtrArray *fm_sequence_split(GBytes *input);
 
 /* The sequence of `inputs` from the one at `first` on. */
 GBytes *fm_sequence_join(const GPtrArray *inputs, guint first);
+
+/* The inputs that stand in `bytes` from `start` on, each behind its size as a uint32_t. */
+GPtrArray *fm_sequence_read(GBytes *bytes, gsize start);

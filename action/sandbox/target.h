@@ -16,6 +16,7 @@ typedef struct {
     char *harness_file;       /* the harness's source as its debug information names it */
     GPtrArray *support_files; /* files in the repository that are harness or test, not product */
     char *scratch;            /* a folder of ours, in which users of the target make their own */
+    bool is_plain;            /* has no sanitizer */
     bool isolated;            /* needs a fresh process for each input */
     int loops; /* and yet engines and mergers run it in one, as fuzz/loop.h says; atomic */
 } FmTarget;

@@ -68,7 +68,7 @@ static FmEngine *fuzz(const FmTarget *target, FmEngineOptions options, GBytes *s
     g_bytes_unref(seed);
     options.seeds = seeds;
     options.allowance = fm_allowance_usual();
-    options.usual_ms = options.allowance.timeout_ms;
+    options.allowance.usual_ms = options.allowance.timeout_ms;
     options.max_length = 4096;
     options.max_executions = options.max_executions ? options.max_executions : EXECUTIONS;
     options.random_seed = 1;

@@ -132,7 +132,7 @@ static double share_of_afl(double afl, double libfuzzer)
 static void test_yield_divides_the_time(void)
 {
     g_assert_cmpfloat_with_epsilon(share_of_afl(0, 0), 0.5, 0.05);
-    g_assert_cmpfloat_with_epsilon(share_of_afl(10, 0), 0.85, 0.1);
+    g_assert_cmpfloat_with_epsilon(share_of_afl(10, 0), 0.6, 0.1);
     g_assert_cmpfloat_with_epsilon(share_of_afl(0, 10), 0.15, 0.1);
 }
 

@@ -131,8 +131,9 @@ FmCommand *fm_objects_compiler(const FmObjects *objects, FmProfile profile, FmLa
                        NULL);
         break;
     case FM_PROFILE_AFL:
-        fm_objects_add_sanitizer_flags(command->argv, objects->options);
-        fm_command_add(command, "-O1", NULL);
+        if (!objects->options->has_plain_afl)
+            fm_objects_add_sanitizer_flags(command->argv, objects->options);
+        fm_command_add(command, "-O1", "-fstack-protector-strong", NULL);
         fm_sandbox_setenv(command->sandbox, "AFL_LLVM_CMPLOG", "1");
         fm_sandbox_setenv(command->sandbox, "AFL_DONT_OPTIMIZE", "1");
         fm_sandbox_setenv(command->sandbox, "AFL_QUIET", "1");

@@ -242,6 +242,7 @@ static FmTarget *describe_target(const FmBuild *build, const FmHarness *harness,
     target->harness_file =
         in_repository ? fm_layout_name(build->layout, harness->path) : g_strdup(own->file);
     target->scratch = g_build_filename(build->options.work, "scratch", NULL);
+    target->is_plain = profile == FM_PROFILE_AFL && build->options.has_plain_afl;
     target->isolated = harness->isolated;
     target->tree = g_strdup(build->layout->tree.host);
     target->sandbox_tree = g_strdup(build->layout->tree.name);

@@ -102,7 +102,8 @@ FmMisuse fm_suspect_input(const FmSuspect *suspect)
             FM_MEND_NONE, NULL);
     /* Ordinary text can overrun a buffer. It is suspect only where the library stops at it. */
     if (!fm_kind_has(suspect->crash, "overruns", "yes") &&
-        ((same[0] && same[1]) || (suspect->prog && suspect->prog->may_need_state)))
+        ((same[0] && same[1]) || (suspect->prog && suspect->prog->may_need_state &&
+                                  (same[0] || same[1] || same[2] || is_usual))))
         return fm_suspect_doubt(
             "It happens for unrelated inputs too, so the way of calling may cause it.",
             FM_MEND_NONE, NULL);

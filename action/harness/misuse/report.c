@@ -315,7 +315,9 @@ FmMisuse fm_suspect_precondition(const FmSuspect *suspect)
         return fm_suspect_doubt("The assertion may be about the state of the object, which may "
                                 "need more setting up than the harness does.",
                                 FM_MEND_NONE, NULL);
-    if (op->phase != FM_PHASE_FEED && is_shallow && fm_suspect_is(suspect, "null-dereference segv"))
+    if (op->phase != FM_PHASE_FEED && is_shallow &&
+        fm_suspect_is(suspect, op->witness < FM_WITNESS_CALLER ? "null-dereference segv"
+                                                               : "null-dereference"))
         return fm_suspect_doubt("The call finds a part of its object missing, which the harness "
                                 "may be meant to check first.",
                                 suspect->at.is_destructor ? FM_MEND_NONE : drop_if_further(op), op);

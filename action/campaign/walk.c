@@ -1,0 +1,129 @@
+/*
+ * Each of a file's first bytes is set to its neighbours and its extremes. Each is also taken for
+ * the length of what follows, and that is cut to nothing or to one byte, so that the rest of the
+ * file stays valid. A bug that such data causes may show only in a later call, so the changed files
+ * also get the harness's blocks, a few at a time.
+ */
+#include "campaign/walk.h"
+
+#include <string.h>
+
+#include "base/log.h"
+#include "campaign/fuzz_target_state.h"
+#include "prog/print.h"
+#include "prog/trailer.h"
+
+enum {
+    WALKED_BYTES = 128,
+    BATCH = 2000,
+    MOST_SETTINGS = 9,
+    BLOCKS_AT_A_TIME = 8,
+    MOST_BLOCK_TURNS = 8, /* for one input */
+};
+
+typedef struct {
+    GArray *settings; /* guint16 that the harness passes, and may check the input against */
+    GArray *blocks;   /* guint: those that are in use */
+    guint next_block;
+    GPtrArray *inputs;
+} Walk;
+
+static void read_prog(Walk *walk, const FmProg *prog)
+{
+    g_autoptr(GPtrArray) ops = fm_prog_flatten(prog->ops);
+    FM_EACH(const FmOp, op, ops) {
+        FM_EACH(const FmValue, value, op->arguments) {
+            guint64 number;
+            if (value->text && walk->settings->len < MOST_SETTINGS &&
+                g_ascii_string_to_unsigned(value->text, 10, G_MAXUINT8 + 1, G_MAXUINT16, &number,
+                                           NULL))
+                g_array_append_vals(walk->settings, &(guint16){(guint16)number}, 1);
+        }
+    }
+    for (guint i = 0; i < prog->blocks->len; i++)
+        if (((const FmOp *)prog->blocks->pdata[i])->body->len > 0)
+            g_array_append_val(walk->blocks, i);
+}
+
+/* `input` with `count` bytes in place of the `length` at `at`; NULL where that changes nothing. */
+static GBytes *splice(GBytes *input, gsize at, gsize length, const void *bytes, gsize count)
+{
+    gsize size;
+    const char *data = g_bytes_get_data(input, &size);
+    if (at + length > fm_trailer_start(input) ||
+        (length == count && memcmp(data + at, bytes, count) == 0))
+        return NULL;
+    GString *text =
+        g_string_erase(g_string_new_len(data, (gssize)size), (gssize)at, (gssize)length);
+    return g_string_free_to_bytes(g_string_insert_len(text, (gssize)at, bytes, (gssize)count));
+}
+
+/* Takes `input`, which may be NULL. */
+static void add(Walk *walk, GBytes *input)
+{
+    if (input)
+        g_ptr_array_add(walk->inputs, input);
+}
+
+static void add_with_blocks(Walk *walk, GBytes *input, guint turns)
+{
+    guint count = walk->blocks->len;
+    for (guint turn = 0; input && turn < turns && turn * BLOCKS_AT_A_TIME < count; turn++) {
+        FmTrailer trailer = fm_trailer_read(input);
+        trailer.call_count = 0;
+        while (trailer.call_count < MIN(count, BLOCKS_AT_A_TIME))
+            fm_trailer_add(&trailer,
+                           g_array_index(walk->blocks, guint, walk->next_block++ % count));
+        add(walk, fm_trailer_write(input, &trailer));
+    }
+}
+
+static void walk_file(Walk *walk, GBytes *input)
+{
+    const guint8 *data = g_bytes_get_data(input, NULL);
+    add_with_blocks(walk, input, G_MAXUINT);
+    for (gsize at = 0, end = MIN(fm_trailer_start(input), WALKED_BYTES); at < end; at++) {
+        const guint8 values[] = {0, G_MAXUINT8, data[at] + 1, data[at] - 1};
+        for (size_t i = 0; i < sizeof values; i++)
+            add(walk, splice(input, at, 1, values + i, 1));
+        for (guint i = 0; i < 2 * walk->settings->len; i++) {
+            guint16 number = g_array_index(walk->settings, guint16, i / 2);
+            add(walk,
+                splice(input, at, sizeof number,
+                       &(guint16){i % 2 ? GUINT16_SWAP_LE_BE(number) : number}, sizeof number));
+        }
+        for (guint8 left = 0; left < MIN(data[at], 2) && !g_ascii_isprint(data[at]); left++) {
+            GBytes *cut = splice(input, at, 1 + data[at] - left, &left, 1);
+            add_with_blocks(walk, cut, left ? MOST_BLOCK_TURNS : 1);
+            add(walk, cut);
+        }
+    }
+}
+
+void fm_walk_pioneers(FmFuzzTarget *fuzz_target, double seconds, FmDeadline deadline)
+{
+    deadline = MIN(deadline, fm_deadline_in(seconds));
+    g_autoptr(GArray) settings = g_array_new(false, false, sizeof(guint16));
+    g_autoptr(GArray) blocks = g_array_new(false, false, sizeof(guint));
+    Walk walk = {settings, blocks};
+    g_autoptr(FmProg) prog = fm_prog_of(fuzz_target->harness);
+    if (prog)
+        read_prog(&walk, prog);
+    GPtrArray *unwalked = fuzz_target->unwalked;
+    guint files = unwalked->len;
+    int edges = 0;
+    while (unwalked->len > 0 && !fm_deadline_passed(deadline)) {
+        g_autoptr(GPtrArray) inputs = walk.inputs = fm_inputs_new();
+        while (unwalked->len > 0 && inputs->len < BATCH) {
+            g_autoptr(GBytes) input = g_ptr_array_steal_index(unwalked, 0);
+            walk_file(&walk, input);
+        }
+        g_autoptr(GPtrArray) failures = fm_failure_list_new();
+        FmGain gain;
+        fm_corpus_add_guests(fuzz_target->corpus, inputs, &gain, failures, deadline, NULL);
+        fm_fuzz_target_hand_over(fuzz_target, failures);
+        edges += gain.edges;
+    }
+    fm_log_debug("%s: walked %u of %u files, with %d new edges", fuzz_target->harness->name,
+                 files - unwalked->len, files, edges);
+}
