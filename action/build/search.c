@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "base/scan.h"
 #include "build/lacks.h"
 #include "build/project/packages.h"
 #include "record/paths.h"
@@ -34,13 +35,30 @@ FmAttempt *fm_build_find_attempt(const FmPlan *plan, const GPtrArray *attempts)
     return NULL;
 }
 
-static double compiled_share(const FmPlan *plan)
+/* Of the sources that a unit includes, as an amalgamation does. */
+static gint64 included_bytes(const FmBuild *build, const FmUnit *unit)
 {
+    g_autofree char *code = fm_layout_read_code(build->layout, unit->file),
+                    *folder = g_path_get_dirname(unit->path);
+    g_autoptr(GPtrArray) parts = fm_scan_all("^\\s*#\\s*include\\s*\"([^\"]+\\.c\\w*)\"", code);
+    gint64 bytes = 0;
+    FM_EACH(const char, part, parts) {
+        g_autofree char *below = g_build_filename("/", folder, part, NULL),
+                        *path = g_canonicalize_filename(below, "/");
+        const FmEntry *entry = fm_copy_find(build->plan->entries, path + 1);
+        bytes += entry ? entry->size : 0;
+    }
+    return bytes;
+}
+
+static double compiled_share(const FmBuild *build)
+{
+    const FmPlan *plan = build->plan;
     gint64 all = fm_systems_own_bytes(plan->entries, NULL), compiled = 0;
     FM_EACH(const FmUnit, unit, plan->project->units) {
         const FmEntry *entry = fm_copy_find(plan->entries, unit->path);
         if (entry && (unit->role == FM_ROLE_LIBRARY || unit->role == FM_ROLE_PROGRAM))
-            compiled += entry->size + 1;
+            compiled += entry->size + 1 + included_bytes(build, unit);
     }
     return all > 0 ? (double)compiled / (double)all : 1;
 }
@@ -114,7 +132,7 @@ static FmTryResult try_each(Search *search, const GPtrArray *attempts, GError **
         own_build_failed |= result == FM_TRY_FAILED && !attempt->is_guess;
         if (result != FM_TRY_BUILT)
             continue;
-        double share = compiled_share(build->plan), score = is_partial ? share / 2 : share;
+        double share = compiled_share(build), score = is_partial ? share / 2 : share;
         bool is_enough =
             attempt->system->is_scripted || is_bare || (!is_partial && share >= ENOUGH_SHARE);
         if (is_enough && (!search->best || score >= search->best_score))

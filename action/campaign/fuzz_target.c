@@ -40,6 +40,7 @@ FmFuzzTarget *fm_fuzz_target_new(FmBuild *build, FmStore *store, const FmCampaig
         .grown = fm_dictionary_new(),
         .added_seeds = fm_inputs_new(),
         .patterns = fm_inputs_new(),
+        .unshared = fm_inputs_new(),
         .unwalked = fm_inputs_new(),
     };
     g_mutex_init(&fuzz_target->lock);
@@ -55,6 +56,7 @@ void fm_fuzz_target_free(FmFuzzTarget *fuzz_target)
 {
     g_ptr_array_unref(fuzz_target->added_seeds);
     g_ptr_array_unref(fuzz_target->unwalked);
+    g_ptr_array_unref(fuzz_target->unshared);
     g_ptr_array_unref(fuzz_target->patterns);
     fm_dictionary_free(fuzz_target->grown);
     fm_dictionary_free(fuzz_target->dictionary);
@@ -272,13 +274,24 @@ bool fm_fuzz_target_try_seeds(FmFuzzTarget *fuzz_target, FmDeadline deadline, GE
     return added;
 }
 
-void fm_fuzz_target_exchange(FmFuzzTarget *fuzz_target, FmExchange *exchange, FmDeadline deadline)
+void fm_fuzz_target_gather_pioneers(FmFuzzTarget *fuzz_target)
 {
     g_autoptr(GPtrArray) pioneers = fm_corpus_take_pioneers(fuzz_target->corpus);
+    FM_LOCK(&fuzz_target->lock);
+    fm_inputs_add_all(fuzz_target->unwalked, pioneers);
+    fm_inputs_add_all(fuzz_target->unshared, pioneers);
+}
+
+void fm_fuzz_target_exchange(FmFuzzTarget *fuzz_target, FmExchange *exchange, FmDeadline deadline)
+{
+    fm_fuzz_target_gather_pioneers(fuzz_target);
+    g_mutex_lock(&fuzz_target->lock);
+    g_autoptr(GPtrArray) pioneers = fuzz_target->unshared;
+    fuzz_target->unshared = fm_inputs_new();
+    g_mutex_unlock(&fuzz_target->lock);
     g_autoptr(GPtrArray) outputs = fm_corpus_take_outputs(fuzz_target->corpus);
     fm_exchange_give(exchange, fuzz_target->harness->name, pioneers);
     fm_exchange_give(exchange, NULL, outputs);
-    fm_inputs_add_all(fuzz_target->unwalked, pioneers);
     g_autoptr(GPtrArray) sample = fm_corpus_sample(fuzz_target->corpus, FM_FUZZ_TARGET_SAMPLE);
     g_autoptr(GPtrArray) guests = fm_exchange_offer(exchange, fuzz_target->harness, sample);
     g_autoptr(GPtrArray) failures = fm_failure_list_new();

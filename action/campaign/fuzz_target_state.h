@@ -20,8 +20,7 @@ struct FmFuzzTarget {
     guint measured; /* how far each has come through the corpus's history */
     guint swept;
     guint focused;
-    GPtrArray *unwalked; /* GBytes that reached new edges, for fm_walk_pioneers */
-    FmFocus *focus;      /* or NULL */
+    FmFocus *focus; /* or NULL */
     guint tracked;
     bool is_untrackable;
     int inflations;
@@ -36,6 +35,8 @@ struct FmFuzzTarget {
     FmDictionary *dictionary;
     FmDictionary *grown;
     GPtrArray *added_seeds;
+    GPtrArray *unwalked; /* GBytes that reached new edges, as are the next */
+    GPtrArray *unshared;
     GPtrArray *patterns; /* GBytes of the last plain slice, for MemorySanitizer */
 };
 
@@ -48,3 +49,6 @@ guint fm_fuzz_target_replay(FmFuzzTarget *fuzz_target, const GPtrArray *inputs, 
 
 /* Decides anew whether a program may loop in one process. */
 void fm_fuzz_target_check_loop(FmFuzzTarget *fuzz_target, FmDeadline deadline);
+
+/* Adds the corpus's new pioneers to `unwalked` and `unshared`. */
+void fm_fuzz_target_gather_pioneers(FmFuzzTarget *fuzz_target);

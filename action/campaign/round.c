@@ -2,14 +2,11 @@
 #include "base/log.h"
 #include "campaign/internal.h"
 #include "campaign/sweep.h"
-#include "campaign/walk.h"
 #include "coverage/coverage.h"
 
 /* Of a round's time. */
 #define SWEEP_SHARE 0.02
 #define SEEDS_SHARE 0.1
-#define WALK_SHARE 0.15
-#define SHORTEST_WALK_SECONDS 1.0
 #define PRUNING_SHARE 0.05
 #define SHORTEST_PRUNING_SECONDS 0.5
 #define SHORTEST_SWEEP_SECONDS 0.3
@@ -182,10 +179,7 @@ void fm_campaign_end_round(FmCampaign *campaign, FmSlot *slot, bool last)
         fm_fuzz_target_exchange(fuzz_target, campaign->exchange,
                                 MIN(deadline, fm_deadline_in(for_seeds)));
     double measuring = lap(&mark);
-    if (!last && !fm_fuzz_target_forks(fuzz_target))
-        fm_walk_pioneers(fuzz_target, MAX(WALK_SHARE * tally.seconds, SHORTEST_WALK_SECONDS),
-                         deadline);
-    double walking = lap(&mark);
+
     fm_sweep_corpus(fuzz_target, MAX(SWEEP_SHARE * tally.seconds, SHORTEST_SWEEP_SECONDS),
                     !last && can_afford, last_moment);
     if (!last)
@@ -209,7 +203,6 @@ void fm_campaign_end_round(FmCampaign *campaign, FmSlot *slot, bool last)
     slot->progress->saved = round->corpus;
     slot->closing_seconds = measuring + MIN(sweeping, SHORTEST_SWEEP_SECONDS);
     slot->upkeep_seconds = measuring + sweeping + merging;
-    campaign->work_seconds[FM_WORK_FUZZING] += walking;
     campaign->work_seconds[FM_WORK_MEASURING] += measuring;
     campaign->work_seconds[FM_WORK_SWEEPING] += sweeping;
     campaign->work_seconds[FM_WORK_MERGING] += merging;

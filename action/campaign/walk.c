@@ -8,6 +8,7 @@
 
 #include <string.h>
 
+#include "base/lock.h"
 #include "base/log.h"
 #include "campaign/fuzz_target_state.h"
 #include "prog/print.h"
@@ -15,7 +16,7 @@
 
 enum {
     WALKED_BYTES = 128,
-    BATCH = 2000,
+    BATCH = 1000,
     MOST_SETTINGS = 9,
     BLOCKS_AT_A_TIME = 8,
     MOST_BLOCK_TURNS = 8, /* for one input */
@@ -100,30 +101,41 @@ static void walk_file(Walk *walk, GBytes *input)
     }
 }
 
-void fm_walk_pioneers(FmFuzzTarget *fuzz_target, double seconds, FmDeadline deadline)
+static GBytes *next_file(FmFuzzTarget *fuzz_target)
 {
-    deadline = MIN(deadline, fm_deadline_in(seconds));
+    FM_LOCK(&fuzz_target->lock);
+    return fuzz_target->unwalked->len ? g_ptr_array_steal_index(fuzz_target->unwalked, 0) : NULL;
+}
+
+double fm_walk_pioneers(FmFuzzTarget *fuzz_target, double seconds, FmDeadline deadline)
+{
+    if (fm_fuzz_target_forks(fuzz_target))
+        return 0;
+    FmDeadline start = fm_deadline_in(0), end = MIN(deadline, fm_deadline_in(seconds));
     g_autoptr(GArray) settings = g_array_new(false, false, sizeof(guint16));
     g_autoptr(GArray) blocks = g_array_new(false, false, sizeof(guint));
     Walk walk = {settings, blocks};
     g_autoptr(FmProg) prog = fm_prog_of(fuzz_target->harness);
     if (prog)
         read_prog(&walk, prog);
-    GPtrArray *unwalked = fuzz_target->unwalked;
-    guint files = unwalked->len;
-    int edges = 0;
-    while (unwalked->len > 0 && !fm_deadline_passed(deadline)) {
+    fm_fuzz_target_gather_pioneers(fuzz_target);
+    int files = 0, edges = 0;
+    for (bool has_more = true; has_more && !fm_deadline_passed(end);) {
         g_autoptr(GPtrArray) inputs = walk.inputs = fm_inputs_new();
-        while (unwalked->len > 0 && inputs->len < BATCH) {
-            g_autoptr(GBytes) input = g_ptr_array_steal_index(unwalked, 0);
-            walk_file(&walk, input);
+        while (has_more && inputs->len < BATCH) {
+            g_autoptr(GBytes) input = next_file(fuzz_target);
+            if ((has_more = input != NULL))
+                walk_file(&walk, input);
+            files += has_more;
         }
         g_autoptr(GPtrArray) failures = fm_failure_list_new();
         FmGain gain;
-        fm_corpus_add_guests(fuzz_target->corpus, inputs, &gain, failures, deadline, NULL);
+        fm_corpus_add_guests(fuzz_target->corpus, inputs, &gain, failures,
+                             MIN(deadline, MAX(end, fm_deadline_in(seconds / 2))), NULL);
         fm_fuzz_target_hand_over(fuzz_target, failures);
         edges += gain.edges;
     }
-    fm_log_debug("%s: walked %u of %u files, with %d new edges", fuzz_target->harness->name,
-                 files - unwalked->len, files, edges);
+    fm_log_debug("%s: walked %d files, with %d new edges", fuzz_target->harness->name, files,
+                 edges);
+    return fm_seconds_since(start);
 }

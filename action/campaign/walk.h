@@ -4,5 +4,5 @@
 
 #include "campaign/fuzz_target.h"
 
-/* Walks the files that reached new edges since the last call, for up to `seconds`. */
-void fm_walk_pioneers(FmFuzzTarget *fuzz_target, double seconds, FmDeadline deadline);
+/* Walks files that reached new edges for up to `seconds`, and returns how long it took. */
+double fm_walk_pioneers(FmFuzzTarget *fuzz_target, double seconds, FmDeadline deadline);

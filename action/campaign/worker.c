@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "campaign/internal.h"
 #include "campaign/sweep.h"
+#include "campaign/walk.h"
 
 #define IDLE_SECONDS 0.1
 #define SHORTEST_USEFUL_SLICE_SECONDS 0.5
@@ -15,6 +16,7 @@
 #define MOST_FOR_SEEDS 0.15
 
 #define FUZZING_PER_UPKEEP 8 /* at least, in a round after the first */
+#define WALK_SHARE 0.5       /* of a slice, after it */
 #define SLICES_PER_LONG_INPUTS 4
 #define SLOW_EXECUTIONS_PER_SECOND 3000
 
@@ -156,7 +158,8 @@ static void open_slot(FmCampaign *campaign, FmSlot *slot)
         fm_text_set(&slot->progress->refusal, error->message);
     if (opened)
         note_corpus(slot, &figures);
-    else if (!fm_stop_requested())
+    else if (!fm_stop_requested() &&
+             !(slot->progress->executions > 0 && error->code == FM_ERROR_TIMEOUT))
         fm_log_warn("harness %s was not fuzzed: %s", slot->progress->harness.name, error->message);
     fm_log_debug("%s: opened in %.1f s", slot->progress->harness.name, fm_seconds_since(start));
     campaign->opened++;
@@ -229,15 +232,21 @@ static void fuzz_slot(FmCampaign *campaign, FmSlot *slot)
     slice.data = &running;
     fm_schedule_charge(&slot->stats, slice.engine, slice.seconds);
     slot->running[slice.engine]++;
-    FmDeadline start = fm_deadline_in(0), deadline = fm_campaign_last_moment(campaign);
+    FmDeadline start = fm_deadline_in(0), deadline = fm_campaign_last_moment(campaign),
+               end = fm_deadline_in(fuzzing_seconds_left(campaign));
 
     g_mutex_unlock(&campaign->lock);
     g_autoptr(GError) error = NULL;
     FmSliceResult result;
     bool ran = fm_fuzz_target_fuzz(slot->fuzz_target, &slice, &result, deadline, &error);
+    double walking =
+        ran ? fm_walk_pioneers(slot->fuzz_target, WALK_SHARE * result.seconds, end) : 0;
+    result.seconds += walking;
+    result.cpu_seconds += walking;
     FmCorpusFigures figures = fm_fuzz_target_figures(slot->fuzz_target);
     g_mutex_lock(&campaign->lock);
 
+    slot->stats.seconds += walking;
     slot->running[slice.engine]--;
     if (!ran)
         give_up_on(campaign, slot, slice.engine, &result, error);

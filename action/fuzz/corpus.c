@@ -12,6 +12,7 @@
 #define CORPUS_FILES 10000
 #define CORPUS_BYTES (32 * FM_MIB)
 
+#define GUEST_MS 100
 #define MOST_PIONEERS 1000
 #define LARGEST_PIONEER (32 * FM_KIB)
 
@@ -116,7 +117,7 @@ static bool use(FmCorpus *corpus, GArray *useful, GBytes *input, const FmMerged 
         return false;
     }
     g_ptr_array_add(corpus->history, path);
-    if (result->new_edges > 1 && entry.size <= LARGEST_PIONEER &&
+    if (result->new_edges > 0 && entry.size <= LARGEST_PIONEER &&
         corpus->pioneers->len < MOST_PIONEERS)
         g_ptr_array_add(corpus->pioneers, g_bytes_ref(input));
     g_hash_table_add(corpus->copied, g_strdup(entry.name));
@@ -280,6 +281,18 @@ static bool take_in(FmCorpus *corpus, GBytes *input, const FmMerged *result, Que
     return use(corpus, corpus->useful, input, result, error);
 }
 
+/* They come in thousands, so one that is far slower than the corpus is not waited for. */
+static FmAllowance allowance_of_guests(const FmCorpus *corpus)
+{
+    FmAllowance allowance = fm_allowance_usual();
+    for (guint i = 0; i < corpus->useful->len; i++)
+        allowance.usual_ms =
+            MAX(allowance.usual_ms,
+                1 + (int)(g_array_index(corpus->useful, Entry, i).microseconds / 1000));
+    allowance.timeout_ms = MIN(allowance.timeout_ms, GUEST_MS + 4 * allowance.usual_ms);
+    return allowance;
+}
+
 static bool add(FmCorpus *corpus, const GPtrArray *inputs, Queue *queue, GPtrArray *failures,
                 FmDeadline deadline, GError **error)
 {
@@ -287,8 +300,9 @@ static bool add(FmCorpus *corpus, const GPtrArray *inputs, Queue *queue, GPtrArr
     fm_inputs_add_all(sorted, inputs);
     fm_merger_sort(sorted);
     FM_LOCK(&corpus->lock);
+    FmAllowance allowance = queue->needs_edge ? allowance_of_guests(corpus) : fm_allowance_usual();
     g_autoptr(GArray) results =
-        fm_merger_run(corpus->merger, sorted, fm_allowance_usual(), failures, deadline, error);
+        fm_merger_run(corpus->merger, sorted, allowance, failures, deadline, error);
     bool ran = results != NULL;
     for (guint i = 0; i < sorted->len; i++) {
         const FmMerged *result = ran ? &g_array_index(results, FmMerged, i) : &(FmMerged){0};

@@ -256,6 +256,7 @@ void fm_program_review(FmBuild *build, FmFinding *finding, FmDeadline deadline)
         line->words->len == 0 ||
         (line->words->len == 1 && g_str_has_prefix(line->words->pdata[0], FM_SYNOPSIS_INPUT));
     finding->evidence.is_from_arguments =
-        (trailer.call_count > 0 || !is_plain) && !finding->crash.sampled &&
+        (trailer.call_count > 0 || !is_plain || line != synopsis->lines->pdata[0]) &&
+        !finding->crash.sampled &&
         fm_experiment_run(&experiment, NULL, inputs, NULL).same == inputs->len;
 }

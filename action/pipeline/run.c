@@ -34,8 +34,8 @@
 
 /* Triage may overrun --time by this much, so that a crash of the last moment leaves no doubt. */
 #define GRACE_SECONDS 2.5
-#define GRACE_SHARE 0.04
-#define LONGEST_GRACE 30.0
+#define GRACE_SHARE 0.1
+#define LONGEST_GRACE 20.0
 
 typedef struct {
     FmOptions *options;

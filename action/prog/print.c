@@ -155,7 +155,8 @@ static void put_statement(Printer *printer, const FmOp *op)
     else if (op->kind == FM_OP_CHECK)
         put(printer, "fuzz_check%s(%s);", op->arguments->len > 1 ? "" : "_text", text);
     else if (op->kind == FM_OP_GUARD)
-        put(printer, "if (setjmp(%s%s))\n    goto done;", text ? "*" : "", text ?: "fuzz_jump");
+        put(printer, "if (setjmp(%s%s))\n    goto done;", text ? "*(jmp_buf *)" : "",
+            text ?: "fuzz_jump");
     else if (op->callee)
         put(printer, "%s->%s = %s;", name_of(printer, op->object), op->callee, text);
     else

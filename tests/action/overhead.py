@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from datetime import datetime
 from pathlib import Path
 
 import widget
@@ -48,14 +49,17 @@ def measure_start(package: str, folder: Path) -> None:
     repository = Repository(
         folder / "repository", files, {"time": "20", "fail-on": "never", "no-patch": "true"}
     )
-    for turn, name in enumerate(("cold", "warm")):
-        pull = repository.push_pull("topic", {edited: files[edited] + b"/* %d */\n" % turn})
-        start = time.monotonic()
-        report = repository.run(ROOT / "examples" / "pull-request.yml", pull=pull).report()
-        stages = {stage["name"]: stage["seconds"] for stage in report["time"]["stages"]}
-        before = time.monotonic() - start - stages["fuzzing"]
-        parts = ", ".join(f"{stage} {seconds:.1f}" for stage, seconds in stages.items())
-        print(f"{name}: the whole job took {before:.1f} s beside its fuzzing ({parts})", flush=True)
+    repository.cache_program()
+    repository.run(ROOT / "examples" / "nightly.yml", inputs={"time": "60"})
+    pull = repository.push_pull("topic", {edited: files[edited] + b"int added_by_the_change;\n"})
+    start = time.time()
+    report = repository.run(ROOT / "examples" / "pull-request.yml", pull=pull).report()
+    stages = {stage["name"]: stage["seconds"] for stage in report["time"]["stages"]}
+    # The report gives whole seconds, rounded down, for the start of the time box.
+    boxed = datetime.fromisoformat(report["run"]["started"]).timestamp() + 1 - start
+    before = boxed + sum(stages[name] for name in ("seeds and API", "known findings", "harnesses"))
+    parts = ", ".join(f"{stage} {seconds:.1f}" for stage, seconds in stages.items())
+    print(f"Fuzzing began {before:.1f} s after the job did ({parts})", flush=True)
 
 
 def main() -> None:

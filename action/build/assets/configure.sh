@@ -40,6 +40,7 @@ generate() {
 
 case $1 in
 configure)
+    [ -e configure ] || [ ! -f configure.sh ] || cp configure.sh configure
     [ -f configure ] && configure && exit
     [ -f configure.ac ] || [ -f configure.in ] || exit 1
     generate && configure

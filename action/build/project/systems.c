@@ -21,7 +21,8 @@
 static const FmSystem systems[] = {
     {"cmake", "build/cmake.sh", MARKERS("CMakeLists.txt")},
     {"meson", "build/meson.sh", MARKERS("meson.build")},
-    {"configure", "build/configure.sh", MARKERS("configure", "configure.ac", "configure.in")},
+    {"configure", "build/configure.sh",
+     MARKERS("configure", "configure.sh", "configure.ac", "configure.in")},
     {"make", "build/make.sh", MARKERS("GNUmakefile", "Makefile", "makefile")},
     {"scons", "build/scons.sh", MARKERS("SConstruct", "sconstruct")},
     {"premake", "build/premake.sh", MARKERS("premake4.lua", "premake5.lua")},
@@ -130,6 +131,12 @@ static void add_subfolders(GPtrArray *attempts, const GPtrArray *entries)
     }
 }
 
+static int compare_depths(const void *one, const void *other)
+{
+    return (int)depth_of((*(FmEntry *const *)one)->path) -
+           (int)depth_of((*(FmEntry *const *)other)->path);
+}
+
 /* Makefiles for each platform. One in a subfolder may be meant to run there, or from the top. */
 static void add_other_makefiles(GPtrArray *attempts, const GPtrArray *entries, const char *root)
 {
@@ -137,8 +144,11 @@ static void add_other_makefiles(GPtrArray *attempts, const GPtrArray *entries, c
                                         "(?i)gcc|gnu|generic|std|clang",
                                         "(?i)^(?!.*(win|ms|vc|dos|os2|vms|mac|bor|wat|ami))"};
     g_autoptr(GPtrArray) taken = fm_strings_new();
+    g_autoptr(GPtrArray) shallow_first = g_ptr_array_new();
+    g_ptr_array_extend(shallow_first, (GPtrArray *)entries, NULL, NULL);
+    g_ptr_array_sort(shallow_first, compare_depths);
     for (size_t rank = 0; rank < G_N_ELEMENTS(ranks); rank++) {
-        FM_EACH(const FmEntry, entry, entries) {
+        FM_EACH(const FmEntry, entry, shallow_first) {
             const char *path = *root ? fm_path_below(root, entry->path) : entry->path;
             if (!path || !entry->digest ||
                 depth_of(path) > (rank + 1 < G_N_ELEMENTS(ranks) ? 2 : 1) * DEEPEST_ROOT ||

@@ -151,6 +151,15 @@ static void read_row(FmOptionsSeen *seen, const FmLexeme *row, bool has_long_opt
         fm_strings_add_once(seen->words, text);
 }
 
+/* Whether a switch goes by an argument's first letter, which so is no dash. */
+static bool reads_first_letter(const FmLexeme *at, const char *vector)
+{
+    g_autofree char *head = g_strndup(at->text, strcspn(at->text, "{"));
+    g_autofree char *pattern = g_strdup_printf(
+        "\\b%s\\s*\\[[^]]*\\]\\s*\\[\\s*0\\s*\\]|\\*\\s*%s\\s*\\[[^]]*\\]\\s*\\)", vector, vector);
+    return fm_scan_has(pattern, head);
+}
+
 void fm_options_seen_in_code(FmOptionsSeen *seen, const char *code)
 {
     g_autofree FmLexeme *lexemes = fm_lexemes_read(code, strlen(code));
@@ -182,9 +191,17 @@ void fm_options_seen_in_code(FmOptionsSeen *seen, const char *code)
         }
     }
     FmProgramOption *current = NULL;
+    bool picks_command = false;
     for (const FmLexeme *at = lexemes; at->kind != FM_LEXEME_END && at[1].kind != FM_LEXEME_END;
          at++) {
-        if (fm_lexeme_is(at, "case") && at[1].kind == FM_LEXEME_CHARACTER && at[1].length == 3) {
+        bool is_letter =
+            fm_lexeme_is(at, "case") && at[1].kind == FM_LEXEME_CHARACTER && at[1].length == 3;
+        if (fm_lexeme_is(at, "switch")) {
+            picks_command = has_vector && reads_first_letter(at, vector ?: "argv");
+        } else if (is_letter && picks_command) {
+            if (g_ascii_isalpha(at[1].text[1]) && seen->subcommands->len < MOST_SUBCOMMANDS)
+                fm_strings_add_once(seen->subcommands, (char[]){at[1].text[1], '\0'});
+        } else if (is_letter) {
             char flag[] = {'-', at[1].text[1], '\0'};
             current = has_letters && !has_getopt ? add_option(seen, flag, false)
                                                  : find_option(seen, flag);

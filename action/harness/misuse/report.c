@@ -80,7 +80,7 @@ static bool is_aligned_load(const FmCrash *crash)
     return crash->access == FM_ACCESS_READ && crash->access_size > 0 && crash->statement &&
            g_str_has_suffix(crash->type, "buffer-overflow") &&
            crash->region_offset % crash->access_size != 0 &&
-           fm_scan_has("_mm\\d*_load_(si|p[sd])", crash->statement);
+           fm_scan_has("_mm\\d*_load_(si|p[sd])|\\]\\s*&\\s*0[xX][0fF]+\\b", crash->statement);
 }
 
 /* Whether the harness told the call, in bytes, how much room the buffer that it missed has. */
@@ -177,9 +177,10 @@ FmMisuse fm_suspect_memory(const FmSuspect *suspect)
     const char *too_little =
         "The harness guessed how much room the call needs, and guessed too little.";
     if (is_aligned_load(crash))
-        return fm_suspect_doubt("It is an aligned vector load that starts inside the buffer, which "
-                                "cannot fault and is often meant.",
-                                FM_MEND_NONE, NULL);
+        return fm_suspect_doubt(
+            "It is an aligned load of a vector or masked word that starts inside the buffer, which "
+            "cannot fault and is often meant.",
+            FM_MEND_NONE, NULL);
     if (suspect->at.is_direct && op && op->kind == FM_OP_CHECK && op->arguments->len > 1)
         return fm_suspect_doubt(
             "A result is smaller than the number that comes with it, which may be its size.",
