@@ -8,6 +8,7 @@
 #include "oracle/verdict.h"
 
 #define MOST_SECONDS 10.0
+#define MOST_MINOR_SECONDS 2.0 /* for a finding that fails no run */
 
 typedef struct {
     FmFindings *tracked;
@@ -55,7 +56,9 @@ static void shrink(void *item, void *data)
 {
     const FmFinding *finding = item;
     const Shrinking *shrinking = data;
-    FmDeadline own = fm_deadline_in(shrinking->seconds), deadline = MIN(own, shrinking->deadline);
+    double most = fm_verdict_accuses(finding->verdict) ? MOST_SECONDS : MOST_MINOR_SECONDS;
+    double seconds = MIN(shrinking->seconds, most);
+    FmDeadline own = fm_deadline_in(seconds), deadline = MIN(own, shrinking->deadline);
     FmExaminer *examiner =
         fm_deadline_passed(deadline)
             ? NULL
@@ -66,8 +69,8 @@ static void shrink(void *item, void *data)
     GBytes *input = fm_examiner_minimise(examiner, &finding->crash, finding->input, deadline);
     g_ptr_array_add(inputs, input);
     /* A search that was cut short goes on in the next run, unless it had all the time it may. */
-    bool finished = fm_deadline_left(deadline) > shrinking->seconds / 5 ||
-                    (shrinking->seconds == MOST_SECONDS && deadline == own);
+    bool finished =
+        fm_deadline_left(deadline) > seconds / 5 || (seconds == most && deadline == own);
     g_autoptr(GPtrArray) results =
         g_bytes_equal(input, finding->input)
             ? NULL
@@ -93,7 +96,10 @@ bool fm_shrink_findings(FmFindings *tracked, int jobs, guint *count, FmDeadline 
         FM_LOCK(&tracked->lock);
         FM_EACH(FmFinding, finding, findings) {
             if (chosen->len < *count && fm_finding_is_open(finding) && !finding->minimised &&
-                finding->input && !fm_strings_contain(tracked->unreplayed, finding->id) &&
+                finding->input &&
+                !(finding->verdict == FM_VERDICT_HARNESS_BUG &&
+                  fm_harness_is_written(&finding->harness)) &&
+                !fm_strings_contain(tracked->unreplayed, finding->id) &&
                 fm_findings_attempt(tracked, 1, "shrink %s %x", finding->id,
                                     g_bytes_hash(finding->input)))
                 g_ptr_array_add(chosen, finding);

@@ -13,6 +13,7 @@ configure_or_less() {
 # A Makefile that ignores DESTDIR usually heeds a prefix.
 install_with_make() {
     run_make -i -k install DESTDIR="$FUZZMEND_STAGE"
-    [ -d "$FUZZMEND_STAGE" ] ||
-        run_make -i -k install prefix="$FUZZMEND_STAGE/usr/local" PREFIX="$FUZZMEND_STAGE/usr/local"
+    [ ! -d "$FUZZMEND_STAGE" ] || return 0
+    mkdir -p "$FUZZMEND_STAGE"/usr/local/{bin,include,lib}
+    run_make -i -k install prefix="$FUZZMEND_STAGE/usr/local" PREFIX="$FUZZMEND_STAGE/usr/local"
 }
