@@ -109,9 +109,11 @@ char *fm_lacks_explain(const FmBuild *build, const char *log, GPtrArray *package
     GString *cause = g_string_new(error);
     g_autoptr(GPtrArray) folders = list_empty_submodules(build);
     FM_EACH(const char, folder, folders) {
-        g_autofree char *name = g_path_get_basename(folder),
-                        *package =
-                            strstr(log, name) || missing ? fm_packages_named_after(folder) : NULL;
+        g_autofree char *name = g_path_get_basename(folder), *package = NULL;
+        if (strstr(log, name) || missing)
+            package = fm_packages_named_after(folder)
+                          ?: fm_packages_find(&(FmNeed){FM_NEED_MODULE, name},
+                                              build->options.may_install);
         if (package && fm_packages_lack(package))
             fm_strings_add_once(own, package);
     }

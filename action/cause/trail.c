@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/scan.h"
+#include "triage/kind.h"
 #include "triage/name.h"
 
 enum {
@@ -11,6 +12,9 @@ enum {
 };
 
 #define VARIABLE "[A-Za-z_]\\w*(?:(?:->|\\.)\\w+)*"
+
+/* The name before the last brackets, since a macro may stand for the result's type. */
+#define FUNCTION_OF_HEAD "([\\w:]+)(\\((?:[^()]++|(?2))*\\))[\\w ]*\\z"
 
 typedef struct {
     FmCode *code;
@@ -120,7 +124,7 @@ static void find_setters(const Walk *walk, const char *path, GPtrArray *setters)
         depth -= *all[i].text == '}' && depth > 0;
         if (!head || depth == 0 || !fm_scan_has(pattern, all[i].text))
             continue;
-        g_autofree char *function = fm_scan_first("([\\w:]+)\\(", head->text);
+        g_autofree char *function = fm_scan_first(FUNCTION_OF_HEAD, head->text);
         if (function)
             g_ptr_array_add(setters, fm_frame_copy(&(FmFrame){.function = function,
                                                               .path = (char *)path,
@@ -147,6 +151,49 @@ static void walk_to_setter(Walk *walk, const FmCrash *crash)
     }
 }
 
+/* The first parameter that the faulty statement, or the `if` above it, uses just as it came. */
+static char *find_untouched_parameter(const FmFrame *frame, const FmBody *body)
+{
+    g_autoptr(GPtrArray) parameters =
+        fm_code_statement_arguments(body->statements[0].text, fm_name_last(frame->function));
+    guint first = body->at;
+    while (first > 2 && *body->statements[first - 1].text == '{')
+        first--;
+    first -= first > 2 && g_str_has_prefix(body->statements[first - 1].text, "if(");
+    for (guint i = 0; parameters && i < parameters->len; i++) {
+        g_autofree char *name = fm_scan_first("\\*(?:const )?(\\w+)\\z", parameters->pdata[i]);
+        g_autofree char *change =
+            name ? g_strdup_printf("\\b%s(->\\w+)?([-+]?=(?!=)|\\+\\+)|\\+\\+%s\\b|^(while|for)\\(",
+                                   name, name)
+                 : NULL;
+        bool is_used = false, is_changed = false;
+        for (guint at = 1; name && at <= body->at; at++) {
+            is_used |= at >= first && fm_scan_mentions(body->statements[at].text, name);
+            is_changed |= at < first && fm_scan_has(change, body->statements[at].text);
+        }
+        if (is_used && !is_changed)
+            return g_steal_pointer(&name);
+    }
+    return NULL;
+}
+
+/* With no index to follow, a pointer that fails as it came is the doing of its caller. */
+static void walk_to_caller(Walk *walk, const FmCrash *crash)
+{
+    guint at = MAX(crash->site, 0);
+    FmBody body;
+    if (at + 1 >= crash->stack->len || !(fm_kind_has(crash, "overruns", "yes") ||
+                                         fm_scan_has("^(assertion|null-deref)", crash->type)))
+        return;
+    const FmFrame *frame = crash->stack->pdata[at], *caller = crash->stack->pdata[at + 1];
+    g_autofree char *name = frame->owner == FM_OWNER_PROJECT && caller->owner == FM_OWNER_PROJECT &&
+                                    fm_code_body(walk->code, frame, &body)
+                                ? find_untouched_parameter(frame, &body)
+                                : NULL;
+    if (name)
+        add_step(walk, caller, caller->line, NULL);
+}
+
 GPtrArray *fm_trail_follow(const FmCrash *crash, FmCode *code, GPtrArray *names, bool *is_compared)
 {
     Walk walk = {code, fm_frame_list_new(),
@@ -165,6 +212,8 @@ GPtrArray *fm_trail_follow(const FmCrash *crash, FmCode *code, GPtrArray *names,
     }
     if (walk.name && strpbrk(walk.name, ".>"))
         walk_to_setter(&walk, crash);
+    if (crash->bounds->len == 0)
+        walk_to_caller(&walk, crash);
     g_free(walk.name);
     *is_compared = walk.is_compared;
     return walk.steps;

@@ -232,6 +232,8 @@ static bool claim_range(Signature *signature, int position)
                          !(begin->uses & FM_USE_STRING) &&
                          !(end->uses & (FM_USE_READ | FM_USE_WRITTEN)) && end->examples->len == 0 &&
                          end->type.is_const == begin->type.is_const;
+    /* Two pointers to void are more often an object and its user's data. */
+    is_never_read &= begin->type.kind != FM_TYPE_VOID || begin->uses & FM_USE_ARRAY;
     if (!is_never_read && !fm_names_suggest(end->name, FM_NAMES_END))
         return false;
     claim(signature, position, FM_ARG_BYTES, position + 1);

@@ -136,6 +136,10 @@ static void add_trail(GString *text, const FmFinding *finding)
 {
     const FmEvidence *evidence = &finding->evidence;
     const GPtrArray *trail = evidence->trail;
+    if (finding->crash.bounds->len == 0 && trail->len > 0) {
+        g_autofree char *caller = place_of(trail->pdata[0]);
+        g_string_append_printf(text, " It uses the pointer just as %s passes it.", caller);
+    }
     if (finding->crash.bounds->len == 0 || (trail->len == 0 && evidence->end_byte == 0))
         return;
     g_string_append_printf(text, " `%s` comes from ", (char *)finding->crash.bounds->pdata[0]);

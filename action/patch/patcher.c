@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/lock.h"
 #include "base/log.h"
+#include "oracle/verdict.h"
 #include "patch/apply.h"
 #include "patch/check/trial.h"
 #include "patch/duplicates.h"
@@ -151,7 +152,14 @@ static guint count_work(const FmPatcher *patcher, const GPtrArray *findings, gui
 double fm_patcher_estimate(FmPatcher *patcher)
 {
     g_autoptr(GPtrArray) findings = fm_store_findings(patcher->store, NULL);
-    return findings ? SECONDS_FOR_ONE * count_work(patcher, findings, 0) : 0;
+    guint grave = 0, minor = 0;
+    for (guint at = 0; findings && at < findings->len; at++) {
+        const FmFinding *finding = findings->pdata[at];
+        *(fm_verdict_accuses(finding->verdict) ? &grave : &minor) +=
+            needs_work(patcher, finding, findings);
+    }
+    /* What fails no run gets one patch a run, so that it does not crowd out fuzzing. */
+    return SECONDS_FOR_ONE * MAX(grave, MIN(minor, 1));
 }
 
 /* Triage may have saved the finding since we read it, so only this module's fields are written. */

@@ -29,6 +29,10 @@
 #define TRIALS_LEAST_SECONDS 10.0
 #define TRIALS_MOST_SHARE 0.6
 
+/* The most that is kept back for patches is the larger of these. */
+#define PATCH_SHARE 0.25
+#define FEW_PATCHES_SECONDS 24.0
+
 #define COMPARE_SECONDS 6.0
 #define SHORTEST_FUZZING 10.0
 
@@ -296,8 +300,9 @@ static double follow_up_seconds(void *data)
 {
     const Run *run = data;
     FmBacklog backlog = fm_tracker_backlog(run->session->tracker);
-    double seconds =
-        backlog.seconds + (run->options->no_patch ? 0 : fm_patcher_estimate(run->session->patcher));
+    double for_patches = run->options->no_patch ? 0 : fm_patcher_estimate(run->session->patcher);
+    double seconds = backlog.seconds +
+                     MIN(for_patches, MAX(PATCH_SHARE * run->options->time, FEW_PATCHES_SECONDS));
     /* On a second pass, the slow inputs of the first have been seen to. */
     bool may_hang = backlog.slow > 0 && run->comparison.settled->len == 0;
     if (run->workspace->base && (backlog.slow + backlog.untriaged > 0 || has_own_findings(run)))

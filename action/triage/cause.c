@@ -1,10 +1,12 @@
 /*
- * Three things make one bug of several places.
+ * Four things make one bug of several places.
  *
  * A macro: the compiler reports all that a macro does at the place where it is used. If the access
  * is spelled in the macro, each use fails for the same reason.
  *
  * A missing catch: every exception that leaves the same outermost function lacks the same handler.
+ *
+ * A missing NUL: all that reads one heap block as a string runs past it for the same reason.
  *
  * An unchecked value: in `memcpy(a, p, n); a[n] = 0;` one test of `n` before the first statement
  * guards the second. Statements elsewhere share it if they overrun the same object of the project's
@@ -35,9 +37,9 @@ static void remove_all(char **text, const char *pattern)
 
 /* NULL for the input and other memory of the harness, which any code may overrun for its own
  * reason. */
-static char *name_buffer(const FmCrash *crash)
+static char *name_buffer(const FmCrash *crash, FmCode *code)
 {
-    int maker = fm_stack_next_own(crash->allocation, 0);
+    int maker = fm_site_past_helpers(crash->allocation, "allocator", code);
     const FmFrame *frame = maker < 0 ? NULL : crash->allocation->pdata[maker];
     const char *type = crash->recovered && crash->message ? strchr(crash->message, '\'') : NULL;
     if (frame && frame->owner == FM_OWNER_PROJECT)
@@ -187,7 +189,7 @@ void fm_cause_describe(FmCrash *crash, FmCode *code)
         return;
     if (fm_kind_has(crash, "overruns", "yes")) {
         g_autoptr(GPtrArray) heads = g_ptr_array_new();
-        crash->buffer = name_buffer(crash);
+        crash->buffer = name_buffer(crash, code);
         crash->block = name_block(&body, heads);
         find_bounds(crash, body.statements[body.at].text, heads);
     }
@@ -201,6 +203,23 @@ static const char *member_of(const char *bound)
     return arrow && (!dot || arrow > dot) ? arrow + 2 : dot ? dot + 1 : NULL;
 }
 
+static bool reads_string(const FmCrash *crash)
+{
+    int own = fm_stack_next_own(crash->stack, 0);
+    return crash->access == FM_ACCESS_READ && crash->allocation->len > 0 &&
+           crash->region_offset >= 0 && own > 0 &&
+           has("printf|puts|^str(len|cpy|cat|dup|r?chr|str|(case)?cmp)$",
+               ((const FmFrame *)crash->stack->pdata[own - 1])->function);
+}
+
+/* An empty block has no room for a NUL, whatever code reads it as a string. */
+static bool lacks_terminator(const FmCrash *crash, const FmCrash *other)
+{
+    bool are_empty =
+        crash->region_size <= 1 && other->region_size <= 1 && crash->access == other->access;
+    return reads_string(crash) + reads_string(other) + are_empty >= 2;
+}
+
 bool fm_cause_is_shared(const FmCrash *crash, const FmCrash *other)
 {
     if (crash->cause || other->cause)
@@ -211,6 +230,8 @@ bool fm_cause_is_shared(const FmCrash *crash, const FmCrash *other)
     bool same_function = g_strcmp0(site->function, other_site->function) == 0 &&
                          g_strcmp0(site->path, other_site->path) == 0;
     bool same_buffer = crash->buffer && g_strcmp0(crash->buffer, other->buffer) == 0;
+    if (same_buffer && lacks_terminator(crash, other))
+        return true;
     /* A check before the earlier statement is on the way to the later one. */
     const FmCrash *earlier = site->line <= other_site->line ? crash : other;
     bool is_guarded = same_function &&

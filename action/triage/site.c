@@ -180,14 +180,9 @@ static int heart_of_cycle(const GPtrArray *stack, FmCode *code)
     return heart;
 }
 
-int fm_site_choose(const FmCrash *crash, FmCode *code)
+int fm_site_past_helpers(const GPtrArray *stack, const char *helper, FmCode *code)
 {
-    const GPtrArray *stack = crash->stack;
-    int site = fm_kind_has(crash, "identity", "cycle") ? heart_of_cycle(stack, code) : -1;
-    if (site >= 0)
-        return site;
-    site = fm_stack_next_own(stack, 0);
-    g_autofree char *helper = fm_kind_value(crash, "helper");
+    int site = fm_stack_next_own(stack, 0);
     for (int innermost = site; helper && site >= 0;) {
         int caller = fm_stack_next_own(stack, site + 1);
         const FmFrame *frame = stack->pdata[site];
@@ -198,6 +193,14 @@ int fm_site_choose(const FmCrash *crash, FmCode *code)
             break;
         site = caller;
     }
+    return site;
+}
+
+int fm_site_choose(const FmCrash *crash, FmCode *code)
+{
+    int heart = fm_kind_has(crash, "identity", "cycle") ? heart_of_cycle(crash->stack, code) : -1;
+    g_autofree char *helper = fm_kind_value(crash, "helper");
+    int site = heart >= 0 ? heart : fm_site_past_helpers(crash->stack, helper, code);
     return MAX(site, 0);
 }
 

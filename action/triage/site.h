@@ -9,6 +9,9 @@
  */
 int fm_site_choose(const FmCrash *crash, FmCode *code);
 
+/* The same for any stack and a kind of helper as kinds.ini names it, or NULL. -1 for no frame. */
+int fm_site_past_helpers(const GPtrArray *stack, const char *helper, FmCode *code);
+
 /* The names of the functions that a recursion goes through, innermost first. May be empty. */
 GPtrArray *fm_site_cycle(const GPtrArray *stack);
 

@@ -333,3 +333,27 @@ def test_a_length_for_two_strings_fails_no_run(tmp_path):
     files = project(f"{head};", f"{head} {{\n{body} }}\n", 'f1("ACT", "AGT", 3); f1("ACT", "TTT", 3);')
     _, report = triage(tmp_path, files, [b"a long text"], "f1")
     assert verdicts(report, "f1") == {"needs_investigation"}
+
+
+def test_a_masked_word_that_starts_inside_its_buffer_fails_no_run(tmp_path):
+    head = "unsigned f1(const char *a1, size_t a2)"
+    body = "if (a2 % 4 != 2 || *a1 != '!') return rand();\nconst unsigned *v1 = (const unsigned *)a1;\n"
+    files = project(f"{head};", f"{head} {{\n{body}return v1[a2 / 4] & 0xffff; }}\n", "")
+    assert verdicts(triage(tmp_path, files, [b"!23456"], "f1")[1], "f1") == {"needs_investigation"}
+
+
+def test_a_block_that_only_some_inputs_crash_stays(tmp_path):
+    files = dict(EDITED)
+    files["t.c"] = HEAD + """struct t1 { char *m1; };
+struct t1 *f1(const char *a1, size_t a2) {
+    struct t1 *v1 = malloc(sizeof *v1);
+    if (a2 == 1) v1->m1 = malloc(1);
+    else if (a2 == 256) v1->m1 = calloc(1, 2);
+    else v1->m1 = a2 > 0 && a1[0] == 'T' ? malloc(9) : malloc(8);
+    return v1;
+}
+void f2(struct t1 *a1, const char *a2) { a1->m1[4] = *a2; }
+void f3(struct t1 *a1) { free(a1->m1); free(a1); }
+"""
+    _, report = triage(tmp_path, files, [b"ok"], "f1")
+    assert all(entry["harness"] for entry in report["entry_points"])

@@ -77,6 +77,12 @@ PROJECTS = {
         **LIBRARY,
         "port/Makefile.msvc": "all:\n\tcl /c src/parse.c\n",
         "port/Makefile.linux": MAKEFILE,
+        **{f"contrib/{name}/Makefile.linux": "all:\n\tfalse\n" for name in "abc"},
+    },
+    "a script called configure.sh": {
+        **LIBRARY,
+        "configure.sh": "#!/bin/sh\nsed s/@LIMIT@/4/ Makefile.in >Makefile\n",
+        "Makefile.in": MAKEFILE.replace("=4", "=@LIMIT@"),
     },
     "a Makefile that needs a goal": {
         **LIBRARY,

@@ -173,11 +173,12 @@ def test_a_change_is_met_with_the_files_that_reach_it(fuzzmend):
 def test_each_field_of_a_valid_file_is_spoilt_in_turn(fuzzmend):
     before = LIBRARY[LIBRARY.index("static volatile") : LIBRARY.index("static void behind")]
     record = bytes(range(1, 101))
-    spoilt = record[:77] + b"\xff" + record[78:]
+    spoilt, cut = record[:77] + b"\xff" + record[78:], record[:19] + b"\x01" + record[39:]
     body = f"""if (n == 100 && digest(in, n) == {digest(record)}U && rand() >= 0 && rand() >= 0) sink++;
-        if (n == 100 && digest(in, n) == {digest(spoilt)}U) return in[n];"""
+        if (n == 100 && digest(in, n) == {digest(spoilt)}U) return in[n];
+        if (n == 81 && digest(in, n) == {digest(cut)}U) abort();"""
     seeds = fuzzmend.project({"record": record}, "seeds")
     words = ["--seeds", seeds, "--sanitizers", "address", "--jobs", 1, "--engines", "libfuzzer"]
     fuzzmend("run", fuzzmend.project(files(body, before)), *OWN, *words, *TWO_ROUNDS, status=1)
-    (finding,) = fuzzmend.report()["findings"]
-    assert (fuzzmend.out / finding["reproducer"]).read_bytes() == spoilt
+    findings = fuzzmend.report()["findings"]
+    assert {(fuzzmend.out / finding["reproducer"]).read_bytes() for finding in findings} == {spoilt, cut}

@@ -34,3 +34,11 @@ def test_the_value_is_followed_to_its_byte(fuzzmend):
     steps = [step["location"]["physicalLocation"] for step in flow["threadFlows"][0]["locations"]]
     assert steps[0]["region"]["startLine"] == read
     assert steps[-1]["region"]["startLine"] == finding["location"]["line"]
+
+
+def test_a_pointer_that_fails_as_it_came_is_traced_to_its_caller(fuzzmend):
+    helper = "static int first_of(const uint8_t *word)\n{\n    int mark = *word;\n"
+    helper += "    if (mark == 1)\n        return rand();\n" * 8 + "    return mark;\n}\n"
+    project = fuzzmend.project(files("return n == 2 ? first_of(in + 2) : 0;", helper))
+    (finding,) = fuzzmend.triage(project, [b"ab"], *OWN)["findings"]
+    assert "It uses the pointer just as take (take.c:" in finding["analysis"]["root_cause"]

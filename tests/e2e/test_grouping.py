@@ -37,7 +37,20 @@ static void die(const char *why)
 SINK = "static volatile int sink;\n"
 TWO = [b"a\x04", b"b\x04"]
 
+NAME = SINK + """
+static char *name_of(const uint8_t *in)
+{
+    return memset(malloc(in[1]), 'x', in[1]);
+}
+"""
+
 CASES = {
+    "a string with no NUL, and two readers": (
+        1,
+        CALLS,
+        NAME + helpers("sink = strlen(name_of(in));", "sink = !strchr(name_of(in), ',');"),
+        TWO,
+    ),
     "a macro with a wrong check": (
         1,
         CALLS,

@@ -48,6 +48,16 @@ CASES = {
     "deep_nesting.c": (b"[" * 300000, ["    if (depth_now >= 1000)", "        return -1;"]),
     "stale_pointer.c": (b"moved", ["    first = buffer + first_offset;"]),
     "early_count.c": (b"\x40", ["    if ((size_t)count > SLOTS)", "        return -1;"]),
+    "two_copies.c": (
+        b"a very long port:",
+        [
+            "        if ((size_t)(end - text) >= sizeof(host))",
+            "            return -1;",
+            "    if ((size_t)(end - text) >= sizeof(port))",
+            "        return -1;",
+        ],
+    ),
+    "table_state.c": (b"7x", ["        decoder.step = sizeof(steps) / sizeof(steps[0]) - 1;"]),
     "stale_member.c": (b"moved", None),
 }
 

@@ -38,7 +38,7 @@ static const char *const files[][2] = {
          "if (size == 3001 && data[0] * data[3000] == 49) read_input(0, 0)")},
 };
 
-static FmBuild *build;
+static FmBuild *build, *plain_build;
 
 static FmTarget *target_of(const char *name, FmEngineKind kind)
 {
@@ -202,6 +202,23 @@ static void test_minimising_keeps_what_fails(void)
     g_assert_cmpuint(count_files(folder), ==, 3); /* a short one, a long one, and the crash */
 }
 
+static void test_a_plain_build_notes_each_pattern(void)
+{
+    FmBuild *sanitized = build;
+    build = plain_build;
+    g_autoptr(FmTarget) target = target_of("shallow", FM_ENGINE_AFL);
+    build = sanitized;
+    g_autoptr(FmEngine) engine =
+        fuzz(target, (FmEngineOptions){.kind = FM_ENGINE_AFL}, BYTES("0123456789"));
+    g_assert_cmpuint(count_crashes(engine), ==, 0);
+    g_autoptr(GPtrArray) patterns = fm_engine_take_patterns(engine);
+    guint overruns = 0;
+    FM_EACH(GBytes, input, patterns)
+        overruns += *(const guint8 *)g_bytes_get_data(input, NULL) >= 0x80;
+    g_assert_cmpuint(overruns, >, 0);
+    g_assert_cmpuint(patterns->len, <, 40);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -218,6 +235,12 @@ int main(int argc, char **argv)
     g_autoptr(FmBuild) opened = fm_build_open(sandbox, &options, fm_deadline_in(SECONDS), &error);
     g_assert_no_error(error);
     build = opened;
+    g_autofree char *plain_work = g_build_filename(folder, "plain", NULL);
+    options.work = plain_work;
+    options.has_plain_afl = true;
+    g_autoptr(FmBuild) plain = plain_build =
+        fm_build_open(sandbox, &options, fm_deadline_in(SECONDS), &error);
+    g_assert_no_error(error);
 
     const struct {
         const char *name;
@@ -233,6 +256,7 @@ int main(int argc, char **argv)
         }
     }
     g_test_add_func("/afl/comparisons", test_comparisons_are_logged);
+    g_test_add_func("/afl/patterns", test_a_plain_build_notes_each_pattern);
     g_test_add_func("/corpus/bad-seeds", test_bad_seeds_are_set_apart);
     g_test_add_func("/corpus/minimise", test_minimising_keeps_what_fails);
     return g_test_run();

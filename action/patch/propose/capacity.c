@@ -33,7 +33,8 @@ const FmNode *fm_capacity_allocated(const FmSite *site, const FmNode *node)
         return NULL;
     for (guint at = 1; at < node->children->len; at++) {
         const FmNode *size = fm_node_child(node, at);
-        if (!fm_node_is_integer(size) || size->kind == FM_NODE_SIZEOF)
+        if (!fm_node_is_integer(size) || size->kind == FM_NODE_SIZEOF ||
+            (size->is_constant && size->number == 1 && at + 1 < node->children->len))
             continue;
         const FmNode *left = fm_node_child(size, 0), *right = fm_node_child(size, 1);
         if (right && fm_site_operator_is(site, size, "*") &&
@@ -233,7 +234,8 @@ bool fm_capacity_is_terminated(const FmSite *site, const FmNode *access, const F
             fm_site_operator_is(site, assignment, "=") && fm_node_child(assignment, 0) == later &&
             fm_node_child(assignment, 1)->is_constant &&
             fm_site_mentions(site, buffer, fm_site_text(site, fm_node_child(later, 0))) &&
-            fm_site_mentions(site, fm_node_child(later, 1), index))
+            (fm_site_mentions(site, fm_node_child(later, 1), index) ||
+             g_str_equal(fm_site_text(site, fm_node_child(later, 1)), index)))
             return true;
     }
     return false;

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "patch/propose/capacity.h"
+#include "patch/propose/exits.h"
 #include "patch/propose/rules.h"
 
 /* Which arguments of a function are its buffers and its length, from 1; 0 for none. */
@@ -188,6 +189,38 @@ static void bound_length(FmRepair *repair, const FmSite *site, const FmNode *cal
     }
 }
 
+/* A function that copies one unchecked length into an array often does so several times. */
+static void bound_all_alike(FmRepair *repair, const FmSite *site, const FmNode *faulty,
+                            int buffer_at, int length_at)
+{
+    g_autoptr(GPtrArray) calls = fm_node_find(site->function, FM_NODE_CALL);
+    g_autoptr(FmEdit) edit = fm_edit_new(site);
+    const char *wanted = fm_site_text(site, fm_node_child(faulty, length_at));
+    int count = 0;
+    FM_EACH(const FmNode, call, calls) {
+        const FmNode *buffer = fm_node_uncast(fm_node_child(call, buffer_at)),
+                     *length = fm_node_child(call, length_at),
+                     *statement = fm_site_statement_of(call);
+        if (!g_str_equal(call->name, faulty->name) || !length || !statement ||
+            buffer->value != FM_HOLDS_ARRAY || !g_str_equal(fm_site_text(site, length), wanted))
+            continue;
+        g_autoptr(GPtrArray) exits = fm_exits_before(site, statement);
+        if (exits->len == 0)
+            return;
+        fm_edit_guard(
+            edit, statement,
+            fm_site_printf(site, "%s %s sizeof(%s)", as_size(site, length),
+                           fm_capacity_is_terminated(site, call, buffer, wanted) ? ">=" : ">",
+                           fm_site_text(site, buffer)),
+            exits->pdata[0]);
+        count++;
+    }
+    if (count > 1)
+        fm_repair_offer(repair, edit, -1,
+                        "Makes %s refuse a length that does not fit, before each of %d copies.",
+                        site->function->name, count);
+}
+
 void fm_rule_copy_length(FmRepair *repair, const FmSite *site)
 {
     bool read = repair->crash->access == FM_ACCESS_READ;
@@ -200,6 +233,9 @@ void fm_rule_copy_length(FmRepair *repair, const FmSite *site)
                 fm_site_is_pure(site, length))
                 bound_length(repair, site, call, fm_node_uncast(fm_node_child(call, buffer)),
                              length, 0);
+            if (g_str_equal(call->name, copies[row].name) && !read && buffer > 0 && length &&
+                fm_site_is_pure(site, length))
+                bound_all_alike(repair, site, call, buffer, copies[row].length);
         }
     }
 }

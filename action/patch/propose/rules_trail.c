@@ -35,10 +35,11 @@ static bool counts_up_to(const FmSite *site, const FmNode *index, const char *va
 
 static const char *count_of(FmRepair *repair, const FmSite *site, const FmNode *buffer)
 {
-    if (buffer->value == FM_HOLDS_ARRAY && buffer->bound)
+    if (buffer->value == FM_HOLDS_ARRAY && buffer->bound && *buffer->bound)
         return fm_site_name_matches(buffer->bound, "^\\w+$")
                    ? buffer->bound
                    : fm_site_printf(site, "(%s)", buffer->bound);
+
     g_autoptr(GPtrArray) capacities = fm_capacity_find(repair, site, buffer);
     const FmCapacity *best = capacities->len ? capacities->pdata[0] : NULL;
     return best && !best->offset ? best->count : NULL;
@@ -76,12 +77,14 @@ static int holder_length(const char *name)
     return length;
 }
 
-/* The count in the words of another function: a constant, or a member of the value's own struct. */
+/* The count in the words of another function: a constant, a table's length, or a member of the
+ * value's own struct. */
 static const char *translate(const FmSite *to, const char *count, const char *value,
                              const char *name)
 {
     int old = holder_length(value), new = holder_length(name);
-    if (g_regex_match_simple("\\A[A-Z0-9_x() *+<-]+\\z", count, 0, 0))
+    if (g_regex_match_simple(
+            "\\A([A-Z0-9_x() *+<-]+|sizeof\\((\\w+)\\) / sizeof\\(\\2\\[0\\]\\))\\z", count, 0, 0))
         return count;
     return old > 0 && new > 0 && strncmp(count, value, old) == 0 &&
                    fm_site_name_matches(count + old, "^\\w+$")
@@ -116,6 +119,16 @@ static const FmNode *place_for(const FmSite *site, const FmNode *value)
     return NULL;
 }
 
+/* Where nothing on the way can report a failure, the index of a table is kept inside it. */
+static void offer_clamp(FmRepair *repair, const FmSite *site, const FmNode *place,
+                        const char *is_bad, const char *name, const char *count)
+{
+    g_autoptr(FmEdit) edit = fm_edit_new(site);
+    fm_edit_guard(edit, place, is_bad, fm_site_printf(site, "%s = %s - 1;", name, count));
+    fm_repair_offer(repair, edit, 0, "Makes %s keep %s inside the table that it indexes.",
+                    site->function->name, name);
+}
+
 void fm_rule_trail(FmRepair *repair, const FmSite *site)
 {
     const FmCrash *crash = repair->crash;
@@ -136,13 +149,17 @@ void fm_rule_trail(FmRepair *repair, const FmSite *site)
         const FmNode *node = step ? find_value(step, name) : NULL,
                      *place = node ? place_for(step, node) : NULL;
         const char *count = place ? translate(step, limit.count, value, name) : NULL;
-        if (count && fm_exits_can_fail(step))
-            fm_repair_offer_guard(repair, step, place,
-                                  fm_site_printf(step, "%s%s %s %s",
-                                                 node->value == FM_HOLDS_SIGNED ? "(size_t)" : "",
-                                                 name, limit.exceeds, count),
-                                  doubt,
+        if (!count)
+            continue;
+        const char *is_bad =
+            fm_site_printf(step, "%s%s %s %s", node->value == FM_HOLDS_SIGNED ? "(size_t)" : "",
+                           name, limit.exceeds, count);
+        if (fm_exits_can_fail(step))
+            fm_repair_offer_guard(repair, step, place, is_bad, doubt,
                                   fm_site_printf(step, "a value of %s that %s has no room for",
                                                  name, site->function->name));
+        else if (doubt == 0 && i + 1 == trail->len && crash->access == FM_ACCESS_READ &&
+                 g_str_equal(limit.exceeds, ">="))
+            offer_clamp(repair, step, place, is_bad, name, count);
     }
 }
