@@ -20,7 +20,8 @@ enum {
 #define INPUT_SECONDS 0.05
 /* A new crash of a written harness is tested for misuse, which takes compiles. */
 #define REVIEW_SECONDS 0.8
-#define MOST_REVIEWS 15
+#define LONGEST_REVIEW_SECONDS 5.0
+#define MOST_REVIEWS 20
 /* The thread minimises for this share of the time left at most, since a crash may be waiting. */
 #define SHRINK_SHARE 0.4
 
@@ -39,6 +40,7 @@ struct FmTracker {
     GPtrArray *submitted; /* all that were ever in it */
     GQueue strays;        /* Stray */
     FmDeadline deadline;
+    double input_seconds; /* what an input has lately taken */
     bool busy;
     bool is_shrinking;
     bool may_shrink;
@@ -48,7 +50,7 @@ struct FmTracker {
 
 /* Triages one batch of a harness's pending inputs. `*more` says whether another is worth a try. */
 static bool triage_pending(FmFindings *tracked, const FmHarness *harness, FmDeadline deadline,
-                           bool *more, GError **error)
+                           guint *count, bool *more, GError **error)
 {
     g_autoptr(GPtrArray) inputs = fm_store_pending(tracked->store, harness->name, BATCH, error);
     if (!inputs || inputs->len == 0)
@@ -71,6 +73,7 @@ static bool triage_pending(FmFindings *tracked, const FmHarness *harness, FmDead
                         "are kept for the next run; a longer --time helps.",
                         FM_LIMIT_INPUT_SECONDS);
     }
+    *count = done->len;
     *more = inputs->len == BATCH || done->len < inputs->len;
     return fm_slow_put_off(tracked->store, harness, slow, error) &&
            fm_store_remove_pending(tracked->store, harness->name, done, error);
@@ -121,8 +124,14 @@ static void take_turn(FmTracker *tracker)
     GError *error = NULL;
     tracker->busy = true;
     g_mutex_unlock(&tracker->lock);
-    triage_pending(&tracker->tracked, harness, deadline, &more, &error);
+    guint count = 0;
+    FmDeadline start = fm_deadline_in(0);
+    triage_pending(&tracker->tracked, harness, deadline, &count, &more, &error);
     g_mutex_lock(&tracker->lock);
+    if (count > 0)
+        tracker->input_seconds = (tracker->input_seconds +
+                                  MIN(fm_seconds_since(start) / count, LONGEST_REVIEW_SECONDS)) /
+                                 2;
     tracker->busy = false;
     if (error)
         note_failure(tracker, harness, error);
@@ -338,7 +347,8 @@ FmBacklog fm_tracker_backlog(FmTracker *tracker)
         backlog.slow += fm_slow_count(tracker->tracked.store, harness);
         backlog.seconds += pending ? TRIAGE_SECONDS + pending * INPUT_SECONDS : 0;
         if (fm_harness_is_written(harness))
-            backlog.seconds += MIN(pending, MOST_REVIEWS) * REVIEW_SECONDS;
+            backlog.seconds +=
+                MIN(pending, MOST_REVIEWS) * MAX(REVIEW_SECONDS, tracker->input_seconds);
     }
     return backlog;
 }

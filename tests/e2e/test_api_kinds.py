@@ -357,3 +357,14 @@ void f3(struct t1 *a1) { free(a1->m1); free(a1); }
 """
     _, report = triage(tmp_path, files, [b"ok"], "f1")
     assert all(entry["harness"] for entry in report["entry_points"])
+
+
+def test_a_harness_compiles_beside_stand_ins_for_system_headers(tmp_path):
+    body = f'#include <stdio.h>\nint f1(FILE *a1) {{\nif (fgetc(a1) == 66) {OVERFLOW}\nreturn fgetc(a1); }}\n'
+    files = project("#include <stdio.h>\nint f1(FILE *);", body, "")
+    files["t.c"] = '#include "settings.h"\n' + files["t.c"]
+    files["lib/settings.h"] = "#define SETTLED 1\n"
+    files["lib/unistd.h"] = '#ifndef SETTLED\n#error "Please include settings.h first."\n#endif\n'
+    files["lib/unistd.h"] += "#include_next <unistd.h>\n"
+    files["Makefile"] = "CFLAGS = -Ilib\n" + files["Makefile"]
+    assert verdicts(triage(tmp_path, files, [b"B"], "f1")[1], "f1") == {"vulnerability"}

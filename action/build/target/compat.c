@@ -110,3 +110,11 @@ bool fm_compat_try_next(GPtrArray *flags, FmLanguage language, const char *compl
     return changed ||
            (fm_scan_has(":\\d+:\\d+: error: ", complaints) && try_next_standard(flags, language));
 }
+
+bool fm_compat_include_first(GPtrArray *flags, const char *complaints)
+{
+    g_autofree char *header =
+                        fm_scan_first("error: .*\\binclude <?([\\w-]+\\.h)>? first", complaints),
+                    *flag = header ? g_strconcat("-include", header, NULL) : NULL;
+    return flag && fm_strings_add_once(flags, flag);
+}

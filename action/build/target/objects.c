@@ -359,8 +359,10 @@ static char *compile_with_remedies(FmObjects *objects, const FmUnit *unit, FmPro
         if (failure->code == FM_ERROR_TIMEOUT && !fm_deadline_passed(deadline) &&
             fm_strings_add_once(remedies, NO_INLINING))
             continue;
-        bool goes_on = failure->code == FM_ERROR_BUILD && !is_ours &&
-                       fm_compat_try_next(remedies, unit->language, failure->message);
+        bool goes_on =
+            failure->code == FM_ERROR_BUILD &&
+            (fm_compat_include_first(remedies, failure->message) ||
+             (!is_ours && fm_compat_try_next(remedies, unit->language, failure->message)));
         if (!first || strstr(first->message, "implicit-function-declaration")) {
             g_clear_error(&first);
             first = g_steal_pointer(&failure);
