@@ -13,7 +13,8 @@
 static const double MOST_REPLAY_SHARE = 0.8;
 static const double LEAST_REPLAY_SHARE = 0.4;
 static const double READING_SECONDS = 1;
-static const double INPUT_SECONDS = 2;
+/* The counters outlive an input that is stopped, so little is lost with it. */
+static const double INPUT_SECONDS = 0.7;
 
 static guint32 number_at(const GArray *numbers, guint index)
 {

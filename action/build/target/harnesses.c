@@ -217,6 +217,37 @@ static char *name_of_generated(const FmBuild *build, const FmUnit *unit)
     return NULL;
 }
 
+static gsize source_size(const FmBuild *build, const FmUnit *unit)
+{
+    g_autoptr(GBytes) text = fm_layout_read(build->layout, unit->file);
+    return text ? g_bytes_get_size(text) : 0;
+}
+
+static gsize own_size(const FmBuild *build, const FmHarness *harness)
+{
+    const FmProgram *program = fm_build_find_program(build->plan, harness);
+    gsize size = 0;
+    for (guint i = 0; program && i < program->units->len; i++)
+        size += source_size(build, program->units->pdata[i]);
+    return size;
+}
+
+static int larger_first(const void *left, const void *right, void *sizes)
+{
+    gsize a = GPOINTER_TO_SIZE(g_hash_table_lookup(sizes, *(void *const *)left)),
+          b = GPOINTER_TO_SIZE(g_hash_table_lookup(sizes, *(void *const *)right));
+    return (a < b) - (a > b);
+}
+
+/* A short run opens only the first of many, so those with most code of their own lead. */
+static void put_largest_first(const FmBuild *build, GPtrArray *programs)
+{
+    g_autoptr(GHashTable) sizes = g_hash_table_new(NULL, NULL);
+    FM_EACH(FmHarness, program, programs)
+        g_hash_table_insert(sizes, program, GSIZE_TO_POINTER(own_size(build, program)));
+    g_qsort_with_data(programs->pdata, (int)programs->len, sizeof(void *), larger_first, sizes);
+}
+
 static void add_programs(const FmBuild *build, GPtrArray *harnesses, FmRole role, guint most)
 {
     FM_EACH(const FmUnit, unit, build->plan->project->units) {
@@ -245,7 +276,9 @@ static GPtrArray *find_harnesses(FmBuild *build, FmDeadline deadline)
         if (!script_named_them)
             add_harnesses_of(build, harnesses, unit, false);
     keep_those_with_entry(build, harnesses, deadline);
+    guint shipped = harnesses->len;
     add_programs(build, harnesses, FM_ROLE_PROGRAM, G_MAXUINT);
+    put_largest_first(build, &(GPtrArray){harnesses->pdata + shipped, harnesses->len - shipped});
     /* Templates have no code until somebody uses them, and the examples do so as was meant. */
     if (harnesses->len == 0 && build->plan->library->len == 0)
         add_programs(build, harnesses, FM_ROLE_EXAMPLE, MOST_TEMPLATE_EXAMPLES);
