@@ -238,9 +238,9 @@ int main(int argc, char **argv)
     g_autofree char *plain_work = g_build_filename(folder, "plain", NULL);
     options.work = plain_work;
     options.has_plain_afl = true;
-    g_autoptr(FmBuild) plain = plain_build =
-        fm_build_open(sandbox, &options, fm_deadline_in(SECONDS), &error);
+    g_autoptr(FmBuild) plain = fm_build_open(sandbox, &options, fm_deadline_in(SECONDS), &error);
     g_assert_no_error(error);
+    plain_build = plain;
 
     const struct {
         const char *name;
