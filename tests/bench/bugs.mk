@@ -18,3 +18,7 @@ bench-first-sight: all
 .PHONY: bench-names
 bench-names: all
 	@$(PYTHON) tests/bench/names.py --binary $(BUILD)/fuzzmend $(BENCH_OPTIONS)
+
+.PHONY: bench-programs
+bench-programs:
+	@$(PYTHON) tests/bench/programs.py $(BENCH_OPTIONS)

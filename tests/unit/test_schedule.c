@@ -182,7 +182,7 @@ static void test_floods_of_failures_are_stemmed(void)
     g_assert_cmpuint(pass_many(quota, FM_FAILURE_CRASH, 3), ==, 6);
     g_assert_cmpuint(pass_many(quota, FM_FAILURE_CRASH, 4), ==, 2);
     g_assert_cmpint(fm_quota_allowance(quota).timeout_ms, ==, fm_allowance_usual().timeout_ms);
-    g_assert_cmpuint(pass_many(quota, FM_FAILURE_TIMEOUT, 1000), ==, 12);
+    g_assert_cmpuint(pass_many(quota, FM_FAILURE_TIMEOUT, 1000), ==, 24);
     g_assert_cmpint(fm_quota_allowance(quota).timeout_ms, <, fm_allowance_usual().timeout_ms);
     fm_quota_free(quota);
 }
