@@ -11,6 +11,7 @@ enum {
 
 /* The share of the time after which each step gives way to the next. */
 static const double SEEDS_SHARE = 0.5, ENGINE_SHARE = 0.9;
+static const double LOOK_SECONDS = 0.05;
 
 void fm_burst_free(FmBurst *burst)
 {
@@ -80,7 +81,10 @@ static GPtrArray *run_engine(FmBurst *burst, const FmTarget *target, const FmBur
     g_autoptr(FmEngine) engine = fm_engine_start(target, &engine_options, error);
     if (!engine)
         return NULL;
-    fm_engine_wait(engine, deadline);
+    while (!fm_engine_wait(engine, MIN(deadline, fm_deadline_in(LOOK_SECONDS))) &&
+           !fm_deadline_passed(deadline) &&
+           (!options->max_crashes || fm_engine_status(engine).crashes < options->max_crashes))
+        continue;
     g_autoptr(GError) trouble = NULL;
     fm_engine_stop(engine, &trouble);
     g_autoptr(GPtrArray) failures = fm_engine_take_failures(engine);

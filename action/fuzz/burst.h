@@ -8,6 +8,7 @@ typedef struct {
     const char *dictionary; /* text in AFL++'s and libFuzzer's format, or NULL */
     gint64 max_executions;  /* 0 for as many as fit */
     unsigned random_seed;   /* 0 for any */
+    guint64 max_crashes;    /* each costs a new process; 0 for no limit */
 } FmBurstOptions;
 
 typedef struct {

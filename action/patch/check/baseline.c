@@ -11,6 +11,7 @@ enum {
     MOST_CORPUS_BYTES = 64 * 1024 * 1024,
     ISOLATED_DIVISOR = 8, /* a process for each input costs that much more */
     EXPLORE_EXECUTIONS = 2000,
+    EXPLORE_CRASHES = 150,
     /* An input counts as hanging with a patch only if it is this much slower than without. */
     SLOWDOWN = 4,
 };
@@ -158,7 +159,8 @@ bool fm_baseline_explore(FmBaseline *baseline, FmDeadline deadline, GError **err
     if (baseline->explored)
         return true;
     g_autoptr(GPtrArray) seeds = fm_neighbours_mild(baseline->finding->input);
-    FmBurstOptions options = {seeds, baseline->options->dictionary, EXPLORE_EXECUTIONS, 1};
+    FmBurstOptions options = {seeds, baseline->options->dictionary, EXPLORE_EXECUTIONS, 1,
+                              EXPLORE_CRASHES};
     baseline->explored = fm_baseline_fuzz(baseline, baseline->build, &options, deadline, error);
     return baseline->explored != NULL;
 }

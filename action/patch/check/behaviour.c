@@ -136,7 +136,8 @@ static bool deletes_the_work(const FmTrial *trial, const FmCoverage *before,
 static bool regain(FmTrial *trial, FmCoverage *after, FmDeadline deadline, GError **error)
 {
     const FmBaseline *baseline = trial->baseline;
-    FmBurstOptions options = {baseline->clean, baseline->options->dictionary, REGAIN_EXECUTIONS, 1};
+    FmBurstOptions options = {baseline->clean, baseline->options->dictionary, REGAIN_EXECUTIONS, 1,
+                              0};
     g_autoptr(FmBurst) burst = fm_baseline_fuzz(baseline, trial->build, &options, deadline, error);
     g_autoptr(FmCoverage) more =
         burst ? measure(trial, trial->build, burst->corpus, deadline, error) : NULL;

@@ -96,7 +96,7 @@ bool fm_check_refuzz(FmTrial *trial, FmCheck *check, FmDeadline deadline, GError
     fm_inputs_add_all(seeds, baseline->clean);
     /* The number of clean inputs stands for how much code there is to reach. */
     gint64 executions = MAX(REFUZZ_LEAST, (gint64)baseline->clean->len * REFUZZ_FOR_EACH_INPUT);
-    FmBurstOptions options = {seeds, baseline->options->dictionary, executions, 1};
+    FmBurstOptions options = {seeds, baseline->options->dictionary, executions, 1, 0};
     g_autoptr(FmBurst) burst = fm_baseline_fuzz(baseline, trial->build, &options, deadline, error);
     g_auto(FmRegressions) blame = {0};
     if (!burst || !fm_regressions_replay(trial, burst->crashes, true, &blame, deadline, error) ||
