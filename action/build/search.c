@@ -23,6 +23,7 @@ typedef struct {
     FmPlan *best;  /* of a build in part, whose folders are set aside */
     double best_score;
     GPtrArray *packages; /* that the ways which were tried lack */
+    int rounds;          /* of installing them */
 } Search;
 
 FmAttempt *fm_build_find_attempt(const FmPlan *plan, const GPtrArray *attempts)
@@ -96,6 +97,48 @@ static void note_failure(Search *search, const FmTry *try, FmTryResult result)
     search->failure = fm_strings_join(sentences, " ");
 }
 
+/* Returns whether it is worth trying again. */
+static bool install_what_lacks(Search *search)
+{
+    FmBuildOptions *options = &search->build->options;
+    if (!options->may_install || search->packages->len == 0)
+        return false;
+    g_autofree char *names = fm_strings_join(search->packages, " ");
+    g_autoptr(GError) fault = NULL;
+    fm_log_info("installing %s, which the build lacks", names);
+    if (fm_packages_install(search->packages, &fault))
+        fm_strings_add_all(options->installed, search->packages);
+    else
+        fm_log_warn("%s could not be installed: %s", names, fault->message);
+    options->may_install = !fault && ++search->rounds < MOST_ROUNDS;
+    if (!fault)
+        g_ptr_array_set_size(search->packages, 0);
+    return !fault;
+}
+
+/* One way, again after each package that it lacked. */
+static FmTryResult try_one(Search *search, const FmAttempt *attempt, bool configured,
+                           GError **error)
+{
+    FmBuild *build = search->build;
+    for (bool is_first_failure = !search->failure;; configured = false) {
+        g_autoptr(GString) log = g_string_new(NULL);
+        FmTry try = {build, attempt, log, search->deadline};
+        FmTryResult result = fm_try_run(&try, configured, error);
+        g_string_append_printf(search->log, "==== %s in ./%s\n%s\n", attempt->system->name,
+                               attempt->folder, log->str);
+        if ((result == FM_TRY_BUILT && build->plan->is_partial) || result == FM_TRY_FAILED ||
+            (result == FM_TRY_EMPTY && build->options.command))
+            note_failure(search, &try, result);
+        /* Commands from a README may well be those for the manual. */
+        bool is_needless = search->best && search->best_score >= ENOUGH_SHARE && attempt->is_guess;
+        if (result == FM_TRY_ERROR || is_needless || !install_what_lacks(search))
+            return result;
+        if (is_first_failure)
+            g_clear_pointer(&search->failure, g_free);
+    }
+}
+
 /*
  * Where the project's own build fails, its sources alone may lack the configuration that makes them
  * right. So they count only if every one compiles and links.
@@ -113,22 +156,13 @@ static FmTryResult try_each(Search *search, const GPtrArray *attempts, GError **
             break;
         if (attempt->is_rescue && search->best)
             continue;
-        g_autoptr(GString) log = g_string_new(NULL);
-        FmTry try = {build, attempt, log, search->deadline};
         /* A build that got past the wrapper has still generated what the sources include. */
-        result = fm_try_run(&try, is_bare && result == FM_TRY_EMPTY, error);
-        g_string_append_printf(search->log, "==== %s in ./%s\n%s\n", attempt->system->name,
-                               attempt->folder, log->str);
+        result = try_one(search, attempt, is_bare && result == FM_TRY_EMPTY, error);
         if (result == FM_TRY_ERROR)
             return result;
         bool is_partial = result == FM_TRY_BUILT && build->plan->is_partial;
-        if (is_partial || result == FM_TRY_FAILED ||
-            (result == FM_TRY_EMPTY && build->options.command))
-            note_failure(search, &try, result);
         if (is_last_resort && (result != FM_TRY_BUILT || is_partial))
             break;
-        if (build->options.may_install && search->packages->len > 0)
-            return FM_TRY_FAILED;
         own_build_failed |= result == FM_TRY_FAILED && !attempt->is_guess;
         if (result != FM_TRY_BUILT)
             continue;
@@ -151,27 +185,6 @@ static FmTryResult try_each(Search *search, const GPtrArray *attempts, GError **
     return FM_TRY_BUILT;
 }
 
-static FmTryResult try_and_install(Search *search, const GPtrArray *attempts, GError **error)
-{
-    FmBuildOptions *options = &search->build->options;
-    for (int round = 1;; round++) {
-        FmTryResult result = try_each(search, attempts, error);
-        if (result != FM_TRY_FAILED || !options->may_install || search->packages->len == 0)
-            return result;
-        g_autofree char *names = fm_strings_join(search->packages, " ");
-        g_autoptr(GError) fault = NULL;
-        fm_log_info("installing %s, which the build lacks", names);
-        if (fm_packages_install(search->packages, &fault))
-            fm_strings_add_all(options->installed, search->packages);
-        else
-            fm_log_warn("%s could not be installed: %s", names, fault->message);
-        options->may_install = !fault && round < MOST_ROUNDS;
-        g_ptr_array_set_size(search->packages, 0);
-        g_clear_pointer(&search->failure, g_free);
-        g_clear_pointer(&search->best, fm_plan_free);
-    }
-}
-
 bool fm_build_run_project(FmBuild *build, const FmPlan *earlier, FmDeadline deadline,
                           GError **error)
 {
@@ -187,7 +200,7 @@ bool fm_build_run_project(FmBuild *build, const FmPlan *earlier, FmDeadline dead
         result = fm_try_run(&(FmTry){build, known, log, deadline}, true, &fault);
     if (result != FM_TRY_ERROR &&
         (result != FM_TRY_BUILT || build->plan->is_partial > earlier->is_partial))
-        result = try_and_install(&search, attempts, &fault);
+        result = try_each(&search, attempts, &fault);
     g_autofree char *failure = search.failure;
     fm_plan_free(search.best);
     build->plan->lacks_packages = packages->len > 0 && build->plan->is_partial;

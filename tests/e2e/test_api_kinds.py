@@ -61,6 +61,19 @@ KINDS = {
         b"BUG",
         "f3",
     ),
+    "a path that is copied before it is opened": (
+        project(
+            "int f1(const char *);",
+            "#include <stdio.h>\nstatic char *f2(const char *a1) { return strdup(a1); }\n"
+            "int f1(const char *a0) {\n"
+            'char *v1 = f2(a0), a1[3] = ""; FILE *v2 = fopen(v1, "r"); free(v1);\n'
+            f"if (!v2) return -1;\nfread(a1, 1, 3, v2); fclose(v2);\n{C_BUG} }}\n",
+            "",
+        ),
+        "f1",
+        b"BUG",
+        "f1",
+    ),
     "a handle that is a bare pointer to void": (
         project(
             "void *f1(void); int f2(void *, const unsigned char *, size_t); void f3(void *);",

@@ -191,6 +191,19 @@ def test_a_library_that_a_static_build_never_names_is_linked(fuzzmend):
     assert found(fuzzmend.triage(project, [CRASH], *QUICK)) == [("heap-buffer-overflow", "parse")]
 
 
+@pytest.mark.parametrize("ending", ["o", "obj"])
+def test_an_object_that_another_tool_made_is_linked(fuzzmend, ending):
+    files = {
+        **LIBRARY,
+        "src/parse.c": FIXED_LIMIT + "extern int table;\nint first(void) { return table; }\n",
+        "table.asm": ".data\n.globl table\ntable: .long 1\n",
+        "Makefile": f"libp.a:\n\tas table.asm -o table.{ending}\n\t$(CC) -c src/parse.c\n"
+        f"\tar rc $@ parse.o table.{ending}\n",
+    }
+    report = fuzzmend.triage(fuzzmend.project(files), [CRASH], *QUICK)
+    assert found(report) == [("heap-buffer-overflow", "parse")] and not report["run"]["warnings"]
+
+
 def test_variables_that_each_program_defines_do_not_make_a_build_partial(fuzzmend):
     program = (
         "#include <stdio.h>\nint depth, (*hook)(void);\nint go(void);\nint main() { getc(stdin); go(); }\n"

@@ -142,3 +142,14 @@ def test_a_main_that_the_build_generates(fuzzmend):
         "Makefile": "tool: made.o\n\t$(CC) $^ -o $@\nmade.c:\n\t(echo; cat tool.l) >$@\n",
     }
     assert functions(failing(fuzzmend.triage(fuzzmend.project(files), [LONG], "--no-patch"))) == ["spill"]
+
+
+def test_a_program_whose_library_opens_the_file_is_fuzzed(fuzzmend):
+    files = {
+        "load.c": "#include <stdio.h>\n#include <stdlib.h>\nint load(const char *name) {\n"
+        'char *line = malloc(4); FILE *in = fopen(name, "r"); return in && fgets(line, 64, in); }\n',
+        "lint.c": "int load(const char *);\nint main(int argc, char **argv) { return !load(argv[1]); }\n",
+        "Makefile": "lint: lint.o libload.a\nlibload.a: load.o\n\tar rc $@ $^\n",
+    }
+    report = fuzzmend.triage(fuzzmend.project(files), [LONG], "--no-patch", "--generate", "never")
+    assert functions(failing(report)) == ["load"]

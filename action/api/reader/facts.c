@@ -106,6 +106,8 @@ void fm_facts_link(GPtrArray *list, void *item)
 
 static int inherited_uses(const FmSlotFacts *slot, const FmSlotFacts *next, bool checks_itself)
 {
+    if (next->is_copy)
+        return next->uses & (FM_USE_PATH | FM_USE_COMMAND | FM_USE_SOURCE | FM_USE_SINK);
     if (slot->is_field)
         return next->uses & (FIELD_USES | (next->is_field ? 0 : FM_USE_FREED));
     if (next->is_field)

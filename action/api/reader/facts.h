@@ -7,6 +7,7 @@
 typedef struct FmSlotFacts {
     int uses; /* FmUse bits */
     bool is_field;
+    bool is_copy;               /* of a text, by a function that takes one and returns one */
     bool is_dispatched;         /* a parameter of whatever a function pointer leads to */
     struct FmSlotFacts *inside; /* all that is reached through it, or NULL */
     bool is_forwarded;          /* a parameter of a function that does little but call another */

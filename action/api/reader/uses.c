@@ -248,6 +248,26 @@ static bool note_argument(Mention *mention, const FmCursorNode *argument)
            (g_str_equal(name, "basic_string") || g_str_equal(name, "__builtin_expect"));
 }
 
+static bool is_text(CXCursor expression)
+{
+    CXType type = clang_getPointeeType(clang_getCanonicalType(clang_getCursorType(expression)));
+    return type.kind == CXType_Char_S || type.kind == CXType_Char_U;
+}
+
+/* Where a copy of a text names a file or a command, so does the text. */
+static bool follow_copy(Mention *mention, const FmCursorNode *argument)
+{
+    CXCursor call = argument->parent->cursor;
+    if (mention->slot->is_field || clang_Cursor_getNumArguments(call) != 1 || !is_text(call) ||
+        !is_text(argument->cursor))
+        return false;
+    FmSlotFacts *copy = fm_facts_local(mention->facts);
+    copy->is_copy = true;
+    fm_facts_link(mention->slot->flows, copy);
+    mention->slot = copy;
+    return true;
+}
+
 /* Returns the node that stands for the value from here on, or NULL. */
 static const FmCursorNode *note_member(Mention *mention, const FmCursorNode *member)
 {
@@ -286,7 +306,7 @@ static const FmCursorNode *note_parent(Mention *mention, const FmCursorNode *nod
             fm_cursor_walk(parent->cursor, note_case, mention->slot);
         return NULL;
     case CXCursor_CallExpr:
-        return note_argument(mention, node) ? parent : NULL;
+        return note_argument(mention, node) || follow_copy(mention, node) ? parent : NULL;
     case CXCursor_CXXDeleteExpr:
         mention->slot->uses |= FM_USE_FREED;
         return NULL;

@@ -95,7 +95,8 @@ static void add_product(Joiner *joiner, const FmCall *call, const FmInvocation *
                                     ?: g_hash_table_lookup(joiner->by_name, name);
         if (member)
             add_member(product, member);
-        else if (g_str_has_suffix(object, ".o") && !g_hash_table_contains(joiner->products, object))
+        else if (fm_scan_has("\\.(o|obj)$", object) &&
+                 !g_hash_table_contains(joiner->products, object))
             fm_strings_add_once(product->foreign, object);
     }
     FM_EACH(const char, library, invocation->libraries)

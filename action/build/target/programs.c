@@ -42,16 +42,30 @@ static bool has_with(const char *pattern, const char *name, const char *code)
     return fm_scan_has(filled->str, code);
 }
 
-static bool takes_file(const char *code, bool has_library)
+static bool library_reads_files(const FmBuild *build)
 {
+    const GPtrArray *units = build->plan->library;
+    for (guint i = 0; build->plan->project->has_library && i < MIN(units->len, MOST_SOURCES); i++) {
+        g_autofree char *code =
+            fm_layout_read_code(build->layout, ((const FmUnit *)units->pdata[i])->file);
+        if (fm_scan_has(reads_files, code))
+            return true;
+    }
+    return false;
+}
+
+static bool takes_file(const FmBuild *build, const char *code)
+{
+    bool has_library = build->plan->project->has_library && fm_scan_has("getopt|[Oo]pen", code);
     const char *main = fm_scan_definition(code, "main");
     g_autofree char *vector =
         fm_scan_first("\\Amain\\s*\\([^,)]*,[^,)]*?(\\w+)[\\s\\[\\]]*[,)]", main);
-    return vector && (has_with(opens_argument, vector, code) ||
-                      (has_with(uses_argument, vector, main) &&
-                       (has_library || fm_scan_has(reads_files, code))) ||
-                      (has_with(passes_arguments, vector, strchr(main, '{')) &&
-                       fm_scan_has(reads_files, code)));
+    return vector &&
+           (has_with(opens_argument, vector, code) ||
+            (has_with(uses_argument, vector, main) &&
+             (has_library || fm_scan_has(reads_files, code) || library_reads_files(build))) ||
+            (has_with(passes_arguments, vector, strchr(main, '{')) &&
+             fm_scan_has(reads_files, code)));
 }
 
 /* Reads its own sources. Returns whether any of them opens a file to read, or reads stdin. */
@@ -266,8 +280,7 @@ FmHarness *fm_programs_harness(const FmBuild *build, const FmUnit *unit, const c
     g_autoptr(FmOptionsSeen) seen = fm_options_seen_new();
     g_autoptr(FmSynopsis) synopsis = fm_synopsis_new();
     bool reads_elsewhere = read_sources(build, harness, code, seen);
-    bool has_file =
-        takes_file(code, build->plan->project->has_library && fm_scan_has("getopt|[Oo]pen", code));
+    bool has_file = takes_file(build, code);
     add_given_lines(synopsis, build, harness, built_name);
     if (synopsis->lines->len == 0 && !has_file && !fm_scan_has(reads_stdin, code) &&
         !reads_elsewhere &&
