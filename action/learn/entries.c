@@ -269,6 +269,17 @@ static bool attaches(const FmCatalog *catalog, const FmCallable *entry, int inpu
     return kind < FM_ARG_STRING || (entry->reach >= 10 * PARSER_LINES && fm_catalog_subject(entry));
 }
 
+/* A caller hands over a text that it got elsewhere, and its next call does the work on that. */
+static bool is_run_next(const FmEntrySpec *spec)
+{
+    const FmCallable *next = spec->calls->len > 1 ? spec->calls->pdata[1] : NULL;
+    if (!next || !spec->sighting.usage || next->input >= 0 || next->reach < 10 * PARSER_LINES)
+        return false;
+    const FmPassed *data = data_at(spec->entry, fm_catalog_site(spec->sighting));
+    return data && data->kind != FM_PASSED_CONSTANT &&
+           spec->entry->function->parameters->len <= 1u + !spec->entry->function->owner;
+}
+
 double fm_entries_promise(FmCatalog *catalog, const FmEntrySpec *spec, const FmReached *known)
 {
     FmGraph *graph = fm_catalog_graph(catalog);
@@ -282,8 +293,8 @@ double fm_entries_promise(FmCatalog *catalog, const FmEntrySpec *spec, const FmR
     }
     /* Most of what several calls reach is the same code. */
     most += MIN((all - most) / 8, most / 2);
-    return spec->weight *
-           (attaches(catalog, spec->entry, spec->input) ? most : MIN(most, 2 * spec->entry->reach));
+    bool is_carried_on = attaches(catalog, spec->entry, spec->input) || is_run_next(spec);
+    return spec->weight * (is_carried_on ? most : MIN(most, 2 * spec->entry->reach));
 }
 
 void fm_entries_add_reach(FmCatalog *catalog, const FmEntrySpec *spec, FmReached *set)
@@ -301,7 +312,7 @@ static double weigh(const FmEntrySpec *spec)
         channel_weights[kind] * (spec->sighting.usage ? 1 : 0.8) * (entry->is_inner ? 0.7 : 1);
     /* A string for an object that exists already is mostly a name or a setting. */
     if (kind >= FM_ARG_STRING && kind <= FM_ARG_FRAME && fm_catalog_subject(entry) &&
-        !entry->is_constructor && entry->reach < 5 * PARSER_LINES)
+        !entry->is_constructor && entry->reach < 5 * PARSER_LINES && !is_run_next(spec))
         weight *= 0.4;
     if (kind == FM_ARG_BYTES && fm_catalog_parameter(entry, spec->input)->type.size > 1)
         weight *= 0.4;

@@ -381,3 +381,23 @@ def test_a_harness_compiles_beside_stand_ins_for_system_headers(tmp_path):
     files["lib/unistd.h"] += "#include_next <unistd.h>\n"
     files["Makefile"] = "CFLAGS = -Ilib\n" + files["Makefile"]
     assert verdicts(triage(tmp_path, files, [b"B"], "f1")[1], "f1") == {"vulnerability"}
+
+
+def test_a_text_that_the_next_call_works_through_leads_larger_setters(tmp_path):
+    def lines(count, name):
+        return "".join(f"m3 += {name}[0] == {n % 100};\n" for n in range(count))
+
+    others = range(4, 30)
+    source = cxx_project(
+        "struct t1 { void f1(const char *); int f2(); "
+        + "".join(f"void f{n}(const char *);" for n in others)
+        + "private: int f3(); std::string m1; int (t1::*m2)() = nullptr; int m3 = 0; };\n",
+        "void t1::f1(const char *a1) { m1 = a1; m2 = &t1::f3; }\n"
+        "int t1::f2() { return m2 ? (this->*m2)() : 0; }\n"
+        f"int t1::f3() {{\nconst std::string &a1 = m1;\nconst char *v1 = a1.c_str();\n"
+        f"{lines(1100, 'v1')}{CXX_BUG} }}\n"
+        + "".join(f"void t1::f{n}(const char *a1) {{\n{lines(20, 'a1')}}}\n" for n in others),
+        't1 v1; const char *v2 = getenv("TEXT"); if (v2) { v1.f1(v2); v1.f2(); }',
+    )
+    _, report = triage(tmp_path, source, [b"BUG"])
+    assert functions(failing(report)) == ["t1::f3"]

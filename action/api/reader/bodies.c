@@ -103,6 +103,10 @@ static void note_reference(Reading *reading, const FmCursorNode *node)
     } else if (kind == CXCursor_FunctionDecl) {
         if (!is_callee(node) || node->parent->position > 0)
             note_address(reading, named);
+    } else if (kind == CXCursor_CXXMethod && node->parent->kind == CXCursor_UnaryOperator &&
+               !clang_CXXMethod_isStatic(named)) {
+        fm_facts_link(fm_facts_member_dispatch(reading->facts)->callees,
+                      fm_facts_body(reading->facts, named));
     }
 }
 

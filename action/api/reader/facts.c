@@ -58,6 +58,14 @@ FmBodyFacts *fm_facts_dispatch(FmFacts *facts, CXType function_type)
     return body;
 }
 
+FmBodyFacts *fm_facts_member_dispatch(FmFacts *facts)
+{
+    /* Clang gives every call through a pointer to a member this one type. */
+    FmBodyFacts *body = body_for(facts, "<bound member function type>");
+    body->is_dispatch = true;
+    return body;
+}
+
 FmSlotFacts *fm_facts_local(FmFacts *facts)
 {
     FmSlotFacts *slot = g_new0(FmSlotFacts, 1);

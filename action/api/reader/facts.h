@@ -61,6 +61,7 @@ FmFacts *fm_facts_new(const FmProject *project);
 /* Each of these finds the entry for a declaration, or makes it. */
 FmBodyFacts *fm_facts_body(FmFacts *facts, CXCursor function);
 FmBodyFacts *fm_facts_dispatch(FmFacts *facts, CXType function_type);
+FmBodyFacts *fm_facts_member_dispatch(FmFacts *facts);
 FmSlotFacts *fm_facts_parameter(FmFacts *facts, FmBodyFacts *body, guint position);
 FmSlotFacts *fm_facts_field(FmFacts *facts, CXCursor field);
 

@@ -14,7 +14,7 @@ static const struct {
     {"err|fail|inval|bad|corrupt|malformed|return\\s*\\(?-", 2},
     {"^goto", 1},
     {"nomem|memory|alloc", -2},
-    {"\\b(\\w+_)?(ok|success|true|(?<!goto )done)\\b", -4},
+    {"\\b(\\w+_)?(ok|success|true|none|no_?err\\w*|(?<!goto )done)\\b", -4},
 };
 
 static GPtrArray *find_releases(const FmSite *site)

@@ -3,6 +3,7 @@
 
 #include "patch/propose/exits.h"
 #include "patch/propose/rules.h"
+#include "triage/site.h"
 
 static const FmNode *release_at(const FmSite *site)
 {
@@ -15,8 +16,14 @@ static const FmNode *release_at(const FmSite *site)
     return NULL;
 }
 
+/* Only a leak would show that the release was needed, and none is seen of a file or in a program.
+ */
 static void offer_removal(FmRepair *repair, const FmSite *site, const FmNode *release, int doubt)
 {
+    if (fm_site_stack_has(repair->crash->stack, "main") ||
+        (release->kind == FM_NODE_CALL &&
+         fm_site_name_matches(release->name, "^[fp]?close(dir)?$")))
+        return;
     g_autoptr(FmEdit) edit = fm_edit_new(site);
     fm_edit_remove(edit, release);
     fm_repair_offer(repair, edit, doubt, "Removes a release of %s from %s, which does not own it.",
