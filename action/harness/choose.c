@@ -197,10 +197,10 @@ GPtrArray *fm_generator_choose(FmGenerator *generator, FmDeadline deadline, GErr
     return g_steal_pointer(&harnesses);
 }
 
-GPtrArray *fm_generator_examples(FmGenerator *generator, FmDeadline deadline)
+GPtrArray *fm_generator_examples(FmGenerator *generator, bool is_last_resort, FmDeadline deadline)
 {
     FM_LOCK(&generator->planning);
-    return fm_examples_choose(generator->build, generator->catalog, deadline);
+    return fm_examples_choose(generator->build, generator->catalog, is_last_resort, deadline);
 }
 
 GPtrArray *fm_generator_extend(FmGenerator *generator, const FmCoverage *coverage,

@@ -46,16 +46,18 @@ static FmHarness *take_best(FmCatalog *catalog, GPtrArray *examples, const FmRea
     return best < 0 ? NULL : g_ptr_array_steal_index(examples, best);
 }
 
-GPtrArray *fm_examples_choose(FmBuild *build, FmCatalog *catalog, FmDeadline deadline)
+GPtrArray *fm_examples_choose(FmBuild *build, FmCatalog *catalog, bool is_last_resort,
+                              FmDeadline deadline)
 {
     g_autoptr(GPtrArray) examples = fm_build_find_examples(build);
     g_autoptr(FmReached) known = fm_graph_empty_set(fm_catalog_graph(catalog));
     GPtrArray *chosen = fm_harness_list_new();
-    for (int links = 0; links < MOST_LINKED && chosen->len < MOST_CHOSEN; links++) {
+    for (int links = 0; links < MOST_LINKED && (is_last_resort || chosen->len < MOST_CHOSEN);
+         links++) {
         int lines = fm_graph_count(fm_catalog_graph(catalog), known);
+        int least = MAX(lines + lines * SMALLEST_GAIN_PERCENT / 100, FEWEST_LINES);
         g_autoptr(FmHarness) example =
-            take_best(catalog, examples, known,
-                      MAX(lines + lines * SMALLEST_GAIN_PERCENT / 100, FEWEST_LINES));
+            take_best(catalog, examples, known, is_last_resort ? -1 : least);
         if (!example)
             break;
         g_autoptr(GError) error = NULL;

@@ -37,7 +37,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FmGenerator, fm_generator_free)
 GPtrArray *fm_generator_choose(FmGenerator *generator, FmDeadline deadline, GError **error);
 
 /* FmHarness for the examples that are worth fuzzing as programs. */
-GPtrArray *fm_generator_examples(FmGenerator *generator, FmDeadline deadline);
+GPtrArray *fm_generator_examples(FmGenerator *generator, bool is_last_resort, FmDeadline deadline);
 
 /* Gives blocks to harnesses that lack them, tries candidates for what `coverage` has not reached,
  * and returns what is new or changed, likewise. */

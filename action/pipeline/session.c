@@ -315,9 +315,11 @@ static void try_programs(const FmSession *session, const GPtrArray *harnesses, F
                      &(ProgramTrials){session, deadline, (int)programs->len});
 }
 
-static void add_examples(const FmSession *session, GPtrArray *harnesses, FmDeadline deadline)
+static void add_examples(const FmSession *session, GPtrArray *harnesses, bool is_last_resort,
+                         FmDeadline deadline)
 {
-    g_autoptr(GPtrArray) examples = fm_generator_examples(session->generator, deadline);
+    g_autoptr(GPtrArray) examples =
+        fm_generator_examples(session->generator, is_last_resort, deadline);
     FM_EACH(const FmHarness, example, examples)
         if (!fm_path_matches(example->path, session->options->exclude_paths))
             g_ptr_array_add(harnesses, fm_harness_copy(example));
@@ -340,9 +342,11 @@ GPtrArray *fm_session_add_harnesses(FmSession *session, FmDeadline deadline, GEr
     const FmProject *project = fm_build_project(session->workspace->build);
     bool has_library = project->has_library && !project->is_tool && fm_session_generates(session);
     session->generate_options.has_programs = session->programs->len > 0;
-    if (has_library && session->generator && g_str_equal(session->options->generate, "auto") &&
-        session->options->entry_points->len == 0)
-        add_examples(session, harnesses, fm_deadline_share(deadline, 0.3));
+    bool has_examples = has_library && session->generator &&
+                        g_str_equal(session->options->generate, "auto") &&
+                        session->options->entry_points->len == 0;
+    if (has_examples)
+        add_examples(session, harnesses, false, fm_deadline_share(deadline, 0.3));
     try_programs(session, harnesses, fm_deadline_share(deadline, has_library ? 0.35 : 0.7));
     if (session->generator && fm_session_generates(session)) {
         g_autoptr(GError) cause = NULL;
@@ -351,6 +355,10 @@ GPtrArray *fm_session_add_harnesses(FmSession *session, FmDeadline deadline, GEr
             g_ptr_array_extend_and_steal(harnesses, written);
         else if (!fm_stop_requested())
             fm_log_warn("no harness could be written: %s", cause->message);
+    }
+    if (has_examples && harnesses->len == 0) {
+        add_examples(session, harnesses, true, session->deadline);
+        try_programs(session, harnesses, deadline);
     }
     /* Of a library's many tools, each reaches less than a harness that is made for the library. */
     if (has_library)

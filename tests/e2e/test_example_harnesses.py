@@ -50,3 +50,17 @@ def test_an_example_reaches_a_bug_of_the_library(report):
 
 def test_an_example_that_gives_too_little_room_fails_no_run(report):
     assert verdicts(report, "f2") == {"needs_investigation"}
+
+
+def test_examples_are_the_way_into_a_table_of_methods(fuzzmend):
+    files = FILES | {
+        "t.h": "struct t1 { int (*m1)(const char *); };\nconst struct t1 *f1(void);\n",
+        "t.c": '#include <stdio.h>\n#include <stdlib.h>\n#include "t.h"\n'
+        "static int f2(const char *a1) {\n"
+        'char *v1 = malloc(4); FILE *v2 = fopen(a1, "r"); return v2 && fgets(v1, 64, v2); }\n'
+        "const struct t1 *f1(void) { static const struct t1 v1 = {f2}; return &v1; }\n",
+        "examples/show.c": '#include "t.h"\n'
+        "int main(int argc, char **argv) { for (argv++; *argv; argv++) f1()->m1(*argv); }\n",
+    }
+    report = fuzzmend.triage(fuzzmend.project(files), ["a long line"], *ROOMY)
+    assert functions(failing(report)) == ["f2"]

@@ -31,14 +31,15 @@ static const char reads_files[] =
 /* Its first operand goes to a call whose name says that it opens files. */
 static const char opens_argument[] =
     "(?i)\\w*(open|file)\\w*\\s*\\([^;]*\\b%s\\s*\\[(?![^;]*(\"[wa]|O_WRONLY))";
-static const char uses_argument[] = "\\b%s\\s*\\[\\s*(1|optind|[a-z]\\w*)\\s*(\\+\\+)?\\]";
+static const char uses_argument[] =
+    "\\b%s\\s*\\[\\s*(1|optind|[a-z]\\w*)\\s*(\\+\\+)?\\]|[(,=]\\s*\\*(\\+\\+)?%s\\b";
 
 static const char passes_arguments[] = "[(,]\\s*%s\\s*[,)]";
 
 static bool has_with(const char *pattern, const char *name, const char *code)
 {
     g_autoptr(GString) filled = g_string_new(pattern);
-    g_string_replace(filled, "%s", name, 1);
+    g_string_replace(filled, "%s", name, 0);
     return fm_scan_has(filled->str, code);
 }
 
