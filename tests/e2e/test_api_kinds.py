@@ -357,7 +357,9 @@ def test_a_masked_word_that_starts_inside_its_buffer_fails_no_run(tmp_path):
 
 def test_a_block_that_only_some_inputs_crash_stays(tmp_path):
     files = dict(EDITED)
-    files["t.c"] = HEAD + """struct t1 { char *m1; };
+    files["t.c"] = (
+        HEAD
+        + """struct t1 { char *m1; };
 struct t1 *f1(const char *a1, size_t a2) {
     struct t1 *v1 = malloc(sizeof *v1);
     if (a2 == 1) v1->m1 = malloc(1);
@@ -368,12 +370,13 @@ struct t1 *f1(const char *a1, size_t a2) {
 void f2(struct t1 *a1, const char *a2) { a1->m1[4] = *a2; }
 void f3(struct t1 *a1) { free(a1->m1); free(a1); }
 """
+    )
     _, report = triage(tmp_path, files, [b"ok"], "f1")
     assert all(entry["harness"] for entry in report["entry_points"])
 
 
 def test_a_harness_compiles_beside_stand_ins_for_system_headers(tmp_path):
-    body = f'#include <stdio.h>\nint f1(FILE *a1) {{\nif (fgetc(a1) == 66) {OVERFLOW}\nreturn fgetc(a1); }}\n'
+    body = f"#include <stdio.h>\nint f1(FILE *a1) {{\nif (fgetc(a1) == 66) {OVERFLOW}\nreturn fgetc(a1); }}\n"
     files = project("#include <stdio.h>\nint f1(FILE *);", body, "")
     files["t.c"] = '#include "settings.h"\n' + files["t.c"]
     files["lib/settings.h"] = "#define SETTLED 1\n"

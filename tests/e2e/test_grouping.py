@@ -37,12 +37,15 @@ static void die(const char *why)
 SINK = "static volatile int sink;\n"
 TWO = [b"a\x04", b"b\x04"]
 
-NAME = SINK + """
+NAME = (
+    SINK
+    + """
 static char *name_of(const uint8_t *in)
 {
     return memset(malloc(in[1]), 'x', in[1]);
 }
 """
+)
 
 CASES = {
     "a string with no NUL, and two readers": (

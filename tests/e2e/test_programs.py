@@ -110,7 +110,7 @@ SHAPES = {
     'FILE *file = fopen(last, "r"); free(words); spill(file);',
     "in place": 'if (argc > 1) spill(fopen(argv[1], "r+"));',
     "a subcommand": 'if (argc > 2 && strcmp(argv[1], "show") == 0) spill(fopen(argv[2], "r"));',
-    "a command of one letter": "if (argc > 2) switch (argv[1][0]) { case 'u': spill(fopen(argv[2], \"r\")); }",
+    "one letter": "if (argc > 2) switch (argv[1][0]) { case 'u': spill(fopen(argv[2], \"r\")); }",
     "installed data": 'if (argc > 1 && fopen("/usr/share/tool/table.txt", "r")) spill(fopen(argv[1], "r"));',
 }
 
