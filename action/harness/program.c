@@ -188,8 +188,13 @@ void fm_program_restore_lines(FmBuild *build, FmStore *store, FmHarness *harness
         fm_build_add_command_line(build, harness, *line, NULL);
 }
 
-static void add_word(GString *line, const FmSynopsis *synopsis, const char *start, const char *end)
+#define SECOND "second-"
+
+static void add_word(GString *line, const FmSynopsis *synopsis, const char *start, const char *end,
+                     int *mentions)
 {
+    if (g_str_equal(start, FM_SYNOPSIS_INPUT) && (*mentions)++ > 0)
+        start = SECOND FM_SYNOPSIS_INPUT;
     g_autoptr(GString) word = g_string_append(g_string_new(start), end);
     if (!g_string_replace(word, FM_SYNOPSIS_INPUT, synopsis->input_name, 1))
         g_string_replace(word, FM_SYNOPSIS_OUTPUT, "output", 1);
@@ -201,13 +206,9 @@ static void add_word(GString *line, const FmSynopsis *synopsis, const char *star
 static char *command_line_of(const FmSynopsis *synopsis, const char *name, const FmTrailer *trailer)
 {
     const FmCommandLine *line = synopsis->lines->pdata[trailer->options[0] % synopsis->lines->len];
-    GString *text = g_string_new(NULL);
-    /* A reproducer keeps its trailer, which the program itself must not get. */
-    g_autofree char *words = fm_strings_join(line->words, " "),
-                    *ending = fm_scan_first(FM_SYNOPSIS_INPUT "(\\.[\\w.]+)", words);
-    g_string_printf(text, "perl -0777 -pe 's/\\xff(OPT|API).*//s' REPRODUCER >%s%s\n%s",
-                    synopsis->input_name, ending ?: "", name);
+    g_autoptr(GString) text = g_string_new(name);
     bool has_file = false;
+    int mentions = 0;
     for (guint i = 0; i <= line->words->len; i++) {
         for (guint at = 0; (int)i == line->options_at && synopsis->options->len > 0 &&
                            at < MIN(trailer->call_count, FM_SYNOPSIS_MOST_OPTIONS);
@@ -220,17 +221,23 @@ static char *command_line_of(const FmSynopsis *synopsis, const char *name, const
                     ? option->values->pdata[trailer->calls[at].arguments[0] % option->values->len]
                     : NULL;
             bool is_joined = value && g_str_has_suffix(option->flag, "=");
-            add_word(text, synopsis, option->flag, is_joined ? value : "");
+            add_word(text, synopsis, option->flag, is_joined ? value : "", &mentions);
             if (value && !is_joined)
-                add_word(text, synopsis, value, "");
+                add_word(text, synopsis, value, "", &mentions);
         }
         if (i < line->words->len) {
-            add_word(text, synopsis, line->words->pdata[i], "");
+            add_word(text, synopsis, line->words->pdata[i], "", &mentions);
             has_file |= strstr(line->words->pdata[i], FM_SYNOPSIS_INPUT) != NULL;
         }
     }
     g_string_append_printf(text, has_file ? "%.0s\n" : " <%s\n", synopsis->input_name);
-    return g_string_free(text, FALSE);
+    g_autofree char *words = fm_strings_join(line->words, " "),
+                    *ending = fm_scan_first(FM_SYNOPSIS_INPUT "(\\.[\\w.]+)", words);
+    g_autofree char *copy =
+        g_strdup_printf("cp %s " SECOND "%s\n", synopsis->input_name, synopsis->input_name);
+    /* A reproducer keeps its trailer, which the program itself must not get. */
+    return g_strdup_printf("perl -0777 -pe 's/\\xff(OPT|API).*//s' REPRODUCER >%s%s\n%s%s",
+                           synopsis->input_name, ending ?: "", mentions > 1 ? copy : "", text->str);
 }
 
 void fm_program_review(FmBuild *build, FmFinding *finding, FmDeadline deadline)

@@ -153,3 +153,22 @@ def test_a_program_whose_library_opens_the_file_is_fuzzed(fuzzmend):
     }
     report = fuzzmend.triage(fuzzmend.project(files), [LONG], "--no-patch", "--generate", "never")
     assert functions(failing(report)) == ["load"]
+
+
+def test_a_second_file_is_no_second_name_for_the_first(fuzzmend):
+    tool = """#include <stdio.h>
+#include <stdlib.h>
+int main(int argc, char **argv)
+{
+    FILE *in = fopen(argv[1], "r"), *out = fopen(argv[2], "w");
+    int first = getc(in);
+    if (first == EOF)
+        abort();
+    char *volatile room = malloc(4);
+    return room[first == '!' ? 4 : 0] = 0;
+}
+"""
+    files = {"tool.c": tool, ".fuzzmend.yml": "command-lines: ['tool @@ @@']\n"}
+    (finding,) = fuzzmend.triage(fuzzmend.project(files), [b"ok", b"!"], "--no-patch")["findings"]
+    assert finding["type"] == "heap-buffer-overflow"
+    assert finding["calls"].splitlines()[1:] == ["cp input second-input", "tool input second-input"]

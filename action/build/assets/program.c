@@ -1,7 +1,7 @@
 /*
  * Runs the program {{NAME}} on each input, in a folder that is emptied first. Its main is linked as
- * program_main. An input is DATA [\377OPT line] [\377API options], where each option has 8 bytes: its
- * number in the first two, and its value's in the fourth.
+ * program_main. An input is DATA [\377OPT line] [\377API options], where each option has 8 bytes:
+ * its number in the first two, and its value's in the fourth.
  */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
@@ -14,9 +14,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <sys/mman.h>
 
 #define LIST(...) ((const char *const[]){__VA_ARGS__})
 #define OURS __attribute__((no_sanitize("coverage", "memory")))
@@ -25,15 +25,13 @@
 static const struct {
     int options_at;
     const char *const *words;
-} lines[] = {
-{{LINES}}};
+} lines[] = {{{LINES}}};
 
 static const struct {
     const char *flag;
     unsigned count;
     const char *const *values;
-} options[] = {
-{{OPTIONS}}    {NULL}};
+} options[] = {{{OPTIONS}} {NULL}};
 
 /* A file that the program expects to be installed is sought in the stage, then in these. */
 static const char *const *const data_folders = {{FOLDERS}};
@@ -44,14 +42,15 @@ extern char **environ;
 int program_main(int argc, char **argv, char **envp);
 
 WEAK FILE *__real_fopen(const char *path, const char *mode);
-WEAK int __real_open(const char *path, int flags, ...), __real_stat(const char *path, struct stat *status),
-    __real_access(const char *path, int mode);
+WEAK int __real_open(const char *path, int flags, ...),
+    __real_stat(const char *path, struct stat *status), __real_access(const char *path, int mode);
 
 OURS static const char *installed(const char *path)
 {
     static char found[2 * sizeof source];
     int saved = errno;
-    if (!source[0] || !path || (strncmp(path, "/usr/", 5) != 0 && strncmp(path, "/etc/", 5) != 0) || faccessat(AT_FDCWD, path, F_OK, 0) == 0)
+    if (!source[0] || !path || (strncmp(path, "/usr/", 5) != 0 && strncmp(path, "/etc/", 5) != 0) ||
+        faccessat(AT_FDCWD, path, F_OK, 0) == 0)
         return path;
     snprintf(found, sizeof found, "%s%s", stage ? stage : "", path);
     const char *const *folder = data_folders;
@@ -115,7 +114,8 @@ OURS int __wrap_setrlimit64(int resource, const void *limit)
     return 0;
 }
 
-OURS static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+OURS static int remove_entry(const char *path, const struct stat *status, int kind,
+                             struct FTW *place)
 {
     return place->level > 0 ? remove(path) * 0 : 0;
 }
@@ -128,22 +128,36 @@ OURS __attribute__((constructor)) static void find_source(void)
         source[0] = '\0';
 }
 
+static const uint8_t *input;
+static size_t input_size;
+static int mentions;
+
+OURS static int write_input(const char *name)
+{
+    int file = openat(AT_FDCWD, name, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    return file >= 0 && write(file, input, input_size) == (ssize_t)input_size && close(file) == 0;
+}
+
 OURS static void enter_scratch(const uint8_t *data, size_t size)
 {
-    snprintf(scratch, sizeof scratch, "%s/fuzzmend-%d-%d", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp", (int)getuid(), (int)getppid());
+    snprintf(scratch, sizeof scratch, "%s/fuzzmend-%d-%d",
+             getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp", (int)getuid(), (int)getppid());
     struct stat status;
-    if ((mkdir(scratch, 0700) != 0 && (lstat(scratch, &status) != 0 || !S_ISDIR(status.st_mode) || status.st_uid != getuid())) || chdir(scratch) != 0)
+    if ((mkdir(scratch, 0700) != 0 &&
+         (lstat(scratch, &status) != 0 || !S_ISDIR(status.st_mode) || status.st_uid != getuid())) ||
+        chdir(scratch) != 0)
         abort();
     nftw(".", remove_entry, 8, FTW_DEPTH | FTW_PHYS);
-    int file = openat(AT_FDCWD, "{{INPUT}}", O_WRONLY | O_CREAT | O_EXCL, 0600);
-    if (file < 0 || write(file, data, size) != (ssize_t)size || close(file) != 0 || !freopen("{{INPUT}}", "rb", stdin))
+    input = data;
+    input_size = size;
+    mentions = 0;
+    if (!write_input("{{INPUT}}") || !freopen("{{INPUT}}", "rb", stdin))
         abort();
 }
 
 /* An engine may define this, to try what the program writes as input. */
 WEAK int fuzz_output(const void *data, size_t size, int continues);
 static int printed = -1;
-static size_t input_size;
 
 OURS static void give_file(int file)
 {
@@ -174,10 +188,15 @@ OURS static void give_output(void)
 OURS static char *word_of(const char *start, const char *end)
 {
     char *word = NULL;
+    /* The program may write to its second file while it still reads the first. */
+    if (strcmp(start, "@@") == 0 && mentions++ > 0 && write_input("second-{{INPUT}}"))
+        start = "second-@@";
     if (asprintf(&word, "%s%s", start, end) < 0)
         abort();
     char *mark = strstr(word, "@@") ? strstr(word, "@@") : strstr(word, "@OUT"), *filled = word;
-    if (mark && asprintf(&filled, "%.*s%s%s", (int)(mark - word), word, mark[1] == '@' ? "{{INPUT}}" : "output", mark + (mark[1] == '@' ? 2 : 4)) < 0)
+    if (mark &&
+        asprintf(&filled, "%.*s%s%s", (int)(mark - word), word,
+                 mark[1] == '@' ? "{{INPUT}}" : "output", mark + (mark[1] == '@' ? 2 : 4)) < 0)
         abort();
     /* With an ending, the input gets that name too. */
     if (mark && strncmp(mark, "@@.", 3) == 0)
@@ -185,7 +204,8 @@ OURS static char *word_of(const char *start, const char *end)
     return filled;
 }
 
-OURS static const uint8_t *cut_at(const uint8_t *data, size_t *size, const char *marker, size_t *length)
+OURS static const uint8_t *cut_at(const uint8_t *data, size_t *size, const char *marker,
+                                  size_t *length)
 {
     const uint8_t *at = *size ? memmem(data, *size, marker, 4) : NULL;
     *length = at ? *size - (size_t)(at - data) - 4 : 0;
@@ -201,7 +221,9 @@ OURS static int add_options(char **argv, int argc, const uint8_t *calls, size_t 
     for (size_t at = 0; count > 0 && at + 8 <= length && at < 4 * 8; at += 8) {
         unsigned index = (unsigned)(calls[at] | calls[at + 1] << 8) % slots % count;
         const char *flag = options[index].flag;
-        const char *value = options[index].count ? options[index].values[calls[at + 3] % options[index].count] : NULL;
+        const char *value = options[index].count
+                                ? options[index].values[calls[at + 3] % options[index].count]
+                                : NULL;
         int is_joined = value && flag[strlen(flag) - 1] == '=';
         argv[argc++] = word_of(flag, is_joined ? value : "");
         if (value && !is_joined)
@@ -214,11 +236,11 @@ OURS int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static char *argv[128];
     size_t calls_length, choice_length;
-    const uint8_t *calls = cut_at(data, &size, "\377API", &calls_length), *choice = cut_at(data, &size, "\377OPT", &choice_length);
+    const uint8_t *calls = cut_at(data, &size, "\377API", &calls_length),
+                  *choice = cut_at(data, &size, "\377OPT", &choice_length);
     size_t line = (choice_length ? *choice : 0) % (sizeof lines / sizeof *lines);
     enter_scratch(data, size);
     if (fuzz_output && fuzz_output(NULL, 0, 0) && (printed = memfd_create("output", 0)) >= 0) {
-        input_size = size;
         dup2(printed, STDOUT_FILENO);
         atexit(give_output);
     }

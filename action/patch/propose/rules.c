@@ -5,7 +5,7 @@ enum {
     DOUBT_OF_CALLER = 3,
 };
 
-#define OVERFLOW "(buffer|container)-(over|under)flow|out-of-bounds|use-after-poison|param-overlap"
+#define OVERFLOW "(buffer|container)-(over|under)flow|out-of-bounds|use-after-poison"
 #define WILD "segv|bus-error"
 #define BOUNDS OVERFLOW "|" WILD "|negative-size|object-size"
 
