@@ -263,6 +263,17 @@ GPtrArray *fm_campaign_progress(FmCampaign *campaign)
     return all;
 }
 
+FmHarness *fm_campaign_reaching_change(FmCampaign *campaign)
+{
+    FM_LOCK(&campaign->lock);
+    const FmSlot *best = NULL;
+    FM_EACH(const FmSlot, slot, campaign->slots)
+        if (slot->stats.reaches_change && slot->state == FM_SLOT_OPEN &&
+            (!best || slot->stats.share > best->stats.share))
+            best = slot;
+    return best ? fm_harness_copy(&best->progress->harness) : NULL;
+}
+
 FmCoverage *fm_campaign_coverage(FmCampaign *campaign)
 {
     FM_LOCK(&campaign->lock);

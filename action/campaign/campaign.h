@@ -24,6 +24,8 @@ typedef struct {
     bool stop_on_plateau;
     /* Takes inputs (GBytes) that crash, hang, leak or meet undefined behaviour. Must not block. */
     void (*on_failures)(const FmHarness *harness, const GPtrArray *inputs, void *data);
+    /* Likewise, for an input that fails under a variant of the harness, which is not fuzzed. */
+    void (*on_stray)(const FmHarness *harness, GBytes *input, void *data);
     /* Called after each round. Must not block. */
     void (*on_round)(const FmRound *round, void *data);
     void *data;
@@ -59,3 +61,6 @@ GPtrArray *fm_campaign_progress(FmCampaign *campaign);
 FmCoverage *fm_campaign_coverage(FmCampaign *campaign);
 GPtrArray *fm_campaign_gaps(FmCampaign *campaign);
 GPtrArray *fm_campaign_core_time(FmCampaign *campaign);
+
+/* A copy of the harness that adds most lines, of those that run a changed one; or NULL. */
+FmHarness *fm_campaign_reaching_change(FmCampaign *campaign);

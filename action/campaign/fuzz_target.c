@@ -46,6 +46,7 @@ FmFuzzTarget *fm_fuzz_target_new(FmBuild *build, FmStore *store, const FmCampaig
     g_mutex_init(&fuzz_target->lock);
     if (fuzz_target->memory->tokens)
         fm_dictionary_parse(fuzz_target->grown, fuzz_target->memory->tokens, "the state", NULL);
+    stats->is_program = harness->origin == FM_ORIGIN_PROGRAM;
     stats->rounds = fuzz_target->memory->rounds;
     stats->flat_rounds = fuzz_target->memory->flat_rounds;
     stats->percent = fuzz_target->memory->percent;

@@ -1,4 +1,4 @@
-/* What fuzz_target.c shares with sweep.c and walk.c. */
+/* What fuzz_target.c shares with the sweeps and the walk. */
 #pragma once
 
 #include "campaign/focus.h"
@@ -23,6 +23,7 @@ struct FmFuzzTarget {
     FmFocus *focus; /* or NULL */
     guint tracked;
     bool is_untrackable;
+    bool minds_pieces; /* an input that shows it has been handed over */
     int inflations;
     int failure_count; /* atomic, as are the next two */
     int has_failed;

@@ -50,6 +50,7 @@ typedef struct {
     bool stalled;           /* its last slice found no new edge */
     bool needs_room;        /* its ordinary inputs make large allocations */
     bool closing;           /* a worker is ending its round */
+    double opening_seconds; /* what linking it and trying seeds took */
     double closing_seconds; /* what measuring its coverage last took */
     double upkeep_seconds;  /* and all that ended its last round */
 } FmSlot;

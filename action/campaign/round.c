@@ -1,6 +1,7 @@
 /* The end of a round: coverage, the plateau rule, the actions on gaps, and the record. */
 #include "base/log.h"
 #include "campaign/internal.h"
+#include "campaign/pieces.h"
 #include "campaign/sweep.h"
 #include "coverage/coverage.h"
 
@@ -184,6 +185,8 @@ void fm_campaign_end_round(FmCampaign *campaign, FmSlot *slot, bool last)
                     !last && can_afford, last_moment);
     if (!last)
         fm_sweep_change(fuzz_target, for_seeds, deadline);
+    if (can_afford)
+        fm_pieces_sweep(fuzz_target, SHORTEST_SWEEP_SECONDS, deadline);
     if (has_memory)
         fm_sweep_uninitialised(
             fuzz_target, MAX(SWEEP_SHARE * tally.seconds, SHORTEST_MEMORY_SECONDS), last_moment);

@@ -35,6 +35,11 @@ bool fm_schedule_on_plateau(const FmTargetStats *stats)
     return stats->flat_rounds >= FLAT_ROUNDS_TO_PLATEAU;
 }
 
+static int place_in_line(const FmTargetStats *stats)
+{
+    return (stats->left_to_others ? G_MAXINT / 2 : 0) + 2 * stats->rounds + stats->is_program;
+}
+
 /* Every harness runs once in a run. Beside the best, those with the fewest rounds go first. */
 static FmTargetStats *next_newcomer(const GPtrArray *all_stats)
 {
@@ -44,8 +49,7 @@ static FmTargetStats *next_newcomer(const GPtrArray *all_stats)
             continue;
         if (stats == all_stats->pdata[0])
             return stats;
-        if (!next || stats->left_to_others < next->left_to_others ||
-            (stats->left_to_others == next->left_to_others && stats->rounds < next->rounds))
+        if (!next || place_in_line(stats) < place_in_line(next))
             next = stats;
     }
     return next;

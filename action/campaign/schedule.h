@@ -18,6 +18,7 @@ typedef struct {
     double pace;           /* the lines that its last round added to the union, for each second */
     bool reaches_change;   /* runs a line that differs from the base */
     bool left_to_others;   /* another shard takes most care of it */
+    bool is_program;       /* and so has not won a trial */
     int rounds;            /* ended, in all runs */
     int rounds_here;       /* and in this one */
     int flat_rounds;       /* in a row, each with a gain under the plateau's */

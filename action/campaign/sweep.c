@@ -75,12 +75,8 @@ void fm_sweep_uninitialised(FmFuzzTarget *fuzz_target, double seconds, FmDeadlin
     }
     fm_store_set_note(fuzz_target->store, key, triggers->len ? triggers->str : NULL);
     g_autoptr(GPtrArray) passed = fm_quota_pass(fuzz_target->quota, failures);
-    g_autoptr(GPtrArray) chosen = fm_inputs_new();
     FM_EACH(const FmFailure, failure, passed)
-        g_ptr_array_add(chosen, g_bytes_ref(failure->input));
-
-    if (chosen->len > 0)
-        fuzz_target->options->on_failures(harness, chosen, fuzz_target->options->data);
+        fuzz_target->options->on_stray(harness, failure->input, fuzz_target->options->data);
 }
 
 /* Takes away each function that calls none of those left. Only cycles and their callers stay. */

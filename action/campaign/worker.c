@@ -15,8 +15,9 @@
 #define MOST_FOR_OPENING 0.25
 #define MOST_FOR_SEEDS 0.15
 
-#define FUZZING_PER_UPKEEP 8 /* at least, in a round after the first */
-#define WALK_SHARE 0.5       /* of a slice, after it */
+#define FUZZING_PER_UPKEEP 8    /* at least, in a round after the first */
+#define FUZZING_PER_OPENING 1.5 /* at least, in a slice */
+#define WALK_SHARE 0.5          /* of a slice, after it */
 #define SLICES_PER_LONG_INPUTS 4
 #define SLOW_EXECUTIONS_PER_SECOND 3000
 
@@ -163,6 +164,7 @@ static void open_slot(FmCampaign *campaign, FmSlot *slot)
         fm_log_warn("harness %s was not fuzzed: %s", slot->progress->harness.name, error->message);
     fm_log_debug("%s: opened in %.1f s", slot->progress->harness.name, fm_seconds_since(start));
     campaign->opened++;
+    slot->opening_seconds = MIN(fm_seconds_since(start), for_seeds);
     campaign->opening_seconds += fm_seconds_since(start);
     campaign->work_seconds[FM_WORK_OPENING] += fm_seconds_since(start);
 }
@@ -205,6 +207,7 @@ static FmSlice plan_slice(FmCampaign *campaign, FmSlot *slot)
     slice.seconds =
         fm_schedule_slice_seconds(&slot->stats, slice.engine, round_seconds(campaign, slot),
                                   brief ? 0 : fm_seconds_since(campaign->started));
+    slice.seconds = MAX(slice.seconds, FUZZING_PER_OPENING * slot->opening_seconds);
     /* No stub of a slice is left over at the end. */
     if (fuzzing_seconds_left(campaign) < 1.3 * slice.seconds)
         slice.seconds *= 1.3;
@@ -246,7 +249,8 @@ static void fuzz_slot(FmCampaign *campaign, FmSlot *slot)
     FmCorpusFigures figures = fm_fuzz_target_figures(slot->fuzz_target);
     g_mutex_lock(&campaign->lock);
 
-    slot->stats.seconds += walking;
+    /* It was charged beforehand, and may have been cut short. */
+    slot->stats.seconds += MAX(result.seconds, SHORTEST_USEFUL_SLICE_SECONDS) - slice.seconds;
     slot->running[slice.engine]--;
     if (!ran)
         give_up_on(campaign, slot, slice.engine, &result, error);

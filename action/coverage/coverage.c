@@ -16,6 +16,10 @@ static const double READING_SECONDS = 1;
 /* The counters outlive an input that is stopped, so little is lost with it. */
 static const double INPUT_SECONDS = 0.7;
 
+/* A line that none has run, in a file that a part enters; and all such, for each that it runs. */
+static const double AHEAD_WEIGHT = 0.5;
+static const double MOST_AHEAD = 2;
+
 static guint32 number_at(const GArray *numbers, guint index)
 {
     return g_array_index(numbers, guint32, index);
@@ -138,29 +142,52 @@ gint64 fm_coverage_line_hits(const FmCoverage *coverage, const char *path, int l
     return number_at(file->line_hits, index);
 }
 
-GArray *fm_coverage_shares(const GPtrArray *parts)
+static bool has_hits(const FmFileCoverage *file)
 {
-    /* With each part's hits cut down to 1, those of the union count the parts that reach a line. */
-    g_autoptr(FmCoverage) reachers = fm_coverage_new();
+    FmCount count = {0};
+    count_hits(&count, file->line_hits);
+    return count.covered > 0;
+}
+
+/* Counts, for each line, the parts that run it or, with `by_file`, any line of its file. */
+static FmCoverage *count_reachers(const GPtrArray *parts, bool by_file)
+{
+    FmCoverage *reachers = fm_coverage_new();
     FM_EACH(const FmCoverage, part, parts) {
         FM_EACH(const FmFileCoverage, file, part->files) {
             g_autoptr(FmFileCoverage) once = fm_file_coverage_copy(file);
+            bool is_entered = by_file && has_hits(file);
             for (guint i = 0; i < once->line_hits->len; i++)
-                g_array_index(once->line_hits, guint32, i) = number_at(file->line_hits, i) > 0;
+                g_array_index(once->line_hits, guint32, i) =
+                    is_entered || number_at(file->line_hits, i) > 0;
             add_file(reachers, once);
         }
     }
+    return reachers;
+}
+
+GArray *fm_coverage_shares(const GPtrArray *parts)
+{
+    g_autoptr(FmCoverage) reachers = count_reachers(parts, false);
+    g_autoptr(FmCoverage) neighbours = count_reachers(parts, true);
     GArray *shares = g_array_new(false, false, sizeof(double));
     FM_EACH(const FmCoverage, part, parts) {
         double share = 0;
         FM_EACH(const FmFileCoverage, file, part->files) {
             const FmFileCoverage *all = fm_coverage_file(reachers, file->path);
-            for (guint i = 0, at = 0; i < file->lines->len; i++, at++) {
+            const FmFileCoverage *near = fm_coverage_file(neighbours, file->path);
+            FmCount own = {0};
+            count_hits(&own, file->line_hits);
+            double ahead = 0;
+            for (guint i = 0, at = 0; own.covered > 0 && i < file->lines->len; i++, at++) {
                 while (number_at(all->lines, at) < number_at(file->lines, i))
                     at++;
                 if (number_at(file->line_hits, i))
                     share += 1.0 / number_at(all->line_hits, at);
+                else if (number_at(all->line_hits, at) == 0)
+                    ahead += AHEAD_WEIGHT / number_at(near->line_hits, at);
             }
+            share += MIN(ahead, MOST_AHEAD * own.covered);
         }
         g_array_append_val(shares, share);
     }

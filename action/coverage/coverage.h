@@ -28,6 +28,7 @@ void fm_coverage_exclude(FmCoverage *coverage, const GPtrArray *patterns);
 
 /*
  * For each of `parts` (FmCoverage), what it adds to their union, as a GArray of double: a line
- * that n of them reach counts 1/n for each.
+ * that n of them reach counts 1/n for each. One that none reaches counts a little for those that
+ * run other lines of its file, since they may still get there.
  */
 GArray *fm_coverage_shares(const GPtrArray *parts);

@@ -104,6 +104,11 @@ void fm_base_build_free(FmBaseBuild *earlier_build)
     g_free(earlier_build);
 }
 
+FmBuild *fm_base_build_get(const FmBaseBuild *earlier_build)
+{
+    return earlier_build->build;
+}
+
 FmExaminer *fm_base_build_examiner(FmBaseBuild *earlier_build, const FmHarness *harness,
                                    FmDeadline deadline, GError **error)
 {
@@ -264,7 +269,7 @@ static bool caller_changed(FmBaseBuild *earlier_build, const char *path, const c
 }
 
 /* A change to what the API asks of its callers shows in the callers that the project has. */
-static bool callers_changed(FmBaseBuild *earlier_build, const FmHarness *harness)
+bool fm_base_build_callers_changed(FmBaseBuild *earlier_build, const FmHarness *harness)
 {
     if (!fm_harness_is_written(harness)) {
         guint count;
@@ -302,6 +307,6 @@ FmBaseAnswer fm_base_build_ask(FmBaseBuild *earlier_build, const FmFinding *find
         return FM_BASE_UNKNOWN;
     if (!evidence.completed)
         return answer_behind(earlier_build, finding, other);
-    return other || callers_changed(earlier_build, &finding->harness) ? FM_BASE_ABSENT
-                                                                      : FM_BASE_CLEAN;
+    return other || fm_base_build_callers_changed(earlier_build, &finding->harness) ? FM_BASE_ABSENT
+                                                                                    : FM_BASE_CLEAN;
 }

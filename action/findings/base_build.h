@@ -47,3 +47,8 @@ bool fm_base_build_compiles(const FmBaseBuild *earlier_build, const char *path);
 /* Whether that commit has a harness of this name, which builds. */
 bool fm_base_build_builds_harness(FmBaseBuild *earlier_build, const char *name,
                                   FmDeadline deadline);
+
+/* Whether the change edits the project's own callers of what the harness calls. */
+bool fm_base_build_callers_changed(FmBaseBuild *earlier_build, const FmHarness *harness);
+
+FmBuild *fm_base_build_get(const FmBaseBuild *earlier_build);

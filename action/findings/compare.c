@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "findings/bisect.h"
 #include "findings/dedup.h"
+#include "findings/differential.h"
 #include "findings/match.h"
 #include "findings/slow.h"
 #include "oracle/assess.h"
@@ -17,6 +18,7 @@
 /* An input is as slow as it was unless it takes this many times as long, and this long at least. */
 #define SLOWER_FACTOR 20
 #define SLOW_SECONDS 0.3
+#define RESULTS_SECONDS 20
 
 typedef struct {
     FmFindings *tracked;
@@ -331,7 +333,8 @@ static gboolean is_same_harness(const void *one, const void *other)
     return fm_examiners_same_harness(one, other);
 }
 
-static FmBaseBuild *build_base(FmComparison *comparison, const GPtrArray *harnesses)
+/* A base that is not needed for the gate may fail to build. */
+static FmBaseBuild *build_base(FmComparison *comparison, const GPtrArray *harnesses, bool is_needed)
 {
     const FmCompareOptions *options = &comparison->options;
     if (comparison->base_problem)
@@ -340,6 +343,8 @@ static FmBaseBuild *build_base(FmComparison *comparison, const GPtrArray *harnes
     FmDeadline deadline = fm_deadline_in(options->build_timeout);
     g_autoptr(GError) error = NULL;
     FmBaseBuild *base = fm_base_build_open(options, options->base, "base", deadline, &error);
+    if (!base && !is_needed)
+        return NULL;
     if (!base) {
         comparison->base_problem = g_strdup_printf("The base, %.12s, could not be built: %s",
                                                    options->base, error->message);
@@ -399,14 +404,20 @@ bool fm_compare_with_base(FmFindings *tracked, const GPtrArray *waiting, FmCompa
     Compare compare = {tracked, comparison->settled};
     g_autoptr(GPtrArray) harnesses = list_harnesses(&compare, findings, waiting);
     comparison->slow = 0;
-    if (harnesses->len + comparison->unbuilt->len + comparison->uncompiled->len == 0) {
+    bool compares_results =
+        comparison->reaching && fm_strings_add_once(comparison->settled, "results");
+    bool needs_base = harnesses->len + comparison->unbuilt->len + comparison->uncompiled->len > 0;
+    if (!needs_base && !compares_results) {
         compare.deadline = compare.last = deadline;
         return compare_known(&compare, error);
     }
 
     FmDeadline start = fm_deadline_in(0);
     double left = fm_deadline_left(deadline);
-    g_autoptr(FmBaseBuild) base = compare.base = build_base(comparison, harnesses);
+    g_autoptr(FmBaseBuild) base = compare.base = build_base(comparison, harnesses, needs_base);
+    if (base && compares_results &&
+        !fm_differential_run(tracked, base, comparison, fm_deadline_in(RESULTS_SECONDS), error))
+        return false;
     comparison->build_seconds = fm_seconds_since(start);
     compare.deadline = fm_deadline_in(left / 2);
     compare.last = fm_deadline_in(left + GRACE_SECONDS);

@@ -9,6 +9,7 @@
 
 #define MOST_SECONDS 10.0
 #define MOST_MINOR_SECONDS 2.0 /* for a finding that fails no run */
+#define MOST_MINOR 6           /* of those in one run, since they take their time from fuzzing */
 
 typedef struct {
     FmFindings *tracked;
@@ -101,7 +102,9 @@ bool fm_shrink_findings(FmFindings *tracked, int jobs, guint *count, FmDeadline 
                   fm_harness_is_written(&finding->harness)) &&
                 !fm_strings_contain(tracked->unreplayed, finding->id) &&
                 fm_findings_attempt(tracked, 1, "shrink %s %x", finding->id,
-                                    g_bytes_hash(finding->input)))
+                                    g_bytes_hash(finding->input)) &&
+                (fm_verdict_accuses(finding->verdict) ||
+                 fm_findings_attempt(tracked, MOST_MINOR, "shrink minor")))
                 g_ptr_array_add(chosen, finding);
         }
     }

@@ -62,10 +62,14 @@ typedef struct {
         *unbuilt; /* names of harnesses that do not build; those that the base builds are removed */
     GPtrArray *uncompiled; /* changed sources that the head does not compile; those that the base
                               does not either are removed */
-    GPtrArray *settled;    /* what needs no second look in this run; starts empty */
-    char *base_problem;    /* why there is no base: a sentence, which may be given */
-    double build_seconds;  /* of the base, which lie outside the deadline */
-    int slow;              /* inputs that may hang only since the change */
+    const FmHarness *reaching;  /* whose results to compare, since it runs changed lines; or NULL */
+    const GPtrArray *changed;   /* FmLines */
+    const GPtrArray *functions; /* FmFunction */
+    const GPtrArray *samples;   /* GBytes: the project's own */
+    GPtrArray *settled;         /* what needs no second look in this run; starts empty */
+    char *base_problem;         /* why there is no base: a sentence, which may be given */
+    double build_seconds;       /* of the base, which lie outside the deadline */
+    int slow;                   /* inputs that may hang only since the change */
 } FmComparison;
 
 /* Says of each open finding whether the change introduced it. Builds the base only if there is

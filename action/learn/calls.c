@@ -296,6 +296,33 @@ static FmValue *choose_object(FmDraft *draft, FmRequest *request, int position)
     return value ?: fm_arguments_null(draft, request, position);
 }
 
+/* A caller gets a number, such as a width, by asking the library first. So does the harness. */
+static void repeat_question(FmDraft *draft, const FmRequest *user, int position)
+{
+    const FmPassed *passed = fm_draft_passed(user, position);
+    if (draft->is_block || user->phase != FM_PHASE_FOLLOW || !passed ||
+        passed->kind != FM_PASSED_VARIABLE || draft->nesting >= DEEPEST_NESTING ||
+        fm_draft_bound(draft, user->sighting, passed->variable))
+        return;
+    for (FmSighting at = user->sighting; at.index-- > 0;) {
+        const FmCallSite *site = fm_catalog_site(at);
+        FmRequest question = {fm_catalog_find(draft->catalog, site->signature), user->phase, at,
+                              .input = -1};
+        bool answers = site->result == passed->variable;
+        FM_EACH(const FmPassed, other, site->passed)
+            answers |= other->kind == FM_PASSED_ADDRESS && other->variable == passed->variable;
+        if (!answers)
+            continue;
+        int subject = question.callable ? fm_catalog_subject_at(question.callable, site) : 0;
+        draft->nesting++;
+        if (subject && fm_draft_bound(draft, at, subject) && question.callable->input < 0 &&
+            fm_calls_repeat(draft, &question))
+            question.op->is_optional = !question.op->test;
+        draft->nesting--;
+        return;
+    }
+}
+
 static bool fill(FmDraft *draft, FmRequest *request)
 {
     const FmApiFunction *function = request->callable->function;
@@ -318,6 +345,8 @@ static bool fill(FmDraft *draft, FmRequest *request)
                                  function->owner);
     }
     for (int i = 0; i < count; i++) {
+        if (i < (int)function->parameters->len && request->callable->args[i].kind == FM_ARG_NUMBER)
+            repeat_question(draft, request, i);
         FmValue *value = i >= (int)function->parameters->len
                              ? fm_arguments_further(draft, request, i)
                          : request->callable->args[i].kind == FM_ARG_OBJECT

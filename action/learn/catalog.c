@@ -444,3 +444,12 @@ bool fm_catalog_is_a(const FmCatalog *catalog, const char *type, const char *bas
 {
     return derives(catalog, type, base, 0);
 }
+
+int fm_catalog_subject_at(const FmCallable *callable, const FmCallSite *site)
+{
+    int position = fm_catalog_position(callable, FM_ARG_OBJECT);
+    return callable->function->kind == FM_CALL_METHOD || position < 0 ||
+                   position >= (int)site->passed->len
+               ? site->object.variable
+               : ((const FmPassed *)site->passed->pdata[position])->variable;
+}

@@ -63,6 +63,9 @@ const FmParameter *fm_catalog_parameter(const FmCallable *callable, int position
 /* The type of the object that it works on, or NULL. */
 const FmType *fm_catalog_subject(const FmCallable *callable);
 
+/* The variable that a caller gives for that object, or 0. */
+int fm_catalog_subject_at(const FmCallable *callable, const FmCallSite *site);
+
 /* Whether it leaves that object as it was. */
 bool fm_catalog_only_reads(const FmCallable *callable);
 

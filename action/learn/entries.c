@@ -63,15 +63,6 @@ static const FmPassed *data_at(const FmCallable *callable, const FmCallSite *sit
                : NULL;
 }
 
-static int subject_at(const FmCallable *callable, const FmCallSite *site)
-{
-    int position = fm_catalog_position(callable, FM_ARG_OBJECT);
-    return callable->function->kind == FM_CALL_METHOD || position < 0 ||
-                   position >= (int)site->passed->len
-               ? site->object.variable
-               : ((const FmPassed *)site->passed->pdata[position])->variable;
-}
-
 const FmCallable *fm_entries_filler(const FmCatalog *catalog, const FmCallable *callable)
 {
     const FmCallable *found = NULL;
@@ -92,7 +83,7 @@ const FmCallable *fm_entries_filler(const FmCatalog *catalog, const FmCallable *
             if (filler && filler->input < 0 && !fm_catalog_only_reads(filler) &&
                 fm_catalog_mentions(earlier, data->variable) &&
                 earlier->result == length->variable &&
-                fm_catalog_mentions(earlier, subject_at(callable, site))) {
+                fm_catalog_mentions(earlier, fm_catalog_subject_at(callable, site))) {
                 found = filler;
                 count++;
                 break;
@@ -201,12 +192,12 @@ GArray *fm_entries_followers(const FmCatalog *catalog, FmSighting main)
         if (!takes_any(variables, site) || !fm_calls_is_on_path(site, first) ||
             (callable && callable->refusal))
             continue;
-        int subject = callable ? subject_at(callable, site) : 0;
+        int subject = callable ? fm_catalog_subject_at(callable, site) : 0;
         bool ends = callable && (callable->is_destructor || callable->is_constructor) &&
                     fm_catalog_mentions(
                         first, subject ?: ((const FmPassed *)site->passed->pdata[0])->variable);
         if (callable == entry ||
-            (ends && (callable->is_constructor || subject == subject_at(entry, first) ||
+            (ends && (callable->is_constructor || subject == fm_catalog_subject_at(entry, first) ||
                       subject == first->result)))
             break;
         if (callable && (callable->is_destructor ||
@@ -410,7 +401,7 @@ static void add_best(GPtrArray *specs, GPtrArray *choices, guint most)
 static double trust(const FmCatalog *catalog, const FmCallable *entry, FmSighting sighting)
 {
     const FmCallSite *site = fm_catalog_site(sighting);
-    int subject = subject_at(entry, site), earlier = 0;
+    int subject = fm_catalog_subject_at(entry, site), earlier = 0;
     for (guint i = 0; subject && i < sighting.index; i++) {
         const FmCallSite *other = sighting.usage->sites->pdata[i];
         earlier += fm_catalog_mentions(other, subject) &&

@@ -34,6 +34,7 @@
 #define FEW_PATCHES_SECONDS 24.0
 
 #define COMPARE_SECONDS 6.0
+#define LONGEST_SECOND_BUILD 120.0 /* of the base, where it is only to compare results */
 #define SHORTEST_FUZZING 10.0
 
 /* Triage may overrun --time by this much, so that a crash of the last moment leaves no doubt. */
@@ -211,6 +212,14 @@ static bool compare(Run *run, GError **error)
         comparison->uncompiled = fm_changes_find_uncompiled(
             workspace->repo, workspace->lacks_base ? NULL : workspace->base,
             fm_build_project(workspace->build));
+    g_autofree char *change = fm_store_change(workspace->store);
+    g_autoptr(FmHarness) reaching = change && workspace->build_seconds < LONGEST_SECOND_BUILD
+                                        ? fm_campaign_reaching_change(run->session->campaign)
+                                        : NULL;
+    comparison->reaching = reaching;
+    comparison->changed = run->session->changed;
+    comparison->functions = run->session->functions;
+    comparison->samples = run->session->samples;
     comparison->build_seconds = 0;
     bool ok = fm_tracker_compare(run->session->tracker, comparison, run->end, error);
     workspace->build_seconds += comparison->build_seconds;

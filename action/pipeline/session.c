@@ -11,6 +11,7 @@
 #include "prog/trailer.h"
 #include "sandbox/sequence.h"
 #include "seeds/seeds.h"
+#include "triage/kind.h"
 
 #define MOST_PROGRAMS 4 /* that are given the input of a doubtful crash */
 
@@ -128,6 +129,11 @@ static void review(FmFinding *finding, FmDeadline deadline, void *data)
         fm_program_review(session->workspace->build, finding, deadline);
         return;
     }
+    /* The same calls gave the result that it is compared with. */
+    if (fm_kind_has(&finding->crash, "family", "equivalence")) {
+        finding->evidence.calls = FM_CALLS_SOUND;
+        return;
+    }
     g_autoptr(FmHarness) replacement = NULL;
     if (session->generator) {
         fm_generator_review(session->generator, finding, &replacement, deadline);
@@ -151,10 +157,7 @@ static void review(FmFinding *finding, FmDeadline deadline, void *data)
 static void on_failures(const FmHarness *harness, const GPtrArray *inputs, void *data)
 {
     FmSession *session = data;
-    for (guint i = 0; harness->tracks_uninitialised && i < inputs->len; i++)
-        on_stray_crash(harness, inputs->pdata[i], session);
-    if (!harness->tracks_uninitialised)
-        fm_tracker_submit(session->tracker, harness, inputs, session->deadline);
+    fm_tracker_submit(session->tracker, harness, inputs, session->deadline);
 }
 
 static void on_round(const FmRound *round G_GNUC_UNUSED, void *data)
@@ -189,6 +192,7 @@ static void wire(FmSession *session)
         .plateau = options->plateau,
         .stop_on_plateau = options->stop_on_plateau,
         .on_failures = on_failures,
+        .on_stray = on_stray_crash,
         .on_round = on_round,
         .data = session,
     };

@@ -13,7 +13,7 @@ static const char *const verdict_meanings[] = {
     [FM_VERDICT_LIBRARY_HARDENING] =
         "A real defect, but with no visible harm or no path from the public API.",
     [FM_VERDICT_ASSERTION_FAILURE] = "Input reaches the project's own assert or abort.",
-    [FM_VERDICT_WRONG_RESULT] = "A round trip that the project's tests rely on gives other bytes.",
+    [FM_VERDICT_WRONG_RESULT] = "Nothing crashes, but two results that should be the same differ.",
     [FM_VERDICT_OOM] = "The input takes more memory than the limit, also when replayed alone.",
     [FM_VERDICT_TIMEOUT] = "The input takes more time than the limit, also when replayed alone.",
     [FM_VERDICT_HARNESS_BUG] = ("The harness broke the API's rules or crashed in its own code. The "

@@ -2,6 +2,8 @@
 
 #include <signal.h>
 
+#include "base/scan.h"
+
 #define SAMPLE "fuzzmend-replay: sample"
 #define UNDEFINED ": runtime error: "
 #define ASKED "requested allocation size "
@@ -292,12 +294,29 @@ static void read_line(Parser *parser, const char *line)
         g_ptr_array_add(parser->current->lines, g_strdup(line));
 }
 
+/* Our harness has compared two results, and says which place of the project to show. */
+static bool explain_difference(FmCrash *crash, const char *words)
+{
+    g_autofree char *line = words ? g_strndup(words, strcspn(words, "\n")) : NULL;
+    g_auto(GStrv) parts = g_strsplit(line ?: "", "\t", 5);
+    if (g_strv_length(parts) < 5 || !fm_scan_has("\\A(split-input|changed-result)\\z", parts[0]))
+        return false;
+    fm_text_set(&crash->type, parts[0]);
+    set_message(crash, parts[4], NULL);
+    g_ptr_array_add(crash->stack,
+                    fm_frame_copy(&(FmFrame){parts[1], parts[2], (int)strtol(parts[3], NULL, 10),
+                                             .owner = FM_OWNER_PROJECT}));
+    return true;
+}
+
 /* What a C or C++ library, or our harness, prints on its way to abort(). */
 static void explain_abort(FmFault *fault, const char *words)
 {
     FmCrash *crash = fault->crash;
     const char *inverse = after(words, ROUND_TRIP);
     const char *thrown = g_strrstr(words, THROWN), *assertion = g_strrstr(words, "Assertion ");
+    if (explain_difference(crash, after(words, FM_FAULT_DIFFERS)))
+        return;
     if (inverse) {
         /* Our harness has stopped, and names the function that has just returned. */
         fm_text_set(&crash->type, "round-trip");

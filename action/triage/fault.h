@@ -4,6 +4,9 @@
 #include "record/crash.h"
 #include "sandbox/replay.h"
 
+/* Starts a harness's line of type, function, path, line and message, with tabs between them. */
+#define FM_FAULT_DIFFERS "Results differ: "
+
 /* An address is the text "MODULE+0xOFFSET", or empty where it lies in no module. */
 typedef struct {
     FmCrash *crash;   /* its facts, as yet without frames, id and report */

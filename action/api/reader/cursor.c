@@ -1,4 +1,5 @@
 #include "api/reader/cursor.h"
+#include "base/scan.h"
 #include "record/paths.h"
 
 #include <string.h>
@@ -18,6 +19,11 @@ FmParsed *fm_parsed_new(const char *file, const char *text, const GPtrArray *fla
         if (!g_str_has_prefix(flag, "-std=") ||
             (strstr(flag, "++") != NULL) == (language == FM_LANGUAGE_CXX))
             g_ptr_array_add(words, flag);
+        /* The headers of a dependency are not the project's API, however the build names them. */
+        if (fm_scan_has("^-I/usr/(local/)?(include|lib)", flag)) {
+            g_ptr_array_add(words, (char *)"-isystem");
+            g_ptr_array_add(words, flag + strlen("-I"));
+        }
     }
     for (size_t i = 0; i < G_N_ELEMENTS(ours); i++)
         g_ptr_array_add(words, (char *)ours[i]);

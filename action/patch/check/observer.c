@@ -93,6 +93,20 @@ FmHarness *fm_observer_harness(FmBuild *build, const FmHarness *harness, FmDeadl
     return observer;
 }
 
+GPtrArray *fm_observer_junk(void)
+{
+    static const char *const junk[FM_OBSERVER_JUNK] = {
+        "",
+        "~",
+        "\x01\x02\xfe\x7f junk \x80\x81 that no format \x9c\x03 begins with",
+        "\xff\xfe\xfd\xfc\xfb\xfa\xf9\xf8\xf7\xf6\xf5\xf4\xf3\xf2\xf1\xf0",
+    };
+    GPtrArray *inputs = fm_inputs_new();
+    for (size_t at = 0; at < FM_OBSERVER_JUNK; at++)
+        g_ptr_array_add(inputs, g_bytes_new_static(junk[at], strlen(junk[at])));
+    return inputs;
+}
+
 static const char *output_of(const FmReplay *replay)
 {
     return replay->output ? replay->output : "";
@@ -132,7 +146,7 @@ char *fm_observer_difference(const FmReplay *before, const FmReplay *after)
     if (old[at] && new[at] && is_ours(old[at]) && is_ours(new[at])) {
         g_autofree char *was = fm_text_clip(strchr(old[at], ' ') + 1, 100);
         g_autofree char *is = fm_text_clip(strchr(new[at], ' ') + 1, 100);
-        return g_strdup_printf("%s before the patch, and %s with it", was, is);
+        return g_strdup_printf("%s before, and %s now", was, is);
     }
     if (before->exit_status != after->exit_status)
         return g_strdup_printf("the exit status was %d and is now %d", before->exit_status,

@@ -10,6 +10,13 @@
  */
 FmHarness *fm_observer_harness(FmBuild *build, const FmHarness *harness, FmDeadline deadline);
 
+enum {
+    FM_OBSERVER_JUNK = 4
+};
+
+/* So many GBytes. They show what a project does with input that it does not understand. */
+GPtrArray *fm_observer_junk(void);
+
 /* Whether two clean replays gave the same output, results and exit status. */
 bool fm_observer_same(const FmReplay *one, const FmReplay *other);
 

@@ -9,14 +9,6 @@ enum {
     FINE_CUTS = 40
 };
 
-/* What a project does with these is what it does with input that it does not understand. */
-static const char *const junk[] = {
-    "",
-    "~",
-    "\x01\x02\xfe\x7f junk \x80\x81 that no format \x9c\x03 begins with",
-    "\xff\xfe\xfd\xfc\xfb\xfa\xf9\xf8\xf7\xf6\xf5\xf4\xf3\xf2\xf1\xf0",
-};
-
 typedef struct {
     FmTarget *before;
     FmTarget *after;
@@ -63,7 +55,7 @@ static bool differs(const FmReplay *before, const FmReplay *after)
 static GPtrArray *junk_outlines(const GPtrArray *before)
 {
     GPtrArray *outlines = fm_strings_new();
-    for (guint at = before->len - G_N_ELEMENTS(junk); at < before->len; at++)
+    for (guint at = before->len - FM_OBSERVER_JUNK; at < before->len; at++)
         g_ptr_array_add(outlines, fm_observer_outline(before->pdata[at]));
     return outlines;
 }
@@ -125,7 +117,7 @@ static void judge_cuts(FmResults *results, const GPtrArray *inputs, const GPtrAr
                        const GPtrArray *after, guint first, const GPtrArray *refusals)
 {
     GBytes *refused = NULL;
-    for (guint at = first; at < inputs->len - G_N_ELEMENTS(junk) && !results->complaint; at++) {
+    for (guint at = first; at < inputs->len - FM_OBSERVER_JUNK && !results->complaint; at++) {
         const FmReplay *old = before->pdata[at], *new = after->pdata[at];
         g_autofree char *is = fm_observer_outline(new);
         if (is_refused(old, new, refusals))
@@ -153,8 +145,7 @@ bool fm_results_compare(FmTrial *trial, FmResults *results, FmDeadline deadline,
     fm_inputs_add_all(inputs, baseline->clean);
     if (knows_the_bound(trial))
         add_cuts(inputs, baseline->finding->input);
-    for (size_t at = 0; at < G_N_ELEMENTS(junk); at++)
-        g_ptr_array_add(inputs, g_bytes_new_static(junk[at], strlen(junk[at])));
+    g_ptr_array_extend_and_steal(inputs, fm_observer_junk());
     /* The third replay shows which results change by themselves, as the time of day does. */
     g_autoptr(GPtrArray) before = observe(trial, pair.before, inputs, deadline, error);
     g_autoptr(GPtrArray) after =

@@ -1,11 +1,13 @@
-"""What one function writes, another reads: as an oracle, and as a source of seeds."""
+"""Results that should be the same: round trips, an input and its pieces, a base and its head."""
 
 import re
 
+import pytest
 from driver import snapshot
-from small import failing
+from small import OWN, failing, files
 from test_api_kinds import project
 from test_campaign import TWO_ROUNDS
+from test_gate import change
 from test_generate import ROOMY
 
 HEADER = (
@@ -103,3 +105,62 @@ def test_a_writer_feeds_its_reader(fuzzmend):
     words = ["--engines", "libfuzzer", "--sanitizers", "address", "--jobs", 1, "--no-patch"]
     fuzzmend("run", fuzzmend.project(files), *words, *TWO_ROUNDS, status=0)
     assert any(map(is_sealed, snapshot(fuzzmend.state / "corpus" / "f2").values()))
+
+
+STREAM = """
+struct t1 { int m1, m2; };
+struct t1 *f1(void) { return calloc(1, sizeof(struct t1)); }
+int f2(struct t1 *a1, const char *a2, size_t a3, int a4) {
+    for (size_t i = 0; i < a3; i++) {
+        if (a1->m1) a1->m1 = 0;
+        else if (a2[i] == '~') a1->m1 = 1;
+        else if (a2[i] == '!') return -1;
+        else if (a2[i] == ';') a1->m2++;
+    }
+    if (%s && a1->m1) return -1;
+    return 0;
+}
+int f3(const struct t1 *a1) { return a1->m2; }
+void f4(struct t1 *a1) { free(a1); }
+"""
+
+
+@pytest.mark.parametrize(("ends", "found"), [("a4", 0), ("(a4 || a1->m2 == 9)", 1)])
+def test_a_stream_must_not_mind_where_it_is_cut(fuzzmend, ends, found):
+    header = "struct t1; struct t1 *f1(void); int f2(struct t1 *, const char *, size_t, int);"
+    header += "int f3(const struct t1 *); void f4(struct t1 *);"
+    test = 'struct t1 *v1 = f1(); if (f2(v1, "text", 4, 1) != 0) return 1; f4(v1);'
+    sources = project(header, STREAM % ends, test) | {"seeds/a": ";;;;;;;;;~a", "seeds/b": ";" * 300}
+    source = fuzzmend.project(sources)
+    words = ["--engines", "libfuzzer", "--sanitizers", "address", "--no-patch", "--seeds", source / "seeds"]
+    log = fuzzmend("run", source, *words, *TWO_ROUNDS, "--verbose", status=0).stderr
+    assert re.search(r"[1-9]\d* inputs hold in pieces", log)
+    findings = [(one["type"], one["verdict"], one["location"]["function"]) for one in fuzzmend.report()["findings"]]
+    assert findings == [("split-input", "wrong_result", "f2")] * found
+
+
+SUM = """
+if (n < 2 || in[0] != 'S') return -1;
+if (in[1] == 'x') return -2;
+int sum = 1;
+for (size_t i = 1; i < n; i++) sum += in[i];
+return sum;
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_reported"),
+    [("sum += in[i]", "sum += in[i] & 63", True), ("if (in[1] == 'x')", "if (in[1] == 'x' && n > 2)", False)],
+)
+def test_a_change_that_alters_results_is_shown_unless_it_only_takes_more(fuzzmend, old, new, is_reported):
+    source = fuzzmend.project(files(SUM) | {"corpus/a": "Sab", "corpus/b": "Sx"})
+    base = change(source, "take.c", old, new)
+    log = fuzzmend("run", source, *OWN, "--base", base, "--time", 3, status=0).stderr
+    assert "Building the base" in log
+    findings = fuzzmend.report()["findings"]
+    assert len(findings) == is_reported
+    for finding in findings:
+        assert (finding["verdict"], finding["introduced"]) == ("wrong_result", True)
+        assert new in (source / "take.c").read_text().splitlines()[finding["location"]["line"] - 1]
+        assert re.search(r"take returned \d+ before, and take returned \d+ now", finding["analysis"]["root_cause"])
+        fuzzmend("reproduce", finding["id"], "--source", source, status=1)
