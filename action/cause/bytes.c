@@ -1,8 +1,18 @@
 #include "cause/bytes.h"
 
+#include "cause/condition.h"
+
 enum {
     MOST_BYTES = 96,
     LONGEST_NUMBER = 10,
+};
+
+/* The neighbours for each byte. */
+enum {
+    GROWN,
+    ZERO,
+    SHRUNK,
+    CHANGES
 };
 
 #define INPUT_SECONDS 1.0
@@ -33,22 +43,28 @@ static FmByteEffect effect_of(const FmCrash *crash, const FmCrash *grown, const 
     return !grown ? FM_BYTE_NEEDED : zero ? FM_BYTE_IDLE : FM_BYTE_LARGE;
 }
 
-GByteArray *fm_bytes_probe(FmExaminer *examiner, const FmCrash *crash, GBytes *input, gsize most,
-                           FmDeadline deadline)
+/* FmExamined for the input, and then for the CHANGES of each of its first bytes. Or NULL. */
+static GPtrArray *run_neighbours(FmExaminer *examiner, GBytes *input, gsize most,
+                                 FmDeadline deadline)
 {
     gsize size;
     const guint8 *data = g_bytes_get_data(input, &size);
     g_autoptr(GPtrArray) inputs = fm_inputs_new();
+    g_ptr_array_add(inputs, g_bytes_ref(input));
     for (gsize at = 0; at < MIN(size, most); at++) {
-        g_ptr_array_add(inputs,
-                        with_byte(input, at, data[at] == G_MAXUINT8 ? data[at] - 1 : data[at] + 1));
-        g_ptr_array_add(inputs, with_byte(input, at, 0));
+        const guint8 values[CHANGES] = {
+            [GROWN] = data[at] + (data[at] == G_MAXUINT8 ? -2 : 1), [SHRUNK] = data[at] - 1};
+        for (int i = 0; i < CHANGES; i++)
+            g_ptr_array_add(inputs, with_byte(input, at, values[i]));
     }
-    g_autoptr(GPtrArray) results =
-        inputs->len ? fm_examiner_run(examiner, inputs, INPUT_SECONDS, deadline, NULL) : NULL;
+    return fm_examiner_trace(examiner, inputs, INPUT_SECONDS, deadline);
+}
+
+static GByteArray *effects_of(const GPtrArray *results, const FmCrash *crash)
+{
     GByteArray *effects = g_byte_array_new();
-    for (guint at = 0; results && at < results->len; at += 2) {
-        const FmExamined *grown = results->pdata[at], *zero = results->pdata[at + 1];
+    for (guint at = 1; results && at < results->len; at += CHANGES) {
+        const FmExamined *grown = results->pdata[at + GROWN], *zero = results->pdata[at + ZERO];
         if (zero->end == FM_REPLAY_NOT_RUN)
             break;
         g_byte_array_append(
@@ -58,21 +74,53 @@ GByteArray *fm_bytes_probe(FmExaminer *examiner, const FmCrash *crash, GBytes *i
     return effects;
 }
 
-bool fm_bytes_find_value(FmExaminer *examiner, const FmCrash *crash, GBytes *input, int *start,
-                         int *end, FmDeadline deadline)
+GByteArray *fm_bytes_probe(FmExaminer *examiner, const FmCrash *crash, GBytes *input, gsize most,
+                           FmDeadline deadline)
+{
+    g_autoptr(GPtrArray) results = run_neighbours(examiner, input, most, deadline);
+    return effects_of(results, crash);
+}
+
+static void find_value(const GByteArray *effects, GBytes *input, FmEvidence *evidence)
 {
     gsize size;
     const guint8 *data = g_bytes_get_data(input, &size);
-    g_autoptr(GByteArray) effects =
-        fm_bytes_probe(examiner, crash, input, size <= MOST_BYTES ? size : 0, deadline);
-    *start = *end = 0;
+    int start = 0, end = 0;
     for (guint at = 0; effects->len == size && at < size; at++) {
         /* A zero in a text only ends it. */
         if (effects->data[at] == FM_BYTE_MOVES ||
             (effects->data[at] == FM_BYTE_LARGE && !g_ascii_isprint(data[at]))) {
-            *start = *end ? *start : (int)at;
-            *end = (int)at + 1;
+            start = end ? start : (int)at;
+            end = (int)at + 1;
         }
     }
-    return *end > 0 && *end - *start <= LONGEST_NUMBER;
+    evidence->first_byte = start;
+    evidence->end_byte = end - start <= LONGEST_NUMBER ? end : 0;
+}
+
+static const FmFrame *look_up(guint64 offset, void *frames)
+{
+    return g_hash_table_lookup(frames, &offset);
+}
+
+void fm_bytes_explain(FmExaminer *examiner, const FmCrash *crash, GBytes *input,
+                      FmEvidence *evidence, FmDeadline deadline)
+{
+    g_autoptr(GPtrArray) results = run_neighbours(examiner, input, MOST_BYTES, deadline);
+    if (!results || !same_crash(results->pdata[0], crash) || !fm_crash_site(crash))
+        return;
+    g_autoptr(GByteArray) effects = effects_of(results, crash);
+    if (crash->bounds->len > 0)
+        find_value(effects, input, evidence);
+    g_autoptr(GArray) neighbours = g_array_new(false, false, sizeof(FmNeighbour));
+    FM_EACH(const FmExamined, examined, results) {
+        FmNeighbour neighbour = {examined->comparisons, same_crash(examined, crash) != NULL};
+        if (neighbour.crashes || examined->end == FM_REPLAY_CLEAN)
+            g_array_append_val(neighbours, neighbour);
+    }
+    g_autoptr(GArray) offsets =
+        fm_condition_offsets(((const FmExamined *)results->pdata[0])->comparisons);
+    g_autoptr(GHashTable) frames = fm_examiner_locate(examiner, offsets, deadline);
+    fm_condition_find(neighbours, fm_crash_site(crash)->function, look_up, frames,
+                      &evidence->condition);
 }

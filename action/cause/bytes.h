@@ -1,4 +1,4 @@
-/* Finds what each byte of a reproducer does for its crash, by replaying neighbours of it. */
+/* Replays neighbours of a reproducer, for what each of its bytes does for the crash. */
 #pragma once
 
 #include "triage/triage.h"
@@ -15,8 +15,8 @@ GByteArray *fm_bytes_probe(FmExaminer *examiner, const FmCrash *crash, GBytes *i
                            FmDeadline deadline);
 
 /*
- * Finds the bytes that give the crash its bad value. They are counted from 0, and the end is past
- * the last. Returns false where there is no one short run of such bytes.
+ * Fills in what neighbours show of the crash's cause: the bytes that give its bad value, where they
+ * are one short run, and the condition.
  */
-bool fm_bytes_find_value(FmExaminer *examiner, const FmCrash *crash, GBytes *input, int *start,
-                         int *end, FmDeadline deadline);
+void fm_bytes_explain(FmExaminer *examiner, const FmCrash *crash, GBytes *input,
+                      FmEvidence *evidence, FmDeadline deadline);

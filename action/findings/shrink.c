@@ -6,7 +6,9 @@
 #include "cause/bytes.h"
 #include "oracle/assess.h"
 #include "oracle/verdict.h"
+#include "triage/kind.h"
 
+#define CAUSE_SECONDS 4.0
 #define MOST_SECONDS 10.0
 #define MOST_MINOR_SECONDS 2.0 /* for a finding that fails no run */
 #define MOST_MINOR 6           /* of those in one run, since they take their time from fuzzing */
@@ -27,9 +29,10 @@ static const FmCrash *find_crash(const FmExamined *examined, const FmCrash *want
     return NULL;
 }
 
-/* `crash` is that of `input`, or NULL where the reproducer stays. `bytes` give its bad value. */
+/* `crash` is that of `input`, or NULL where the reproducer stays. `cause` is what its neighbours
+ * showed. */
 static void save_result(FmFindings *tracked, const FmFinding *old, GBytes *input,
-                        const FmCrash *crash, const int *bytes, bool finished)
+                        const FmCrash *crash, const FmEvidence *cause, bool finished)
 {
     FM_LOCK(&tracked->lock);
     FM_LOCK_RECURSIVE(fm_store_mutex(tracked->store));
@@ -37,9 +40,10 @@ static void save_result(FmFindings *tracked, const FmFinding *old, GBytes *input
     g_autoptr(FmFinding) finding = fm_store_finding(tracked->store, old->id, &error);
     if (finding && g_bytes_equal(finding->input, old->input)) {
         finding->minimised = finished;
-        finding->evidence.first_byte = bytes[0];
-        finding->evidence.end_byte = bytes[1];
-        if (!crash && bytes[1] > 0)
+        finding->evidence.first_byte = cause->first_byte;
+        finding->evidence.end_byte = cause->end_byte;
+        fm_record_assign(&fm_condition_type, &finding->evidence.condition, &cause->condition);
+        if (!crash && (cause->end_byte > 0 || cause->condition.clean > 0))
             fm_assess_finding(finding, fm_build_project(tracked->build));
         if (crash) {
             /* A fix that is too weak often stops the smallest input alone. */
@@ -77,12 +81,11 @@ static void shrink(void *item, void *data)
             ? NULL
             : fm_examiner_run(examiner, inputs, 0, shrinking->deadline, NULL);
     const FmCrash *crash = results ? find_crash(results->pdata[0], &finding->crash) : NULL;
-    int bytes[2] = {0};
-    if (finding->crash.bounds->len > 0 && fm_verdict_accuses(finding->verdict) &&
-        !fm_bytes_find_value(examiner, crash ?: &finding->crash, crash ? input : finding->input,
-                             &bytes[0], &bytes[1], shrinking->deadline))
-        bytes[1] = 0;
-    save_result(shrinking->tracked, finding, input, crash, bytes, finished && (crash || !results));
+    g_autoptr(FmEvidence) cause = fm_evidence_new();
+    if (fm_verdict_accuses(finding->verdict) && !fm_kind_has(&finding->crash, "identity", "cycle"))
+        fm_bytes_explain(examiner, crash ?: &finding->crash, crash ? input : finding->input, cause,
+                         MIN(shrinking->deadline, fm_deadline_in(CAUSE_SECONDS)));
+    save_result(shrinking->tracked, finding, input, crash, cause, finished && (crash || !results));
 }
 
 bool fm_shrink_findings(FmFindings *tracked, int jobs, guint *count, FmDeadline deadline,

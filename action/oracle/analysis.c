@@ -157,6 +157,21 @@ static void add_trail(GString *text, const FmFinding *finding)
     g_string_append_c(text, '.');
 }
 
+static void add_condition(GString *text, const FmCondition *condition, const char *root)
+{
+    bool is_large = condition->crashing_bound > condition->clean_bound;
+    if (condition->clean == 0)
+        return;
+    g_string_append_printf(
+        text,
+        " Similar inputs first part in %s, which compares a value of at %s %" G_GINT64_FORMAT
+        " in the %d that crash, and of at %s %" G_GINT64_FORMAT " in %d that do%s not.",
+        condition->place.function, is_large ? "least" : "most", condition->crashing_bound,
+        condition->crashing, is_large ? "most" : "least", condition->clean_bound, condition->clean,
+        condition->clean == 1 ? "es" : "");
+    add_quote(text, "That is at", &condition->place, root);
+}
+
 static char *root_cause(const FmFinding *finding, const char *root)
 {
     const FmCrash *crash = &finding->crash;
@@ -170,6 +185,7 @@ static char *root_cause(const FmFinding *finding, const char *root)
     add_trail(text, finding);
     if (site)
         add_quote(text, "See", site, root);
+    add_condition(text, &finding->evidence.condition, root);
     return g_string_free(text, false);
 }
 

@@ -41,6 +41,15 @@ typedef enum {
     FM_CALLS_MISUSED,
 } FmCalls;
 
+/* A comparison whose value tells inputs that crash from clean ones like them. */
+typedef struct {
+    FmFrame place;
+    int crashing; /* how many such inputs were tried */
+    int clean;    /* how many it tells apart; 0 where no such comparison is known */
+    gint64 crashing_bound, clean_bound; /* the values nearest to each other */
+} FmCondition;
+FM_DECLARE_RECORD(FmCondition, fm_condition)
+
 typedef struct {
     FmRepeat repeat;
     FmCalls calls;
@@ -56,6 +65,7 @@ typedef struct {
     bool is_compared; /* on that way */
     int first_byte;   /* of the reproducer that gives it */
     int end_byte;     /* past the last, or 0 where none is known */
+    FmCondition condition;
     bool has_opinion;
     FmVerdict opinion; /* a model's */
 } FmEvidence;

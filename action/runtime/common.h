@@ -1,6 +1,7 @@
 /* What every runtime does, so that a project's own harness behaves as it does under libFuzzer. */
 #pragma once
 
+#include <link.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -59,4 +60,19 @@ static inline bool has_other_threads(void)
 {
     struct stat tasks;
     return stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink > 3;
+}
+
+static inline int note_bias(struct dl_phdr_info *module, size_t size, void *bias)
+{
+    (void)size;
+    *(uintptr_t *)bias = module->dlpi_addr;
+    return 1;
+}
+
+/* What to take off an address in the program, for the symbolizer. */
+static inline uintptr_t load_bias(void)
+{
+    uintptr_t bias = 0;
+    dl_iterate_phdr(note_bias, &bias);
+    return bias;
 }

@@ -8,7 +8,6 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <link.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -341,21 +340,13 @@ static const uint8_t *next_entry(const uint8_t *entry)
     return entry + sizeof(uint32_t) + size_at(entry);
 }
 
-static int note_bias(struct dl_phdr_info *module, size_t size, void *bias)
-{
-    (void)size;
-    *(uintptr_t *)bias = module->dlpi_addr;
-    return 1;
-}
-
 static void open_weights(void)
 {
     if (merging.edges == 0 || faccessat(watch.folder, FM_MERGE_WEIGHTS, F_OK, 0) != 0)
         return;
     merging.weights = map_file(FM_MERGE_WEIGHTS, merging.edges);
     uint64_t *places = map_file(FM_MERGE_PLACES, merging.edges * sizeof *places);
-    uintptr_t bias = 0;
-    dl_iterate_phdr(note_bias, &bias);
+    uintptr_t bias = load_bias();
     for (size_t edge = 0; edge < merging.edges; edge++)
         places[edge] = __start___sancov_pcs[edge][0] - bias;
 }

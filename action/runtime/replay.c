@@ -5,7 +5,8 @@
  *   program --supervise MILLISECONDS MEGABYTES FLAGS
  *                      runs the inputs on stdin, each a 32-bit size and its bytes, in workers that
  *                      are forked and watched. FLAGS holds t (together: many inputs in a worker),
- *                      l (look for leaks), o (keep stdout) and s (four times the stack).
+ *                      l (look for leaks), o (keep stdout), c (give comparisons in its place)
+ *                      and s (four times the stack).
  *
  * The second form answers on stdout with READY and then, for each input in order, the line
  * "END SIGNAL STATUS MICROSECONDS NO_LSAN OUT ERR REPORTS" and as many bytes as the last three say.
@@ -29,7 +30,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "common.h"
+#include "comparisons.h"
 
 #define WEAK __attribute__((weak))
 #define NOINLINE __attribute__((noinline))
@@ -230,6 +231,8 @@ static bool contains(const char *text, size_t size, const char *word)
 static void answer(End end, int status, double seconds)
 {
     static char text[OUT_LIMIT + ERR_LIMIT + REPORTS_LIMIT];
+    if (comparisons)
+        take_comparisons(run.out);
     size_t out = take_tail(run.out, text, OUT_LIMIT);
     size_t err = take_tail(run.err, text + out, ERR_LIMIT);
     char *report = text + out + err;
@@ -516,6 +519,8 @@ static int supervise(char **argv)
         setrlimit(RLIMIT_STACK, &stack);
     }
     run.shared = map(sizeof *run.shared, MAP_SHARED);
+    if (strchr(argv[4], 'c'))
+        comparisons = map(sizeof *comparisons, MAP_SHARED);
     run.shared->leaks = strchr(argv[4], 'l') && __lsan_do_recoverable_leak_check;
     run.inputs_size = copy_to_new_file(STDIN_FILENO, &run.inputs);
     run.out = new_file();

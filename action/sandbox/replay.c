@@ -51,8 +51,9 @@ static FmCommand *supervisor_command(const FmTarget *target, const FmReplayOptio
     double seconds = options->timeout > 0 ? options->timeout : FM_LIMIT_INPUT_SECONDS;
     fm_command_addf(command, "%d", (int)MAX(seconds * 1000, 1));
     fm_command_addf(command, "%d", FM_LIMIT_TARGET_MB);
-    fm_command_addf(command, "-%s%s%s%s", options->together ? "t" : "", options->leaks ? "l" : "",
-                    options->keep_output ? "o" : "", options->roomy_stack ? "s" : "");
+    fm_command_addf(command, "-%s%s%s%s%s", options->together ? "t" : "", options->leaks ? "l" : "",
+                    options->keep_output ? "o" : "", options->roomy_stack ? "s" : "",
+                    options->comparisons ? "c" : "");
     fm_replay_set_environment(command->sandbox, options);
     command->output_limit = 2 * ANSWER_BYTES;
     return command;
@@ -189,7 +190,8 @@ GPtrArray *fm_replay_inputs(const FmTarget *target, const GPtrArray *inputs,
     while (replays->len < inputs->len)
         g_ptr_array_add(replays, g_new0(FmReplay, 1));
     for (guint next = 0; next < inputs->len && !fm_deadline_passed(deadline);) {
-        if (!run_batch(command, inputs, replays, &next, options->keep_output, deadline, error))
+        if (!run_batch(command, inputs, replays, &next,
+                       options->keep_output || options->comparisons, deadline, error))
             return NULL;
     }
     warn_of_leak_checks(replays);

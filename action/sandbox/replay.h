@@ -11,6 +11,7 @@ typedef struct {
     bool together;    /* many inputs in one process, restarted when it dies; else a fork for each */
     bool leaks;       /* look for leaks, unless the target is isolated: its exit frees all */
     bool keep_output; /* fill in `output` */
+    bool comparisons; /* with those of runtime/comparisons.h, in place of stdout */
     bool full_stacks; /* follow allocations through libraries without frame pointers; slow */
     bool roomy_stack; /* four times the usual, which makes up for the sanitizer's larger frames */
     double timeout;   /* seconds busy or asleep for one input; 0 for FM_LIMIT_INPUT_SECONDS */

@@ -47,6 +47,7 @@ static void examined_free(void *data)
 {
     FmExamined *examined = data;
     g_ptr_array_unref(examined->crashes);
+    g_free(examined->comparisons);
     g_free(examined);
 }
 
@@ -226,8 +227,9 @@ static GPtrArray *examine(FmExaminer *examiner, const GPtrArray *inputs,
     g_autoptr(GPtrArray) faults = g_ptr_array_new_with_free_func(unref_faults);
     for (guint i = 0; i < replays->len; i++) {
         const FmReplay *replay = replays->pdata[i];
-        FmExamined examined = {replay->end, NULL, fm_crash_list_new(), replay->leak_check_failed,
-                               replay->seconds};
+        FmExamined examined = {replay->end,         NULL,
+                               fm_crash_list_new(), replay->leak_check_failed,
+                               replay->seconds,     g_strdup(replay->output)};
         g_ptr_array_add(results, g_memdup2(&examined, sizeof examined));
         g_ptr_array_add(faults,
                         find_faults(examiner->debugger, replay, inputs->pdata[i], deadline));
@@ -276,6 +278,37 @@ GPtrArray *fm_examiner_run(FmExaminer *examiner, const GPtrArray *inputs, double
         }
     }
     return better ? g_steal_pointer(&results) : NULL;
+}
+
+GPtrArray *fm_examiner_trace(FmExaminer *examiner, const GPtrArray *inputs, double timeout,
+                             FmDeadline deadline)
+{
+    return examine(examiner, inputs, &(FmReplayOptions){.comparisons = true, .timeout = timeout},
+                   deadline, NULL);
+}
+
+GHashTable *fm_examiner_locate(FmExaminer *examiner, const GArray *offsets, FmDeadline deadline)
+{
+    FM_LOCK(&examiner->lock);
+    g_autoptr(GPtrArray) addresses = fm_strings_new();
+    /* They are where a call returns to, which may be the next line. */
+    for (guint i = 0; i < offsets->len; i++)
+        g_ptr_array_add(addresses,
+                        g_strdup_printf("%s+0x%" G_GINT64_MODIFIER "x", examiner->target->program,
+                                        g_array_index(offsets, guint64, i) - 1));
+    fm_symbols_want(examiner->symbols, addresses);
+    bool is_loaded = fm_symbols_load(examiner->symbols, deadline, NULL);
+    GHashTable *frames =
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, (GDestroyNotify)fm_frame_free);
+    for (guint i = 0; is_loaded && i < offsets->len; i++) {
+        const FmFrame *frame = fm_stack_first(
+            fm_symbols_frames(examiner->symbols, addresses->pdata[i]), FM_OWNER_PROJECT);
+        if (frame && frame->path && frame->line > 0)
+            g_hash_table_insert(frames,
+                                g_memdup2(&g_array_index(offsets, guint64, i), sizeof(guint64)),
+                                fm_frame_copy(frame));
+    }
+    return frames;
 }
 
 GPtrArray *fm_triage_examine(const FmTarget *target, const GPtrArray *inputs, double timeout,

@@ -11,6 +11,7 @@ typedef struct {
     GPtrArray *crashes;
     bool leak_check_failed;
     double seconds;
+    char *comparisons; /* from fm_examiner_trace */
 } FmExamined;
 
 /* Remembers the symbols and sources of one target from call to call. Any thread may call. */
@@ -27,6 +28,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FmExaminer, fm_examiner_free)
  */
 GPtrArray *fm_examiner_run(FmExaminer *examiner, const GPtrArray *inputs, double timeout,
                            FmDeadline deadline, GError **error);
+
+/* Likewise, but looks for no leaks, and tells what each input made the code compare. */
+GPtrArray *fm_examiner_trace(FmExaminer *examiner, const GPtrArray *inputs, double timeout,
+                             FmDeadline deadline);
+
+/* For each of `offsets` (guint64) in the target, as a key: its innermost FmFrame of the project. */
+GHashTable *fm_examiner_locate(FmExaminer *examiner, const GArray *offsets, FmDeadline deadline);
 
 /*
  * The smallest input found by the deadline that still gives `crash`, with the same id and no less

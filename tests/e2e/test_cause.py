@@ -42,3 +42,25 @@ def test_a_pointer_that_fails_as_it_came_is_traced_to_its_caller(fuzzmend):
     project = fuzzmend.project(files("return n == 2 ? first_of(in + 2) : 0;", helper))
     (finding,) = fuzzmend.triage(project, [b"ab"], *OWN)["findings"]
     assert "It uses the pointer just as take (take.c:" in finding["analysis"]["root_cause"]
+
+
+def test_the_first_comparison_that_tells_crashes_from_clean_inputs_is_named(fuzzmend):
+    helpers = """
+static char field[16];
+static size_t length_of(const uint8_t *in)
+{
+    if (in[2] > 200)
+        return 0;
+    return in[2];
+}
+__attribute__((noinline)) static void fill(size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        field[i] = (char)i;
+}
+"""
+    body = "if (n < 3 || in[0] != 'H' || in[1] != 'D') return -1;\nfill(length_of(in));"
+    (finding,) = fuzzmend.triage(fuzzmend.project(files(body, helpers)), [b"HD\x11"], *OWN)["findings"]
+    cause = finding["analysis"]["root_cause"]
+    assert "first part in length_of, which compares a value of at least 17 in the 2 that crash" in cause
+    assert "at most 16 in 2 that do not" in cause and cause.endswith("`if (in[2] > 200)`")
