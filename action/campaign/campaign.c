@@ -143,6 +143,8 @@ bool fm_campaign_run(FmCampaign *campaign, FmDeadline deadline, GError **error)
 
     FM_LOCK(&campaign->lock);
     campaign->running = false;
+    FM_EACH(FmSlot, slot, campaign->slots)
+        fm_campaign_settle(campaign, slot);
     campaign->earlier_seconds += fm_seconds_since(campaign->started) * campaign->options->jobs;
     return true;
 }

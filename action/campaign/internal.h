@@ -39,7 +39,8 @@ typedef struct {
     FmSlotState state;
     FmProgress *progress;
     FmFuzzTarget *fuzz_target;
-    FmHarness *replacement; /* takes over once `users` is 0 */
+    FmHarness *replacement; /* takes over once it is due and `users` is 0 */
+    FmDeadline kept_until;  /* by a harness that was only just replaced */
     FmCoverage *coverage;
     FmCoverage *without_input; /* NULL until a small corpus calls for it */
     FmTally tally;
@@ -87,7 +88,9 @@ gpointer fm_campaign_work(gpointer data);
 
 /* All of these need the lock held. */
 
-/* Puts a slot's replacement in its place, unless the fuzz target is in use. */
+bool fm_campaign_is_replacing(const FmCampaign *campaign, const FmSlot *slot);
+
+/* Puts a slot's replacement in its place, if that is due and the fuzz target is not in use. */
 void fm_campaign_settle(FmCampaign *campaign, FmSlot *slot);
 
 /* The deadline, and a little grace for a step that would be lost if it were cut short. */

@@ -6,6 +6,10 @@
 /* A guess that holds until a harness's first round has ended. */
 #define FIRST_CLOSING_SECONDS 1.0
 
+/* Each replacement is compiled for every variant, so mends that come in a row are taken together.
+ */
+#define FUZZING_PER_REPLACEMENT 15
+
 /* By the order of names, on which all shards agree. */
 static void divide_among_shards(FmCampaign *campaign)
 {
@@ -18,9 +22,16 @@ static void divide_among_shards(FmCampaign *campaign)
     }
 }
 
+bool fm_campaign_is_replacing(const FmCampaign *campaign, const FmSlot *slot)
+{
+    return slot->replacement &&
+           (slot->replacement->retired || !campaign->running || slot->state != FM_SLOT_OPEN ||
+            slot->progress->is_stuck || fm_deadline_passed(slot->kept_until));
+}
+
 void fm_campaign_settle(FmCampaign *campaign, FmSlot *slot)
 {
-    if (!slot->replacement || slot->users > 0)
+    if (!fm_campaign_is_replacing(campaign, slot) || slot->users > 0)
         return;
     g_autoptr(FmHarness) harness = slot->replacement;
     g_clear_pointer(&slot->fuzz_target, fm_fuzz_target_free);
@@ -33,6 +44,8 @@ void fm_campaign_settle(FmCampaign *campaign, FmSlot *slot)
         .state = harness->retired ? FM_SLOT_RETIRED : FM_SLOT_WAITING,
         .progress = slot->progress,
         .coverage = fm_coverage_new(),
+        .kept_until = fm_deadline_in(FUZZING_PER_REPLACEMENT *
+                                     (slot->opening_seconds + slot->upkeep_seconds)),
         .closing_seconds = FIRST_CLOSING_SECONDS,
     };
     slot->fuzz_target = fm_fuzz_target_new(campaign->build, campaign->store, campaign->options,

@@ -2,7 +2,9 @@
  * Each of a file's first bytes is set to its neighbours and its extremes. Each is also taken for
  * the length of what follows, and that is cut to nothing or to one byte, so that the rest of the
  * file stays valid. A bug that such data causes may show only in a later call, so the changed files
- * also get the harness's blocks, a few at a time.
+ * also get the harness's blocks, a few at a time. In a longer text the first bytes are a heading,
+ * so its numbers are changed in their place. A program's file is also tried with the options that
+ * other files have.
  */
 #include "campaign/walk.h"
 
@@ -16,6 +18,9 @@
 
 enum {
     WALKED_BYTES = 128,
+    WALKED_NUMBERS = 96,
+    FEW_NUMBERS = 8,
+    MOST_OPTION_SETS = 96,
     BATCH = 1000,
     MOST_SETTINGS = 9,
     BLOCKS_AT_A_TIME = 8,
@@ -26,6 +31,7 @@ typedef struct {
     GArray *settings; /* guint16 that the harness passes, and may check the input against */
     GArray *blocks;   /* guint: those that are in use */
     guint next_block;
+    GPtrArray *option_sets; /* GBytes: trailers alone */
     GPtrArray *inputs;
 } Walk;
 
@@ -44,6 +50,19 @@ static void read_prog(Walk *walk, const FmProg *prog)
     for (guint i = 0; i < prog->blocks->len; i++)
         if (((const FmOp *)prog->blocks->pdata[i])->body->len > 0)
             g_array_append_val(walk->blocks, i);
+}
+
+static void read_option_sets(Walk *walk, FmCorpus *corpus)
+{
+    g_autoptr(GPtrArray) sample = fm_corpus_sample(corpus, 2 * FM_FUZZ_TARGET_SAMPLE);
+    g_autoptr(GBytes) nothing = g_bytes_new_static("", 0);
+    FM_EACH(GBytes, input, sample) {
+        FmTrailer trailer = fm_trailer_read(input);
+        g_autoptr(GBytes) set = fm_trailer_write(nothing, &trailer);
+        if (trailer.call_count <= 2 && walk->option_sets->len < MOST_OPTION_SETS &&
+            !g_ptr_array_find_with_equal_func(walk->option_sets, set, g_bytes_equal, NULL))
+            g_ptr_array_add(walk->option_sets, g_steal_pointer(&set));
+    }
 }
 
 /* `input` with `count` bytes in place of the `length` at `at`; NULL where that changes nothing. */
@@ -79,10 +98,32 @@ static void add_with_blocks(Walk *walk, GBytes *input, guint turns)
     }
 }
 
-static void walk_file(Walk *walk, GBytes *input)
+/* Returns false where the input is short, or no text with numbers. */
+static bool walk_numbers(Walk *walk, GBytes *input)
+{
+    const char *text = g_bytes_get_data(input, NULL);
+    gsize size = fm_trailer_start(input), numbers = 0, controls = 0;
+    for (gsize at = 0; at < size; at++) {
+        numbers += g_ascii_isdigit(text[at]) && (at == 0 || !g_ascii_isdigit(text[at - 1]));
+        controls += g_ascii_iscntrl(text[at]) && !g_ascii_isspace(text[at]);
+    }
+    if (size <= WALKED_BYTES || numbers < FEW_NUMBERS || controls * 16 > size)
+        return false;
+    static const char *const values[] = {"0", "2", "-1", "99999"};
+    for (gsize at = 0, end; at < size; at = end + 1) {
+        for (end = at; end < size && g_ascii_isdigit(text[end]);)
+            end++;
+        if (end == at || g_random_int_range(0, (int)numbers) >= WALKED_NUMBERS)
+            continue;
+        for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
+            add(walk, splice(input, at, end - at, values[i], strlen(values[i])));
+    }
+    return true;
+}
+
+static void walk_bytes(Walk *walk, GBytes *input)
 {
     const guint8 *data = g_bytes_get_data(input, NULL);
-    add_with_blocks(walk, input, G_MAXUINT);
     for (gsize at = 0, end = MIN(fm_trailer_start(input), WALKED_BYTES); at < end; at++) {
         const guint8 values[] = {0, G_MAXUINT8, data[at] + 1, data[at] - 1};
         for (size_t i = 0; i < sizeof values; i++)
@@ -101,6 +142,17 @@ static void walk_file(Walk *walk, GBytes *input)
     }
 }
 
+static void walk_file(Walk *walk, GBytes *input)
+{
+    add_with_blocks(walk, input, G_MAXUINT);
+    FM_EACH(GBytes, set, walk->option_sets) {
+        FmTrailer trailer = fm_trailer_read(set);
+        add(walk, fm_trailer_write(input, &trailer));
+    }
+    if (!walk_numbers(walk, input))
+        walk_bytes(walk, input);
+}
+
 static GBytes *next_file(FmFuzzTarget *fuzz_target)
 {
     FM_LOCK(&fuzz_target->lock);
@@ -114,7 +166,10 @@ double fm_walk_pioneers(FmFuzzTarget *fuzz_target, double seconds, FmDeadline de
     FmDeadline start = fm_deadline_in(0), end = MIN(deadline, fm_deadline_in(seconds));
     g_autoptr(GArray) settings = g_array_new(false, false, sizeof(guint16));
     g_autoptr(GArray) blocks = g_array_new(false, false, sizeof(guint));
-    Walk walk = {settings, blocks};
+    g_autoptr(GPtrArray) option_sets = fm_inputs_new();
+    Walk walk = {settings, blocks, .option_sets = option_sets};
+    if (fuzz_target->harness->origin == FM_ORIGIN_PROGRAM)
+        read_option_sets(&walk, fuzz_target->corpus);
     g_autoptr(FmProg) prog = fm_prog_of(fuzz_target->harness);
     if (prog)
         read_prog(&walk, prog);

@@ -102,7 +102,9 @@ static FmSlot *next_to_fuzz(FmCampaign *campaign)
 {
     bool any_usable = false;
     FM_EACH(FmSlot, slot, campaign->slots) {
-        slot->stats.ready = slot->state == FM_SLOT_OPEN && !slot->replacement &&
+        fm_campaign_settle(campaign, slot);
+        slot->stats.ready = slot->state == FM_SLOT_OPEN &&
+                            !fm_campaign_is_replacing(campaign, slot) &&
                             (can_use_now(campaign, slot, FM_ENGINE_AFL) ||
                              can_use_now(campaign, slot, FM_ENGINE_LIBFUZZER));
         any_usable |= slot->stats.ready;
@@ -182,7 +184,7 @@ static bool tick(gint64 executions, void *data)
     FM_LOCK(&campaign->lock);
     slot->progress->executions += executions;
     slot->tally.executions += executions;
-    if (slot->replacement)
+    if (fm_campaign_is_replacing(campaign, slot))
         return false;
     if (slot->progress->executions == 0)
         return !fm_deadline_passed(fm_campaign_last_moment(campaign));

@@ -96,8 +96,9 @@ static void weigh(const GArray *samples, guint64 key, int extreme, FmCondition *
                                .clean = lower && higher ? 0 : lower + higher,
                                .crashing_bound = (gint64)(lower ? least : most),
                                .clean_bound = (gint64)(lower ? below : above)};
-    /* Such a value is an address or a negative number, and tells a reader nothing. */
-    if (MAX(lower ? least : most, lower ? below : above) > G_MAXINT32)
+    /* An address or a negative number tells a reader nothing, and nor does a low letter. */
+    if (MAX(lower ? least : most, lower ? below : above) > G_MAXINT32 ||
+        (higher ? extreme == 1 || most >= ' ' : extreme == 0))
         condition->clean = 0;
 }
 

@@ -169,7 +169,8 @@ static char *find_untouched_parameter(const FmFrame *frame, const FmBody *body)
         bool is_used = false, is_changed = false;
         for (guint at = 1; name && at <= body->at; at++) {
             is_used |= at >= first && fm_scan_mentions(body->statements[at].text, name);
-            is_changed |= at < first && fm_scan_has(change, body->statements[at].text);
+            const char *text = body->statements[at].text;
+            is_changed |= fm_scan_has(at < first ? change : "^(while|for)\\(", text);
         }
         if (is_used && !is_changed)
             return g_steal_pointer(&name);

@@ -27,7 +27,8 @@ FmSighting fm_makers_sighting(const FmCallable *maker, const FmCallable *user)
     return (FmSighting){0};
 }
 
-static int score(const FmCallable *maker, const char *type, const FmCallable *user)
+static int score(const FmCatalog *catalog, const FmCallable *maker, const char *type,
+                 const FmCallable *user)
 {
     const FmApiFunction *function = maker->function;
     const FmType *subject = maker->is_constructor ? NULL : fm_catalog_subject(maker);
@@ -35,8 +36,11 @@ static int score(const FmCallable *maker, const char *type, const FmCallable *us
     bool needs_own_kind = subject && g_str_equal(subject->name, type) &&
                           (function->kind == FM_CALL_METHOD ||
                            !fm_roles_usually_null(fm_catalog_parameter(maker, position)));
-    bool needs_input = maker->input >= 0 && (maker->args[maker->input].kind < FM_ARG_STRING ||
-                                             maker->args[maker->input].kind == FM_ARG_FRAME);
+    FmArgKind input = maker->input >= 0 ? maker->args[maker->input].kind : FM_ARG_TEXT;
+    bool needs_input =
+        input == FM_ARG_PATH
+            ? !fm_roles_accepts_null(function, fm_catalog_parameter(maker, maker->input))
+            : input < FM_ARG_STRING || input == FM_ARG_FRAME;
     bool is_witnessed = fm_makers_sighting(maker, user).usage != NULL;
     bool is_named = fm_names_suggest(function->name, FM_NAMES_CREATE);
     bool is_new = function->kind == FM_CALL_CONSTRUCTOR || maker->is_constructor ||
@@ -57,6 +61,9 @@ static int score(const FmCallable *maker, const char *type, const FmCallable *us
         if (maker->args[i].kind >= FM_ARG_VALUE_OUT && maker->args[i].kind <= FM_ARG_CALLBACK &&
             !fm_roles_usually_null(function->parameters->pdata[i]))
             points -= 5;
+    /* It would get a struct of zeros in place of what only the library can make. */
+    if (subject && !is_witnessed && fm_catalog_makers(catalog, subject->name)->len == 0)
+        points -= 20;
     return MAX(points, 1);
 }
 
@@ -71,7 +78,7 @@ GPtrArray *fm_makers_rank(const FmCatalog *catalog, const char *type, const FmCa
     g_autoptr(GHashTable) scores = g_hash_table_new(NULL, NULL);
     GPtrArray *ranked = g_ptr_array_new();
     FM_EACH(FmCallable, maker, fm_catalog_makers(catalog, type)) {
-        int points = score(maker, type, user);
+        int points = score(catalog, maker, type, user);
         if (points > 0 && g_hash_table_insert(scores, maker, GINT_TO_POINTER(points)))
             g_ptr_array_add(ranked, maker);
     }

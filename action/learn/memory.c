@@ -160,6 +160,9 @@ static FmValue *choose_stream(FmDraft *draft, FmRequest *request, int position)
         return input_at(request, position, FM_VALUE_INPUT,
                         parameter->uses & FM_USE_SOCKET ? FM_FORM_SOCKET : FM_FORM_DESCRIPTOR);
     default:
+        if (request->phase == FM_PHASE_SET_UP && !draft->is_block &&
+            fm_roles_accepts_null(request->callable->function, parameter))
+            return fm_memory_null(parameter, FM_WITNESS_BODY);
         if (request->phase == FM_PHASE_SET_UP && !draft->is_block)
             return fm_draft_fail(draft, "It needs a second file, `%s`.", parameter->name), NULL;
         FmValue *path = input_at(request, position, FM_VALUE_INPUT, FM_FORM_PATH);

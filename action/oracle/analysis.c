@@ -62,7 +62,7 @@ static char *describe_position(const FmCrash *crash)
                                                    : "and runs past the end of");
 }
 
-static char *describe_buffer(const FmCrash *crash)
+static char *describe_buffer(const FmCrash *crash, bool is_program)
 {
     if (crash->region_size == 0)
         return g_strdup("a buffer");
@@ -70,7 +70,7 @@ static char *describe_buffer(const FmCrash *crash)
         return g_strdup_printf("the %" G_GINT64_FORMAT "-byte variable `%s`", crash->region_size,
                                crash->variable);
     g_autofree char *origin = origin_of(crash->allocation, " allocated");
-    bool is_callers = !fm_stack_first(crash->allocation, FM_OWNER_PROJECT) &&
+    bool is_callers = !is_program && !fm_stack_first(crash->allocation, FM_OWNER_PROJECT) &&
                       fm_stack_first(crash->stack, FM_OWNER_PROJECT);
     if (is_callers)
         return g_strdup_printf("the caller's %" G_GINT64_FORMAT "-byte buffer", crash->region_size);
@@ -105,7 +105,8 @@ static char *sentence(const FmFinding *finding, const char *key)
     const char *callee = callee_of(crash);
     g_autofree char *template = fm_kind_value(crash, key);
     g_autofree char *accesses = describe_access(crash), *where = describe_position(crash);
-    g_autofree char *buffer = describe_buffer(crash), *cycle = describe_cycle(crash);
+    g_autofree char *buffer = describe_buffer(crash, finding->harness.origin == FM_ORIGIN_PROGRAM),
+                    *cycle = describe_cycle(crash);
     g_autofree char *released = origin_of(crash->release, ""), *entry = entry_of(finding);
     g_autofree char *region = bytes(crash->region_size);
     return fm_text_fill(
@@ -164,12 +165,12 @@ static void add_condition(GString *text, const FmCondition *condition, const cha
         return;
     g_string_append_printf(
         text,
-        " Similar inputs first part in %s, which compares a value of at %s %" G_GINT64_FORMAT
-        " in the %d that crash, and of at %s %" G_GINT64_FORMAT " in %d that do%s not.",
+        " The first test that tells similar inputs apart is in %s: it sees at %s %" G_GINT64_FORMAT
+        " for the %d that crash, and at %s %" G_GINT64_FORMAT " for %d that do%s not.",
         condition->place.function, is_large ? "least" : "most", condition->crashing_bound,
         condition->crashing, is_large ? "most" : "least", condition->clean_bound, condition->clean,
         condition->clean == 1 ? "es" : "");
-    add_quote(text, "That is at", &condition->place, root);
+    add_quote(text, "See", &condition->place, root);
 }
 
 static char *root_cause(const FmFinding *finding, const char *root)

@@ -62,5 +62,5 @@ __attribute__((noinline)) static void fill(size_t count)
     body = "if (n < 3 || in[0] != 'H' || in[1] != 'D') return -1;\nfill(length_of(in));"
     (finding,) = fuzzmend.triage(fuzzmend.project(files(body, helpers)), [b"HD\x11"], *OWN)["findings"]
     cause = finding["analysis"]["root_cause"]
-    assert "first part in length_of, which compares a value of at least 17 in the 2 that crash" in cause
-    assert "at most 16 in 2 that do not" in cause and cause.endswith("`if (in[2] > 200)`")
+    assert "apart is in length_of: it sees at least 17 for the 2 that crash" in cause
+    assert "at most 16 for 2 that do not" in cause and cause.endswith("`if (in[2] > 200)`")

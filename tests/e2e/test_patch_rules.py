@@ -58,6 +58,7 @@ CASES = {
         ],
     ),
     "table_state.c": (b"7x", ["        decoder.step = sizeof(steps) / sizeof(steps[0]) - 1;"]),
+    "gives_up.c": (b"m9", ['        complain("invalid input in mark\\n");']),
     "stale_member.c": (b"moved", None),
 }
 

@@ -175,6 +175,19 @@ static bool define_missing(FmCommand *link, FmDeadline deadline, GError **error)
     return outcome != NULL;
 }
 
+/* Leaves the command as it was. */
+static bool make_program(FmCommand *link, const char *program, FmDeadline deadline, GError **error)
+{
+    guint length = link->argv->len;
+    g_autoptr(FmSandbox) sandbox = fm_sandbox_copy(link->sandbox);
+    fm_command_add(link, "-o", NULL);
+    bool is_made = fm_objects_make_file(link, program, deadline, error);
+    g_ptr_array_set_size(link->argv, (int)length);
+    fm_sandbox_free(link->sandbox);
+    link->sandbox = g_steal_pointer(&sandbox);
+    return is_made;
+}
+
 static char *link_units(FmBuild *build, const FmHarness *harness, const GPtrArray *units,
                         FmVariant variant, FmDeadline deadline, GError **error)
 {
@@ -211,11 +224,12 @@ static char *link_units(FmBuild *build, const FmHarness *harness, const GPtrArra
     g_autofree char *program = g_strdup_printf("%s/targets/%s/%s", build->options.work, key, name);
     g_autofree char *folder = g_path_get_dirname(program);
     utimensat(AT_FDCWD, folder, NULL, 0); /* its time says when it was last of use */
-    if (profile == FM_PROFILE_COVERAGE && !g_file_test(program, G_FILE_TEST_EXISTS) &&
-        !define_missing(link, deadline, error))
-        return NULL;
-    fm_command_add(link, "-o", NULL);
-    return fm_objects_make_file(link, program, deadline, error) ? g_steal_pointer(&program) : NULL;
+    bool may_lack = profile == FM_PROFILE_COVERAGE;
+    return make_program(link, program, deadline, may_lack ? NULL : error) ||
+                   (may_lack && define_missing(link, deadline, error) &&
+                    make_program(link, program, deadline, error))
+               ? g_steal_pointer(&program)
+               : NULL;
 }
 
 static FmTarget *describe_target(const FmBuild *build, const FmHarness *harness, const FmUnit *own,

@@ -86,6 +86,18 @@ static bool is_refused(const FmReplay *before, const FmReplay *after, const GPtr
            fm_strings_contain(refusals, is);
 }
 
+/* A rule only adds a check, so it has no business taking what the project refused. */
+static void judge_guard(FmResults *results, GBytes *input, const FmReplay *before,
+                        const FmReplay *after, const GPtrArray *refusals)
+{
+    if (results->complaint || !is_refused(after, before, refusals))
+        return;
+    g_autofree char *difference = fm_observer_difference(before, after);
+    results->complaint =
+        g_strdup_printf("It takes an input of %zu bytes that the project refused: %s.",
+                        g_bytes_get_size(input), difference);
+}
+
 /*
  * An array that is a variable of its own ends where the sanitizer says. Any other buffer may end
  * sooner, inside a struct or a block, so a patch that states its size by name is believed.
@@ -165,6 +177,8 @@ bool fm_results_compare(FmTrial *trial, FmResults *results, FmDeadline deadline,
         results->refusals += changed && is_refused(old, new, refusals);
         if (at < baseline->samples)
             judge_sample(results, inputs->pdata[at], old, new, changed, refusals);
+        else if (changed && trial->patch->author == FM_AUTHOR_RULE)
+            judge_guard(results, inputs->pdata[at], old, new, refusals);
     }
     judge_cuts(results, inputs, before, after, baseline->clean->len, refusals);
     return true;

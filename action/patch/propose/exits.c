@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "patch/propose/edit.h"
+#include "patch/propose/stops.h"
 
 /* What the words of an exit say about how well it suits a refused input. */
 static const struct {
@@ -184,7 +185,8 @@ static const char *own_exit(const FmSite *site, const FmNode *statement)
 
 bool fm_exits_can_fail(const FmSite *site)
 {
-    return site->function->value != FM_HOLDS_VOID && own_exit(site, site->function);
+    return (site->function->value != FM_HOLDS_VOID && own_exit(site, site->function)) ||
+           fm_stops_find(site, site->function);
 }
 
 static const char *exit_by_type(const FmSite *site)
@@ -209,6 +211,11 @@ GPtrArray *fm_exits_before(const FmSite *site, const FmNode *statement)
 {
     GPtrArray *exits = g_ptr_array_new();
     const char *leave = own_exit(site, statement);
+    const char *stop = fm_stops_find(site, site->function);
+    if (!stop && !leave)
+        stop = fm_stops_find(site, NULL);
+    if (stop)
+        g_ptr_array_add(exits, (void *)stop);
     if (!leave)
         leave = exit_by_type(site);
     const char *cleanup = leave && !strstr(leave, "goto ") ? cleanup_before(site, statement) : "";

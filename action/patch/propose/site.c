@@ -24,6 +24,7 @@ FmSite *fm_site_read(FmBuild *build, const FmFrame *frame, const GPtrArray *stac
 {
     const FmProject *project = fm_build_project(build);
     g_autoptr(FmSite) site = g_new0(FmSite, 1);
+    site->project = project;
     site->path = g_strdup(frame->path);
     site->line = frame->line;
     site->strings = fm_strings_new();

@@ -9,6 +9,7 @@
 #include "record/crash.h"
 
 typedef struct {
+    const FmProject *project;
     char *path;
     char *text; /* of the whole file */
     int line;
