@@ -19,6 +19,7 @@
 #define LOOP_SAMPLES 24
 #define LOOP_SECONDS 2.0
 #define MOST_ARTEFACTS 3
+#define THRIFTY_TIMEOUT_MS 100
 #define LINKING_SECONDS 20.0
 
 /* Of a slice's time. A program that forks gets no other sanitized fuzzing. */
@@ -314,6 +315,11 @@ static int max_length(const FmFuzzTarget *fuzz_target, const FmSlice *slice,
     return MIN(length, FM_ENGINE_LONGEST_INPUT);
 }
 
+static int most_ms(const FmSlice *slice, const FmCorpusFigures *figures)
+{
+    return slice->is_thrifty ? figures->slow_ms : G_MAXINT;
+}
+
 static FmEngine *start_engine(FmFuzzTarget *fuzz_target, const FmTarget *target,
                               const FmSlice *slice, const char *seeds, GError **error)
 {
@@ -324,7 +330,10 @@ static FmEngine *start_engine(FmFuzzTarget *fuzz_target, const FmTarget *target,
     FmCorpusFigures figures = fm_corpus_figures(fuzz_target->corpus);
     FmAllowance allowance = fm_quota_allowance(fuzz_target->quota);
     allowance.is_thrifty = slice->is_thrifty;
-    allowance.usual_ms = figures.slowest_ms + 1;
+    allowance.usual_ms = 1 + MIN(figures.slowest_ms, most_ms(slice, &figures));
+    if (slice->is_thrifty)
+        allowance.timeout_ms =
+            MIN(allowance.timeout_ms, THRIFTY_TIMEOUT_MS + 8 * allowance.usual_ms);
     const FmEngineOptions options = {
         .kind = slice->engine,
         .seeds = seeds,
@@ -416,9 +425,10 @@ bool fm_fuzz_target_fuzz(FmFuzzTarget *fuzz_target, const FmSlice *slice, FmSlic
     FmTarget target = afl ? *afl : *fuzz_target->merge_target;
     /* libFuzzer was chosen while it looped, and has no other way. */
     target.loops = target.isolated && (!afl || !fm_fuzz_target_forks(fuzz_target));
+    FmCorpusFigures figures = fm_corpus_figures(fuzz_target->corpus);
     g_autoptr(FmScratch) seeds =
         (slice->is_focused && fuzz_target->focus ? fm_focus_lend(fuzz_target->focus) : NULL)
-            ?: fm_corpus_lend(fuzz_target->corpus, error);
+            ?: fm_corpus_lend(fuzz_target->corpus, most_ms(slice, &figures), error);
     g_autoptr(FmEngine) engine =
         seeds ? start_engine(fuzz_target, &target, slice, seeds, error) : NULL;
     if (!engine)

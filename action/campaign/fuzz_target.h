@@ -28,7 +28,7 @@ typedef struct {
     double seconds;
     bool long_inputs;    /* well beyond the longest in the corpus */
     bool is_focused;     /* starts from the files that come nearest to the changed lines alone */
-    bool is_thrifty;     /* refuses large allocations, which take long */
+    bool is_thrifty;     /* sets slow files aside, and refuses large allocations */
     bool compare_values; /* for finding bugs where coverage no longer grows */
     /* Told every so often of the executions since it was last; returns whether to go on. */
     bool (*tick)(gint64 executions, void *data);

@@ -201,7 +201,8 @@ static FmSlice plan_slice(FmCampaign *campaign, FmSlot *slot)
     slice.is_focused = slot->slices % 2 == 1;
     slice.is_thrifty =
         !slice.long_inputs && !slot->needs_room &&
-        slot->progress->executions < SLOW_EXECUTIONS_PER_SECOND * slot->progress->seconds;
+        (slot->progress->executions < SLOW_EXECUTIONS_PER_SECOND * slot->progress->seconds ||
+         slot->stats.corpus_files < SLOW_EXECUTIONS_PER_SECOND * slot->stats.corpus_seconds);
     slice.compare_values =
         fm_schedule_on_plateau(&slot->stats) && g_random_int_range(0, slot->stalled ? 2 : 4) == 0;
     /* Long inputs run slowly, which matters while coverage still grows. */

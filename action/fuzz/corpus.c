@@ -12,6 +12,10 @@
 #define CORPUS_FILES 10000
 #define CORPUS_BYTES (32 * FM_MIB)
 
+/* A file is slow from so many times what four in five stay under, and this much more. */
+#define SLOW_FACTOR 4
+#define SLOW_MS 3
+
 #define GUEST_MS 100
 #define MOST_PIONEERS 1000
 #define LARGEST_PIONEER (32 * FM_KIB)
@@ -127,6 +131,12 @@ static bool use(FmCorpus *corpus, GArray *useful, GBytes *input, const FmMerged 
 static int compare_entries(const void *first, const void *second)
 {
     gsize a = ((const Entry *)first)->size, b = ((const Entry *)second)->size;
+    return (a > b) - (a < b);
+}
+
+static int compare_times(const void *first, const void *second)
+{
+    guint32 a = ((const Entry *)first)->microseconds, b = ((const Entry *)second)->microseconds;
     return (a > b) - (a < b);
 }
 
@@ -350,7 +360,7 @@ bool fm_corpus_add_finds(FmCorpus *corpus, const GPtrArray *finds, FmGain *gain,
     return added;
 }
 
-FmScratch *fm_corpus_lend(FmCorpus *corpus, GError **error)
+FmScratch *fm_corpus_lend(FmCorpus *corpus, int most_ms, GError **error)
 {
     g_autoptr(FmScratch) folder = fm_folder_make_unique(corpus->target->scratch, "seeds", error);
     if (!folder)
@@ -360,7 +370,8 @@ FmScratch *fm_corpus_lend(FmCorpus *corpus, GError **error)
         const char *name = g_array_index(corpus->useful, Entry, i).name;
         g_autofree char *from = g_build_filename(corpus->copies, name, NULL);
         g_autofree char *to = g_build_filename(folder, name, NULL);
-        if (link(from, to) != 0 && errno != EEXIST) {
+        if ((int)(g_array_index(corpus->useful, Entry, i).microseconds / 1000) <= most_ms &&
+            link(from, to) != 0 && errno != EEXIST) {
             fm_fail_errno(error, "cannot link %s", to);
             return NULL;
         }
@@ -416,6 +427,12 @@ FmCorpusFigures fm_corpus_figures(FmCorpus *corpus)
     FM_LOCK(&corpus->lock);
     FmCorpusFigures figures = {.saved = (int)g_hash_table_size(corpus->saved),
                                .useful = (int)corpus->useful->len};
+    g_array_sort(corpus->useful, compare_times);
+    if (figures.useful > 0)
+        figures.slow_ms =
+            SLOW_MS +
+            (int)(g_array_index(corpus->useful, Entry, figures.useful * 4 / 5).microseconds *
+                  SLOW_FACTOR / 1000);
     g_array_sort(corpus->useful, compare_entries);
     if (figures.useful > 0)
         figures.usual_size =

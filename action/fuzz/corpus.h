@@ -21,6 +21,7 @@ typedef struct {
     int usual_size; /* which nine in ten useful files do not pass */
     int longest;    /* bytes of the largest useful file */
     int slowest_ms; /* and the time of the slowest */
+    int slow_ms;    /* from which a file is slow beside most others */
     double seconds; /* to run all of them once */
 } FmCorpusFigures;
 
@@ -57,8 +58,8 @@ GPtrArray *fm_corpus_take_outputs(FmCorpus *corpus);
 bool fm_corpus_add_finds(FmCorpus *corpus, const GPtrArray *finds, FmGain *gain,
                          GPtrArray *failures, FmDeadline deadline, GError **error);
 
-/* A new folder with the useful files, which later changes leave alone. Never empty. */
-FmScratch *fm_corpus_lend(FmCorpus *corpus, GError **error);
+/* A new folder with the useful files that run within `most_ms`. Never empty. */
+FmScratch *fm_corpus_lend(FmCorpus *corpus, int most_ms, GError **error);
 
 /* The paths of the copies of all files that were ever useful, from the one at `first` on. */
 GPtrArray *fm_corpus_history(FmCorpus *corpus, guint first);

@@ -13,6 +13,7 @@ enum {
     MOST_USUAL = 10,
     MOST_VARIANTS = 24, /* of one variadic function */
     MOST_ORDERS = 200,
+    SMALL_LINES = 40,
     SETTER_LINES = 400
 };
 
@@ -89,8 +90,9 @@ static const char *refusal_of(const FmCatalog *catalog, const FmCallable *callab
         return "It ends the life of an object that no harness makes.";
     if (function->outside && function->outside <= 3)
         return "It starts programs or opens connections.";
-    if (function->fills_globals && !fm_catalog_subject(callable) && callable->input < 0 &&
-        function->result.kind != FM_TYPE_RECORD)
+    if ((function->sets_global && callable->reach < SMALL_LINES) ||
+        (function->fills_globals && !fm_catalog_subject(callable) && callable->input < 0 &&
+         function->result.kind != FM_TYPE_RECORD))
         return "It changes the whole library, for later inputs too.";
     if (function->parameters->len == 0 && function->kind == FM_CALL_FUNCTION && function->frees &&
         function->result.depth == 0)

@@ -267,6 +267,9 @@ static FmValue *choose_object(FmDraft *draft, FmRequest *request, int position)
         for (guint i = 0; names->len > 0 && i < parameter->constants->len; i++)
             fm_strings_add_once(names, parameter->constants->pdata[i]);
     }
+    /* Those objects are the whole library's, and later inputs would get them changed. */
+    if (draft->is_block && is_subject && parameter->uses & FM_USE_WRITTEN)
+        g_ptr_array_set_size(names, 0);
     g_autofree char *pointer = parameter->type.depth ? fm_draft_pointer_type(&parameter->type)
                                                      : g_strdup(parameter->type.target);
     if (names->len > 0 && !g_ascii_isdigit(*(char *)names->pdata[0]))

@@ -38,7 +38,8 @@ FM_DEFINE_RECORD(
     FM_FIELD(FmApiFunction, outside, INT), FM_FIELD(FmApiFunction, allocates, BOOL),
     FM_FIELD(FmApiFunction, reads_stream, BOOL), FM_FIELD(FmApiFunction, writes_stream, BOOL),
     FM_FIELD(FmApiFunction, frees, BOOL), FM_FIELD(FmApiFunction, fills_globals, BOOL),
-    FM_FIELD(FmApiFunction, callers, INT), FM_FIELD(FmApiFunction, is_tested, BOOL));
+    FM_FIELD(FmApiFunction, sets_global, BOOL), FM_FIELD(FmApiFunction, callers, INT),
+    FM_FIELD(FmApiFunction, is_tested, BOOL));
 
 FM_DEFINE_RECORD(FmDefinition, fm_definition, FM_FIELD(FmDefinition, name, STRING),
                  FM_FIELD_OF(FmDefinition, fields, RECORDS, &fm_parameter_type),

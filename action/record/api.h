@@ -120,6 +120,7 @@ typedef struct {
     bool writes_stream; /* sends, or writes more than messages */
     bool frees;
     bool fills_globals; /* sets a global pointer or table */
+    bool sets_global;   /* itself, to one of its arguments */
     int callers;        /* calls in the project's tests, examples and programs */
     bool is_tested;     /* some of those are not in its programs */
 } FmApiFunction;

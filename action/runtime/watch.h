@@ -252,7 +252,8 @@ static void on_busy_tick(int number)
     long patience = watch.timeout_ms >> (timeouts < MOST_HALVINGS ? timeouts : MOST_HALVINGS);
     if (watch.busy_ms > patience + TICK_MS && watch.busy_ms > watch.least_timeout_ms) {
         watch.status->timeouts++;
-        fail(FM_FAILURE_TIMEOUT, 0);
+        /* What a thrifty slice has no patience for must not stand in for a hang. */
+        fail(FM_FAILURE_TIMEOUT, number_from(FM_THRIFTY_VARIABLE) ? 2 : 0);
     }
     struct rusage usage;
     if (getrusage(RUSAGE_SELF, &usage) == 0 && usage.ru_maxrss / 1024 > watch.memory_mb)

@@ -292,11 +292,14 @@ def test_there_is_nothing_to_export_before_a_run(fuzzmend):
 
 def test_an_uncalled_function_says_why(fuzzmend):
     files = dict(EDITED)
-    files["t.h"] += "int f4(const char *);"
+    files["t.h"] += "int f4(const char *); void f5(int);\n#include <glib.h>\n"
     files["t.c"] += "int f4(const char *a1) { return system(a1); }\n"
+    files["t.c"] += "int v1; void f5(int a1) { v1 = a1; }\n"
+    files["Makefile"] += "CPPFLAGS += $(shell pkg-config --cflags glib-2.0)\n"
     report = fuzzmend.triage(fuzzmend.project(files), [b"ok"], *ROOMY)
     assert [entry["note"] for entry in report["entry_points"] if not entry["harness"]] == [
-        "It starts programs or opens connections."
+        "It starts programs or opens connections.",
+        "It changes the whole library, for later inputs too.",
     ]
 
 
@@ -404,3 +407,24 @@ def test_a_text_that_the_next_call_works_through_leads_larger_setters(tmp_path):
     )
     _, report = triage(tmp_path, source, [b"BUG"])
     assert functions(failing(report)) == ["t1::f3"]
+
+
+def test_a_number_that_callers_ask_the_library_for_is_asked_for(tmp_path):
+    header = "struct t1; int f2(struct t1 *, int); void f3(struct t1 *);"
+    header += "void f4(struct t1 *, int *); struct t1 *f5(const char *);"
+    body = f"""#include <stdio.h>
+struct t1 {{ int m1; FILE *m2; }};
+struct t1 *f5(const char *a1) {{
+struct t1 *v1 = malloc(sizeof *v1);
+v1->m2 = fopen(a1, "r"); v1->m1 = 1000 + getc(v1->m2);
+return v1; }}
+void f4(struct t1 *a1, int *a2) {{ *a2 = a1->m1; }}
+int f2(struct t1 *a1, int a2) {{
+if (a1->m1 ^ a2) return -1;
+if (getc(a1->m2) == 'U' && getc(a1->m2) == 'G') {OVERFLOW}
+return 0; }}
+void f3(struct t1 *a1) {{ fclose(a1->m2); free(a1); }}
+"""
+    test = 'int v2; struct t1 *v1 = f5(getenv("F")); f4(v1, &v2); f2(v1, v2); f3(v1);'
+    _, report = triage(tmp_path, project(header, body, test), [b"BUG"], "f5")
+    assert functions(failing(report)) == ["f2"]

@@ -59,6 +59,9 @@ CASES = {
     ),
     "table_state.c": (b"7x", ["        decoder.step = sizeof(steps) / sizeof(steps[0]) - 1;"]),
     "gives_up.c": (b"m9", ['        complain("invalid input in mark\\n");']),
+    "late_bound.c": (b"#ab", ["        while (length < size && word[length] != ' ')"]),
+    "asserted_count.c": (b"n9", ["    if (!(count >= 0 && count <= 7))", "        return -1;"]),
+    "look_back.c": (b"l0", ["    if (level > 0 && widths[level - 1] > widest)"]),
     "stale_member.c": (b"moved", None),
 }
 

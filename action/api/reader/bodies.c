@@ -226,6 +226,14 @@ static void note_value(Reading *reading, CXCursor variable, CXCursor value)
         g_array_append_val(values, value);
 }
 
+static bool is_global(CXCursor place)
+{
+    CXCursor variable = fm_cursor_variable(place);
+    return clang_getCursorKind(variable) == CXCursor_VarDecl &&
+           clang_Cursor_hasVarDeclGlobalStorage(variable) == 1 &&
+           !fm_cursor_is_function(clang_getCursorKind(clang_getCursorSemanticParent(variable)));
+}
+
 static void note_assignment(Reading *reading, CXCursor assignment)
 {
     CXCursor left = fm_cursor_child(assignment, 0), place = fm_cursor_unwrap(left);
@@ -233,13 +241,16 @@ static void note_assignment(Reading *reading, CXCursor assignment)
     bool is_table = false;
     for (; clang_getCursorKind(place) == CXCursor_ArraySubscriptExpr; is_table = true)
         place = fm_cursor_unwrap(fm_cursor_child(place, 0));
-    CXCursor variable = fm_cursor_variable(place);
-    if (reading->body && clang_getCursorKind(variable) == CXCursor_VarDecl &&
-        clang_Cursor_hasVarDeclGlobalStorage(variable) == 1 &&
-        !fm_cursor_is_function(clang_getCursorKind(clang_getCursorSemanticParent(variable))))
-        reading->body->fills_globals |=
-            is_table || (fm_cursor_is_pointer(left) &&
-                         !fm_cursor_is_null_pointer(fm_cursor_child(assignment, 1)));
+    if (!reading->body)
+        return;
+    CXCursor value = fm_cursor_child(assignment, 1);
+    reading->body->fills_globals |=
+        is_global(place) &&
+        (is_table || (fm_cursor_is_pointer(left) && !fm_cursor_is_null_pointer(value)));
+    while (clang_getCursorKind(place) == CXCursor_MemberRefExpr && !is_global(place))
+        place = fm_cursor_unwrap(fm_cursor_child(place, 0));
+    reading->body->sets_global |=
+        is_global(place) && clang_getCursorKind(fm_cursor_variable(value)) == CXCursor_ParmDecl;
 }
 
 static bool read_node(const FmCursorNode *node, void *data)

@@ -44,6 +44,7 @@ typedef struct {
     bool writes_stream;
     bool frees;
     bool fills_globals;
+    bool sets_global;
     FmApiFunction *undeclared; /* how to call it where no public header says */
 } FmBodyFacts;
 

@@ -150,6 +150,7 @@ static void complete_function(FmApiFunction *function, FmBodyFacts *body, FmFact
     function->writes_stream = body->writes_stream;
     function->reads_stream = body->reads_stream;
     function->fills_globals = body->fills_globals;
+    function->sets_global = body->sets_global;
     for (guint i = 0; i < function->parameters->len; i++)
         complete_parameter(function->parameters->pdata[i], fm_facts_parameter(facts, body, i),
                            constants);

@@ -60,3 +60,34 @@ void fm_repair_offer_guard(FmRepair *repair, const FmSite *site, const FmNode *n
         doubt += DOUBT_OF_OTHER_EXIT;
     }
 }
+
+/* Skipping a branch that leaves would let through what it is there to refuse. */
+static bool can_join(const FmSite *site, const FmNode *statement)
+{
+    g_autoptr(GPtrArray) leaves = fm_node_find(statement, FM_NODE_RETURN);
+    g_ptr_array_extend_and_steal(leaves, fm_node_find(statement, FM_NODE_GOTO));
+    return statement->kind == FM_NODE_LOOP || (leaves->len == 0 && !fm_exits_can_fail(site));
+}
+
+void fm_repair_offer_test(FmRepair *repair, const FmSite *site, const FmNode *node, const char *bad,
+                          const char *good, int doubt, const char *purpose)
+{
+    const FmNode *condition = fm_site_condition_around(node);
+    if (!condition || !can_join(site, condition->parent)) {
+        fm_repair_offer_guard(repair, site, node, bad, doubt, purpose);
+        return;
+    }
+    bool is_loop = condition->parent->kind == FM_NODE_LOOP;
+    /* In an `if`, only the alternative that makes the access is given up. */
+    const FmNode *part = is_loop ? condition : node;
+    while (part != condition && !fm_site_operator_is(site, part->parent, "||"))
+        part = part->parent;
+    bool loose = fm_site_operator_is(site, part, "|| =");
+    const char *text = loose ? fm_site_operand(site, part) : fm_site_text(site, part);
+    g_autoptr(FmEdit) edit = fm_edit_new(site);
+    fm_edit_replace(
+        edit, part->start, part->end,
+        fm_site_printf(site, part == condition ? "%s && %s" : "(%s && %s)", good, text));
+    fm_repair_offer(repair, edit, doubt, "Keeps %s in %s away from %s.",
+                    is_loop ? "a loop" : "a test", site->function->name, purpose);
+}

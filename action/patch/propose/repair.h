@@ -32,4 +32,11 @@ void fm_repair_offer(FmRepair *repair, const FmEdit *edit, int doubt, const char
 void fm_repair_offer_guard(FmRepair *repair, const FmSite *site, const FmNode *node,
                            const char *condition, int doubt, const char *purpose);
 
+/*
+ * Likewise for `bad`, unless `node` stands in a condition that its opposite `good` can join: that
+ * of a loop, where a guard would run only once, or of an `if` in a function that cannot fail.
+ */
+void fm_repair_offer_test(FmRepair *repair, const FmSite *site, const FmNode *node, const char *bad,
+                          const char *good, int doubt, const char *purpose);
+
 void fm_candidate_free(FmCandidate *candidate);

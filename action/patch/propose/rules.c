@@ -17,6 +17,7 @@ static const struct {
     int rank;
 } rules[] = {
     {fm_rule_format, "format|null|use-after|" BOUNDS, offsetof(FmCrash, stack), 3, 0},
+    {fm_rule_late_bound, BOUNDS, offsetof(FmCrash, stack), 1, -1},
     {fm_rule_limit, OVERFLOW, offsetof(FmCrash, stack), 2, 0},
     {fm_rule_wrapped_size, "heap-buffer-overflow", offsetof(FmCrash, allocation), 2, 0},
     {fm_rule_allocation, OVERFLOW, offsetof(FmCrash, allocation), 2, 0},
@@ -31,6 +32,7 @@ static const struct {
     {fm_rule_terminator, OVERFLOW, offsetof(FmCrash, stack), 1, 0},
     {fm_rule_null, "null", offsetof(FmCrash, stack), 1, 0},
     {fm_rule_null_argument, "null-(d|p)|assert", offsetof(FmCrash, stack), 3, 0},
+    {fm_rule_assertion, "assert", offsetof(FmCrash, stack), 1, 2},
     {fm_rule_zero, "by-zero", offsetof(FmCrash, stack), 1, 0},
     {fm_rule_moved, "heap-use-after-free", offsetof(FmCrash, stack), 2, 0},
     {fm_rule_early_release, "double-free|use-after-free", offsetof(FmCrash, release), 2, 0},

@@ -17,6 +17,9 @@ FmRule fm_rule_format, fm_rule_string_copy, fm_rule_scan_width, fm_rule_untermin
 FmRule fm_rule_limit, fm_rule_allocation, fm_rule_copy_length, fm_rule_index, fm_rule_step_back,
     fm_rule_cursor;
 
+/* rules_condition.c */
+FmRule fm_rule_late_bound, fm_rule_assertion;
+
 /* rules_trail.c */
 FmRule fm_rule_trail;
 

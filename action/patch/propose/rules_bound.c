@@ -5,6 +5,8 @@
 #include "patch/propose/exits.h"
 #include "patch/propose/rules.h"
 
+#define OUTSIDE "a position outside its buffer"
+
 /* Which arguments of a function are its buffers and its length, from 1; 0 for none. */
 static const struct {
     const char *name;
@@ -240,24 +242,6 @@ void fm_rule_copy_length(FmRepair *repair, const FmSite *site)
     }
 }
 
-/* In a loop's header a guard would run only once, so the test joins the condition. */
-static void offer_test(FmRepair *repair, const FmSite *site, const FmNode *access, const char *bad,
-                       const char *good, int doubt)
-{
-    const FmNode *condition = fm_site_condition_around(access);
-    if (!condition || condition->parent->kind != FM_NODE_LOOP) {
-        fm_repair_offer_guard(repair, site, access, bad, doubt, "a position outside its buffer");
-        return;
-    }
-    bool loose = fm_site_operator_is(site, condition, "|| =");
-    const char *text = loose ? fm_site_operand(site, condition) : fm_site_text(site, condition);
-    g_autoptr(FmEdit) edit = fm_edit_new(site);
-    fm_edit_replace(edit, condition->start, condition->end,
-                    fm_site_printf(site, "%s && %s", good, text));
-    fm_repair_offer(repair, edit, doubt, "Stops a loop in %s at the edge of its buffer.",
-                    site->function->name);
-}
-
 /* A sum needs no parentheses beside a comparison. */
 static const char *bare(const FmSite *site, const char *text)
 {
@@ -271,8 +255,8 @@ static void offer_bound(FmRepair *repair, const FmSite *site, const FmNode *acce
 {
     position = bare(site, position);
     end = bare(site, end);
-    offer_test(repair, site, access, fm_site_printf(site, "%s >= %s", position, end),
-               fm_site_printf(site, "%s < %s", position, end), doubt);
+    fm_repair_offer_test(repair, site, access, fm_site_printf(site, "%s >= %s", position, end),
+                         fm_site_printf(site, "%s < %s", position, end), doubt, OUTSIDE);
 }
 
 /* For `stack[--top]` and `text[length - 1]`, which land before the buffer once that is zero. */
@@ -289,8 +273,8 @@ void fm_rule_step_back(FmRepair *repair, const FmSite *site)
             continue;
         const char *text = fm_site_operand(site, count);
         const char *empty = count->value == FM_HOLDS_SIGNED ? "<=" : "==";
-        offer_test(repair, site, access, fm_site_printf(site, "%s %s 0", text, empty),
-                   fm_site_printf(site, "%s > 0", text), 0);
+        fm_repair_offer_test(repair, site, access, fm_site_printf(site, "%s %s 0", text, empty),
+                             fm_site_printf(site, "%s > 0", text), 0, OUTSIDE);
     }
 }
 

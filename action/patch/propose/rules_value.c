@@ -26,14 +26,16 @@ static const FmNode *pointer_in(const FmSite *site, const FmNode *node)
                : NULL;
 }
 
-static void offer_test(FmRepair *repair, const FmSite *site, const FmNode *pointer,
-                       const char *more, int doubt)
+static void offer_test(FmRepair *repair, const FmSite *site, const FmNode *pointer, bool or_empty,
+                       int doubt)
 {
     const char *name = fm_site_text(site, pointer);
     doubt += comes_from_call(site, pointer) ? 0 : pointer->home == FM_HOME_PARAMETER ? 4 : 1;
-    fm_repair_offer_guard(repair, site, pointer,
-                          fm_site_printf(site, "%s%s", fm_edit_null_test(site, name), more), doubt,
-                          fm_site_printf(site, "to go on with a null %s", name));
+    fm_repair_offer_test(repair, site, pointer,
+                         fm_site_printf(site, "%s%s", fm_edit_null_test(site, name),
+                                        or_empty ? fm_site_printf(site, " || !*%s", name) : ""),
+                         or_empty ? fm_site_printf(site, "%s && *%s", name, name) : name, doubt,
+                         fm_site_printf(site, "a null %s", name));
 }
 
 void fm_rule_null(FmRepair *repair, const FmSite *site)
@@ -46,7 +48,7 @@ void fm_rule_null(FmRepair *repair, const FmSite *site)
         const FmNode *pointer = pointer_in(site, fm_node_child(use, 0));
         bool is_operator = use->kind == FM_NODE_UNARY || use->kind == FM_NODE_BINARY;
         if (pointer && (!is_operator || fm_site_operator_is(site, use, "* + - ++")))
-            offer_test(repair, site, pointer, "", 0);
+            offer_test(repair, site, pointer, false, 0);
     }
 }
 
@@ -59,10 +61,9 @@ void fm_rule_null_argument(FmRepair *repair, const FmSite *site)
             const FmNode *pointer = pointer_in(site, fm_node_child(call, at));
             if (!pointer || (asserted && !comes_from_call(site, pointer)))
                 continue;
-            offer_test(repair, site, pointer, "", 0);
+            offer_test(repair, site, pointer, false, 0);
             if (asserted && pointer->element_size == 1)
-                offer_test(repair, site, pointer,
-                           fm_site_printf(site, " || !*%s", fm_site_text(site, pointer)), 1);
+                offer_test(repair, site, pointer, true, 1);
         }
     }
 }
