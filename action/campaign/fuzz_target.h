@@ -22,31 +22,6 @@ bool fm_fuzz_target_is_open(const FmFuzzTarget *fuzz_target);
 /* Whether it needs a process for each input: a program, unless it was seen to loop faithfully. */
 bool fm_fuzz_target_forks(const FmFuzzTarget *fuzz_target);
 
-/* One run of an engine on one core. */
-typedef struct {
-    FmEngineKind engine;
-    double seconds;
-    bool long_inputs;    /* well beyond the longest in the corpus */
-    bool is_focused;     /* starts from the files that come nearest to the changed lines alone */
-    bool is_thrifty;     /* sets slow files aside, and refuses large allocations */
-    bool compare_values; /* for finding bugs where coverage no longer grows */
-    /* Told every so often of the executions since it was last; returns whether to go on. */
-    bool (*tick)(gint64 executions, void *data);
-    void *data;
-} FmSlice;
-
-typedef struct {
-    FmGain gain;
-    guint64 executions;
-    guint64 failures;
-    double seconds;
-    double cpu_seconds;
-    bool engine_failed; /* the error is the engine's, and the other may do better */
-} FmSliceResult;
-
-bool fm_fuzz_target_fuzz(FmFuzzTarget *fuzz_target, const FmSlice *slice, FmSliceResult *result,
-                         FmDeadline deadline, GError **error);
-
 /* The steps that end a round, for one thread at a time. */
 
 /* What the files that are new since the last call reach. */

@@ -1,4 +1,4 @@
-/* What fuzz_target.c shares with the sweeps and the walk. */
+/* What fuzz_target.c shares with slices, sweeps and the walk. */
 #pragma once
 
 #include "campaign/focus.h"
@@ -8,6 +8,7 @@
 
 #define FM_FUZZ_TARGET_SAMPLE 200 /* files */
 #define FM_FUZZ_TARGET_INPUT_SECONDS 1.0
+#define FM_FUZZ_TARGET_HISTORY_SECONDS 3.0 /* to see whether failures repeat alone */
 
 struct FmFuzzTarget {
     FmBuild *build;
@@ -53,3 +54,6 @@ void fm_fuzz_target_check_loop(FmFuzzTarget *fuzz_target, FmDeadline deadline);
 
 /* Adds the corpus's new pioneers to `unwalked` and `unshared`. */
 void fm_fuzz_target_gather_pioneers(FmFuzzTarget *fuzz_target);
+
+/* Notes which saved files fail, since they must not be stored where anybody can read them. */
+void fm_fuzz_target_save_triggers(FmFuzzTarget *fuzz_target);

@@ -153,10 +153,15 @@ static void walk_file(Walk *walk, GBytes *input)
         walk_bytes(walk, input);
 }
 
+/* There is seldom time for all. The latest have come furthest, and a later run starts elsewhere. */
 static GBytes *next_file(FmFuzzTarget *fuzz_target)
 {
     FM_LOCK(&fuzz_target->lock);
-    return fuzz_target->unwalked->len ? g_ptr_array_steal_index(fuzz_target->unwalked, 0) : NULL;
+    int count = (int)fuzz_target->unwalked->len;
+    if (count == 0)
+        return NULL;
+    return g_ptr_array_steal_index(fuzz_target->unwalked,
+                                   g_random_boolean() ? count - 1 : g_random_int_range(0, count));
 }
 
 double fm_walk_pioneers(FmFuzzTarget *fuzz_target, double seconds, FmDeadline deadline)

@@ -2,6 +2,7 @@
 #include "base/lock.h"
 #include "base/log.h"
 #include "campaign/internal.h"
+#include "campaign/slice.h"
 #include "campaign/sweep.h"
 #include "campaign/walk.h"
 
@@ -244,7 +245,7 @@ static void fuzz_slot(FmCampaign *campaign, FmSlot *slot)
     g_mutex_unlock(&campaign->lock);
     g_autoptr(GError) error = NULL;
     FmSliceResult result;
-    bool ran = fm_fuzz_target_fuzz(slot->fuzz_target, &slice, &result, deadline, &error);
+    bool ran = fm_slice_run(slot->fuzz_target, &slice, &result, deadline, &error);
     double walking =
         ran ? fm_walk_pioneers(slot->fuzz_target, WALK_SHARE * result.seconds, end) : 0;
     result.seconds += walking;

@@ -107,7 +107,7 @@ void fm_bytes_explain(FmExaminer *examiner, const FmCrash *crash, GBytes *input,
                       FmEvidence *evidence, FmDeadline deadline)
 {
     g_autoptr(GPtrArray) results = run_neighbours(examiner, input, MOST_BYTES, deadline);
-    if (!results || !same_crash(results->pdata[0], crash) || !fm_crash_site(crash))
+    if (!results || !same_crash(results->pdata[0], crash))
         return;
     g_autoptr(GByteArray) effects = effects_of(results, crash);
     if (crash->bounds->len > 0)
@@ -121,6 +121,5 @@ void fm_bytes_explain(FmExaminer *examiner, const FmCrash *crash, GBytes *input,
     g_autoptr(GArray) offsets =
         fm_condition_offsets(((const FmExamined *)results->pdata[0])->comparisons);
     g_autoptr(GHashTable) frames = fm_examiner_locate(examiner, offsets, deadline);
-    fm_condition_find(neighbours, fm_crash_site(crash)->function, look_up, frames,
-                      &evidence->condition);
+    fm_condition_find(neighbours, crash->stack, look_up, frames, &evidence->condition);
 }

@@ -2,8 +2,8 @@
  * For each value that the reproducer compares, the crashing inputs span a range. A clean input is
  * explained by that value if it lies outside the range. The value that explains most wins, and of
  * equals the earliest. It must vary among the crashing inputs, and the clean ones must lie on one
- * side, so that it is an amount and no signature. Only clean inputs that get as far as the faulty
- * function count, since all others were refused for some reason of their own.
+ * side, so that it is an amount and no signature. Only clean inputs that get as far as the last
+ * test before the fault count, since all others were refused for some reason of their own.
  *
  * Where `count` is 17, 18 and 255 in the inputs that crash, and 0 and 16 in those that do not, the
  * result is the first comparison of `count`: "at least 17, and at most 16".
@@ -102,20 +102,37 @@ static void weigh(const GArray *samples, guint64 key, int extreme, FmCondition *
         condition->clean = 0;
 }
 
-void fm_condition_find(const GArray *neighbours, const char *function, FmLocate *locate, void *data,
-                       FmCondition *condition)
+/* The keys of the last line before a frame's own on which the reproducer compares anything. */
+static void find_last_line(const GArray *own, const FmFrame *wanted, FmLocate *locate, void *data,
+                           GArray *keys)
 {
-    g_autoptr(GArray) samples = read_samples(neighbours);
-    const GArray *own = g_array_index(samples, Sample, 0).operands;
-    guint64 first = 0; /* of the faulty function */
+    int line = 0;
     for (guint at = 0; at < own->len; at++) {
         guint64 key = g_array_index(own, Operand, at).key;
         const FmFrame *frame = locate(key / 2, data);
-        first = frame && !first && g_strcmp0(frame->function, function) == 0 ? key : first;
+        if (!frame || g_strcmp0(frame->function, wanted->function) != 0 || frame->line < line ||
+            frame->line > wanted->line)
+            continue;
+        if (frame->line > line)
+            g_array_set_size(keys, 0);
+        line = frame->line;
+        g_array_append_val(keys, key);
     }
+}
+
+void fm_condition_find(const GArray *neighbours, const GPtrArray *stack, FmLocate *locate,
+                       void *data, FmCondition *condition)
+{
+    g_autoptr(GArray) samples = read_samples(neighbours);
+    const GArray *own = g_array_index(samples, Sample, 0).operands;
+    g_autoptr(GArray) last = g_array_new(false, false, sizeof(guint64));
+    for (guint i = 0; i < stack->len && last->len == 0; i++)
+        find_last_line(own, stack->pdata[i], locate, data, last);
     for (guint i = 0; i < samples->len; i++) {
         Sample *sample = &g_array_index(samples, Sample, i);
-        sample->gets_there = !first || g_hash_table_contains(sample->by_key, &first);
+        for (guint at = 0; at < last->len; at++)
+            sample->gets_there |=
+                g_hash_table_contains(sample->by_key, &g_array_index(last, guint64, at));
     }
     for (guint at = 0; at < 2 * own->len; at++) {
         guint64 key = g_array_index(own, Operand, at / 2).key;

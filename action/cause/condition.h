@@ -13,11 +13,11 @@ typedef struct {
 typedef const FmFrame *FmLocate(guint64 offset, void *data);
 
 /*
- * `neighbours` are FmNeighbour, the reproducer first. `function` is where they crash. Leaves
+ * `neighbours` are FmNeighbour, the reproducer first. `stack` (FmFrame) is where they crash. Leaves
  * `condition` as it is where nothing tells them apart.
  */
-void fm_condition_find(const GArray *neighbours, const char *function, FmLocate *locate, void *data,
-                       FmCondition *condition);
+void fm_condition_find(const GArray *neighbours, const GPtrArray *stack, FmLocate *locate,
+                       void *data, FmCondition *condition);
 
 /* The offsets (guint64) that `locate` will be asked for. */
 GArray *fm_condition_offsets(const char *comparisons);

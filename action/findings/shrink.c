@@ -8,7 +8,7 @@
 #include "oracle/verdict.h"
 #include "triage/kind.h"
 
-#define CAUSE_SECONDS 4.0
+#define CAUSE_SECONDS 2.5
 #define MOST_SECONDS 10.0
 #define MOST_MINOR_SECONDS 2.0 /* for a finding that fails no run */
 #define MOST_MINOR 6           /* of those in one run, since they take their time from fuzzing */

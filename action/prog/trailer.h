@@ -7,6 +7,8 @@
 
 #include "base/text.h"
 
+#define FM_TRAILER_TEXT "\377TXT"
+
 enum {
     FM_TRAILER_PROCEED = 0, /* the option that callbacks answer by */
     FM_TRAILER_CUT = 1,     /* the option that cuts the input in two */
