@@ -1,9 +1,10 @@
 /*
  * For each value that the reproducer compares, the crashing inputs span a range. A clean input is
  * explained by that value if it lies outside the range. The value that explains most wins, and of
- * equals the earliest. It must vary among the crashing inputs, and the clean ones must lie on one
- * side, so that it is an amount and no signature. Only clean inputs that get as far as the last
- * test before the fault count, since all others were refused for some reason of their own.
+ * equals the earliest. It must explain two at least, and vary among the crashing inputs, and the
+ * clean ones must lie on one side, so that it is an amount and no signature. Only clean inputs that
+ * get as far as the last test before the fault count, since all others were refused for some reason
+ * of their own.
  *
  * Where `count` is 17, 18 and 255 in the inputs that crash, and 0 and 16 in those that do not, the
  * result is the first comparison of `count`: "at least 17, and at most 16".
@@ -111,7 +112,7 @@ static void find_last_line(const GArray *own, const FmFrame *wanted, FmLocate *l
         guint64 key = g_array_index(own, Operand, at).key;
         const FmFrame *frame = locate(key / 2, data);
         if (!frame || g_strcmp0(frame->function, wanted->function) != 0 || frame->line < line ||
-            frame->line > wanted->line)
+            frame->line >= wanted->line)
             continue;
         if (frame->line > line)
             g_array_set_size(keys, 0);
@@ -140,7 +141,7 @@ void fm_condition_find(const GArray *neighbours, const GPtrArray *stack, FmLocat
         FmCondition candidate = {0};
         if (frame)
             weigh(samples, key, at % 2 == 0, &candidate);
-        if (candidate.clean > condition->clean) {
+        if (candidate.clean > MAX(condition->clean, 1)) {
             candidate.place = *frame;
             fm_record_assign(&fm_condition_type, condition, &candidate);
         }

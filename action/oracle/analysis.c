@@ -36,6 +36,9 @@ static const char *callee_of(const FmCrash *crash)
 {
     int own = fm_stack_next_own(crash->stack, 0);
     const char *name = own > 0 ? ((const FmFrame *)crash->stack->pdata[own - 1])->function : "";
+    /* The sanitizer's one checker for the whole family. */
+    if (g_str_equal(name, "printf_common"))
+        return "printf";
     return g_ascii_isalpha(*name) ? name : NULL;
 }
 
@@ -166,10 +169,9 @@ static void add_condition(GString *text, const FmCondition *condition, const cha
     g_string_append_printf(
         text,
         " The first test that tells similar inputs apart is in %s: it sees at %s %" G_GINT64_FORMAT
-        " for the %d that crash, and at %s %" G_GINT64_FORMAT " for %d that do%s not.",
+        " for the %d that crash, and at %s %" G_GINT64_FORMAT " for %d that do not.",
         condition->place.function, is_large ? "least" : "most", condition->crashing_bound,
-        condition->crashing, is_large ? "most" : "least", condition->clean_bound, condition->clean,
-        condition->clean == 1 ? "es" : "");
+        condition->crashing, is_large ? "most" : "least", condition->clean_bound, condition->clean);
     add_quote(text, "See", &condition->place, root);
 }
 

@@ -59,7 +59,7 @@ HARMLESS = {
     "tinyxml": [add_comments, rename, move],
     "yajl": [rename, move, add_function],
 }
-REVERTED = ["cjson", "yajl", "tinyxml", "libmodbus", "xz-utils"]
+REVERTED = ["cjson", "yajl", "tinyxml", "libmodbus", "xz-utils", "giflib", "c-ares", "libtar", "jq", "indent"]
 
 
 class Repository:
@@ -85,7 +85,8 @@ class Repository:
         if label != "main":
             shutil.copytree(self.folder / "main" / "state", state)
         command = [self.options.binary, "run", self.source, "--time", time, "--state", state, "--out", out]
-        command += ["--work", self.folder / "work", "--generate", "only", "--no-patch", "--verbose", *words]
+        command += ["--work", self.folder / "work", "--no-patch", "--verbose", "--jobs", self.options.jobs, *words]
+        command += ["--generate", "only"] if "bug" in BUGS[self.name] else []
         with (self.folder / f"{label}.log").open("w") as log:
             status = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log).returncode
         return status, json.loads((out / "report.json").read_text())
@@ -128,8 +129,13 @@ def reverted(name: str, folder: Path, options: argparse.Namespace) -> bool | Non
             subprocess.run(command, cwd=repository.source, check=True)
 
     status, report = repository.pull_request("revert", revert, *build)
-    reached = [finding for finding in report["findings"] if has_function(finding, BUGS[name]["bug"])]
-    reached = [finding for finding in reached if finding["introduced"] is not False]
+    bug = BUGS[name].get("bug")
+    reached = [
+        finding
+        for finding in report["findings"]
+        if finding["introduced"] is not False
+        and (has_function(finding, bug) if bug else finding["id"] in report["run"]["failing"])
+    ]
     print(f"{name}, fix reverted: exit {status}. {report['run']['reason']}", flush=True)
     return status == 1 and any(one["id"] in report["run"]["failing"] for one in reached) if reached else None
 
@@ -139,6 +145,8 @@ def main() -> int:
     parser.add_argument("names", nargs="*", metavar="LIBRARY", help="run only these")
     parser.add_argument("--warm", default="1m", help="for the default branch (default: %(default)s)")
     parser.add_argument("--time", default="1m", help="for each pull request (default: %(default)s)")
+    parser.add_argument("--jobs", default="2", help="cores for each run (default: %(default)s)")
+    parser.add_argument("--only-reverts", action="store_true", help="send no harmless pull requests")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="a new folder for logs and reports")
     parser.add_argument("--binary", type=Path, default=HERE.parents[1] / "build" / "fuzzmend")
     options = parser.parse_args()
@@ -148,7 +156,7 @@ def main() -> int:
         passed = [
             one
             for name in HARMLESS
-            if name in chosen
+            if name in chosen and not options.only_reverts
             for one in harmless(name, folder / "harmless" / name, options)
         ]
         failed = [reverted(name, folder / "reverted" / name, options) for name in REVERTED if name in chosen]

@@ -62,6 +62,11 @@ CASES = {
     "late_bound.c": (b"#ab", ["        while (length < size && word[length] != ' ')"]),
     "asserted_count.c": (b"n9", ["    if (!(count >= 0 && count <= 7))", "        return -1;"]),
     "look_back.c": (b"l0", ["    if (level > 0 && widths[level - 1] > widest)"]),
+    "printed_input.c": (
+        b"?ab",
+        ["""    return snprintf(message, sizeof(message), "%d%% of '%.*s'", (int)length, (int)length, word);"""],
+    ),
+    "error_family.c": (b"k" * 9, ["        free(copy);", "        return NOTE_BAD_STRING;"]),
     "stale_member.c": (b"moved", None),
 }
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/scan.h"
 #include "patch/propose/edit.h"
 #include "patch/propose/stops.h"
 
@@ -183,10 +184,26 @@ static const char *own_exit(const FmSite *site, const FmNode *statement)
     return best;
 }
 
+/* Where the function returns codes such as LIB_OK, the file's best other code of that family. */
+static const char *exit_by_family(const FmSite *site)
+{
+    g_autofree char *prefix = fm_scan_first("\\breturn\\s*\\(?([A-Z][A-Z\\d]*_)\\w+\\)?;",
+                                            fm_site_text(site, site->function));
+    g_autoptr(GPtrArray) codes = fm_scan_all(
+        fm_site_printf(site, "(?:\\breturn|[^=!<>]=)\\s*\\(?(%s\\w+)\\)?;", prefix ?: ""),
+        prefix ? site->text : "");
+    const char *best = NULL;
+    FM_EACH(const char, code, codes)
+        if (fm_site_name_matches(code, hints[1].pattern) &&
+            score_of(code) > (best ? score_of(best) : 0))
+            best = code;
+    return best ? fm_site_printf(site, "return %s;", best) : NULL;
+}
+
 bool fm_exits_can_fail(const FmSite *site)
 {
     return (site->function->value != FM_HOLDS_VOID && own_exit(site, site->function)) ||
-           fm_stops_find(site, site->function);
+           exit_by_family(site) || fm_stops_find(site, site->function);
 }
 
 static const char *exit_by_type(const FmSite *site)
@@ -217,7 +234,7 @@ GPtrArray *fm_exits_before(const FmSite *site, const FmNode *statement)
     if (stop)
         g_ptr_array_add(exits, (void *)stop);
     if (!leave)
-        leave = exit_by_type(site);
+        leave = exit_by_family(site) ?: exit_by_type(site);
     const char *cleanup = leave && !strstr(leave, "goto ") ? cleanup_before(site, statement) : "";
     if (*cleanup)
         g_ptr_array_add(exits, (void *)fm_site_printf(site, "%s%s", cleanup, leave));

@@ -23,6 +23,7 @@ static const struct {
     {fm_rule_allocation, OVERFLOW, offsetof(FmCrash, allocation), 2, 0},
     {fm_rule_string_copy, BOUNDS, offsetof(FmCrash, stack), 1, 1},
     {fm_rule_scan_width, OVERFLOW, offsetof(FmCrash, stack), 1, 0},
+    {fm_rule_precision, OVERFLOW, offsetof(FmCrash, stack), 3, 0},
     {fm_rule_unterminated, OVERFLOW, offsetof(FmCrash, stack), 2, 0},
     {fm_rule_step_back, BOUNDS, offsetof(FmCrash, stack), 1, 0},
     {fm_rule_trail, BOUNDS, offsetof(FmCrash, stack), 1, 0},

@@ -10,8 +10,8 @@ bool fm_rules_apply(const FmCrash *crash);
 GPtrArray *fm_rules_propose(FmBuild *build, const FmCrash *crash, FmDeadline deadline);
 
 /* rules_string.c */
-FmRule fm_rule_format, fm_rule_string_copy, fm_rule_scan_width, fm_rule_unterminated,
-    fm_rule_terminator;
+FmRule fm_rule_format, fm_rule_string_copy, fm_rule_scan_width, fm_rule_precision,
+    fm_rule_unterminated, fm_rule_terminator;
 
 /* rules_bound.c */
 FmRule fm_rule_limit, fm_rule_allocation, fm_rule_copy_length, fm_rule_index, fm_rule_step_back,

@@ -130,6 +130,44 @@ void fm_rule_scan_width(FmRepair *repair, const FmSite *site)
 }
 
 /* strncpy leaves out the NUL where the text fills the buffer. */
+static void offer_precision(FmRepair *repair, const FmSite *site, const FmNode *text, int at)
+{
+    g_autoptr(GPtrArray) capacities = fm_capacity_find(repair, site, text);
+    const FmCapacity *capacity = capacities->len ? capacities->pdata[0] : NULL;
+    if (text->home != FM_HOME_PARAMETER || !capacity || capacity->doubt > 0 || capacity->offset)
+        return;
+    g_autoptr(FmEdit) edit = fm_edit_new(site);
+    fm_edit_replace(edit, at, at, ".*");
+    fm_edit_replace(edit, text->start, text->start,
+                    fm_site_printf(site, "(int)%s, ", capacity->count));
+    fm_repair_offer(repair, edit, 0, "Makes %s print no more of %s than its length.",
+                    site->function->name, text->name);
+}
+
+/* For bytes that come with a length, and are printed with %s. */
+void fm_rule_precision(FmRepair *repair, const FmSite *site)
+{
+    g_autoptr(GPtrArray) formats = fm_site_find(site, FM_NODE_STRING);
+    g_autoptr(GRegex) regex = g_regex_new("%[^%a-zA-Z]*[hlLzjt]*[%a-zA-Z]", G_REGEX_RAW, 0, NULL);
+    FM_EACH(const FmNode, format, formats) {
+        guint argument = 0;
+        if (repair->crash->access != FM_ACCESS_READ || format->parent->kind != FM_NODE_CALL ||
+            !g_ptr_array_find(format->parent->children, format, &argument))
+            continue;
+        g_autoptr(GMatchInfo) match = NULL;
+        for (g_regex_match(regex, fm_site_text(site, format), 0, &match);
+             g_match_info_matches(match); g_match_info_next(match, NULL)) {
+            g_autofree char *conversion = g_match_info_fetch(match, 0);
+            int start = 0;
+            g_match_info_fetch_pos(match, 0, &start, NULL);
+            argument += !g_str_equal(conversion, "%%") + (strchr(conversion, '*') != NULL);
+            const FmNode *text = fm_node_child(format->parent, (int)argument);
+            if (text && g_str_equal(conversion, "%s"))
+                offer_precision(repair, site, text, format->start + start + 1);
+        }
+    }
+}
+
 void fm_rule_unterminated(FmRepair *repair, const FmSite *site)
 {
     g_autoptr(GPtrArray) calls = fm_node_find(site->function, FM_NODE_CALL);
