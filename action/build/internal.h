@@ -58,6 +58,13 @@ const FmProgram *fm_build_find_program(const FmPlan *plan, const FmHarness *harn
 bool fm_build_add_plugins(FmBuild *build, FmProfile profile, FmCommand *link, FmDeadline deadline,
                           GError **error);
 
+/*
+ * Takes from `link` the plugins that the linker complained of. They need symbols of another host,
+ * such as an interpreter, and would stop the target as it is loaded. False if there are none.
+ */
+bool fm_build_drop_foreign_plugins(const FmBuild *build, FmProfile profile, FmCommand *link,
+                                   const char *complaint);
+
 /* Puts beside a target what lies beside the project's own link of it, and shows it our plugins. */
 void fm_build_furnish(const FmBuild *build, const FmHarness *harness, FmProfile profile,
                       FmTarget *target);

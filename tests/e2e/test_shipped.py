@@ -54,14 +54,18 @@ REACHING = {
         '#include "entry.h"\nTARGET { spill(data, size); return 0; }',
         **{"fuzz/entry.h": f"#define TARGET {ENTRY}\n"},
     ),
-    "a plugin": project(
+    "a plugin, beside one for another host": project(
         f"void load(const char *, size_t);\n{ENTRY} {{ load(data, size); return 0; }}",
         "void load(const char *text, size_t size) {\n"
         '    void *plugin = dlopen("libextra.so", RTLD_NOW);\n'
         '    if (plugin && dlsym(plugin, "extra")) spill(text, size);\n}',
         "-Wl,-rpath,'$ORIGIN'",
-        "$CC $CFLAGS -shared -fPIC extra.c -o $OUT/libextra.so",
-        **{"extra.c": "int extra;\n"},
+        "$CC $CFLAGS -shared -fPIC extra.c -o $OUT/libextra.so\n"
+        "$CC $CFLAGS -shared -fPIC binding.c -o $OUT/binding.so",
+        **{
+            "extra.c": "int extra;\n",
+            "binding.c": "extern int interpreter;\nint bind(void) { return interpreter; }\n",
+        },
     ),
     "a loop for AFL++": {
         "lib.c": HEADERS + SPILL,

@@ -62,8 +62,7 @@ bool fm_build_add_plugins(FmBuild *build, FmProfile profile, FmCommand *link, Fm
         return false;
     fm_sandbox_show(link->sandbox, folder, FM_MOUNT_READ);
     /* Engines count the edges of what is loaded before they start. */
-    fm_command_add(link, "-rdynamic",
-                   "-Wl,--allow-shlib-undefined,--no-as-needed,--disable-new-dtags,-rpath,$ORIGIN",
+    fm_command_add(link, "-rdynamic", "-Wl,--no-as-needed,--disable-new-dtags,-rpath,$ORIGIN",
                    NULL);
     FM_EACH(const FmProgram, plugin, build->plan->plugins) {
         g_autofree char *file = g_strconcat(folder, strrchr(plugin->file, '/'), NULL);
@@ -71,6 +70,18 @@ bool fm_build_add_plugins(FmBuild *build, FmProfile profile, FmCommand *link, Fm
             fm_command_add(link, file, NULL);
     }
     return true;
+}
+
+bool fm_build_drop_foreign_plugins(const FmBuild *build, FmProfile profile, FmCommand *link,
+                                   const char *complaint)
+{
+    g_autofree char *folder = plugin_folder(build, profile);
+    guint length = link->argv->len;
+    for (guint i = length; i-- > 0;)
+        if (g_str_has_prefix(link->argv->pdata[i], folder) &&
+            strstr(complaint, link->argv->pdata[i]))
+            g_ptr_array_remove_index(link->argv, i);
+    return link->argv->len < length;
 }
 
 static void link_neighbours(const char *host, const char *name, const char *folder)

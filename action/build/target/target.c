@@ -224,12 +224,20 @@ static char *link_units(FmBuild *build, const FmHarness *harness, const GPtrArra
     g_autofree char *program = g_strdup_printf("%s/targets/%s/%s", build->options.work, key, name);
     g_autofree char *folder = g_path_get_dirname(program);
     utimensat(AT_FDCWD, folder, NULL, 0); /* its time says when it was last of use */
-    bool may_lack = profile == FM_PROFILE_COVERAGE;
-    return make_program(link, program, deadline, may_lack ? NULL : error) ||
-                   (may_lack && define_missing(link, deadline, error) &&
-                    make_program(link, program, deadline, error))
-               ? g_steal_pointer(&program)
-               : NULL;
+    for (bool may_lack = profile == FM_PROFILE_COVERAGE;;) {
+        g_autoptr(GError) refusal = NULL;
+        if (make_program(link, program, deadline, &refusal))
+            return g_steal_pointer(&program);
+        if (fm_build_drop_foreign_plugins(build, profile, link, refusal->message))
+            continue;
+        if (!may_lack) {
+            g_propagate_error(error, g_steal_pointer(&refusal));
+            return NULL;
+        }
+        may_lack = false;
+        if (!define_missing(link, deadline, error))
+            return NULL;
+    }
 }
 
 static FmTarget *describe_target(const FmBuild *build, const FmHarness *harness, const FmUnit *own,
