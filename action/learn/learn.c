@@ -356,6 +356,20 @@ static bool names_another(const FmApi *api, const char *name, const char *header
     return false;
 }
 
+/* Whether a folder that the compiler searches has another file of that name, public or not. */
+static bool is_shadowed(const FmProject *project, const char *name, const char *header)
+{
+    FM_EACH(const char, flag, project->flags) {
+        const char *folder = g_str_has_prefix(flag, "-I") ? flag + 2 : flag;
+        g_autofree char *other = *folder == '/' ? g_canonicalize_filename(name, folder) : NULL;
+        const char *below = other ? fm_path_below(project->sandbox_root, other) : NULL;
+        g_autofree char *file = below ? g_build_filename(project->root, below, NULL) : NULL;
+        if (file && g_file_test(file, G_FILE_TEST_EXISTS))
+            return !g_str_equal(other, header);
+    }
+    return false;
+}
+
 static char *include_line(const FmApi *api, const FmProject *project, const char *header)
 {
     const char *shortest = header;
@@ -364,7 +378,7 @@ static char *include_line(const FmApi *api, const FmProject *project, const char
         g_autofree char *plain = *folder == '/' ? g_canonicalize_filename(folder, "/") : NULL;
         const char *below = plain ? fm_path_below(plain, header) : NULL;
         if (below && *below && strlen(below) < strlen(shortest) &&
-            !names_another(api, below, header))
+            !names_another(api, below, header) && !is_shadowed(project, below, header))
             shortest = below;
     }
     return g_strdup_printf("#include \"%s\"", shortest);

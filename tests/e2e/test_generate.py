@@ -275,6 +275,20 @@ def test_calls_follow_on_the_value_and_not_on_the_parser_beside_it(tmp_path):
     assert verdicts(report, "doc_validate") == {"vulnerability"}
 
 
+def test_a_private_header_of_the_same_name_does_not_stand_in_for_the_public_one(tmp_path):
+    files = {
+        "include/doc/doc.h": CURSOR["doc.h"],
+        "src/doc.c": CURSOR["doc.c"].replace('"doc.h"', '"doc/doc.h"'),
+        "binding/doc.h": "static const int version = 1;\n",
+        "binding/version.c": '#include "doc.h"\nint doc_version(void) { return version; }\n',
+        "Makefile": "CFLAGS += -Ibinding -Iinclude -Iinclude/doc\n"
+        "libdoc.a: binding/version.o src/doc.o\n\tar rc $@ $^\n"
+        "install:\n\tinstall -D include/doc/doc.h $(DESTDIR)/usr/include/doc/doc.h\n",
+    }
+    _, report = triage(tmp_path, files, [BUG], "doc_parse")
+    assert verdicts(report, "doc_validate") == {"vulnerability"}
+
+
 def test_a_project_without_a_way_in_says_what_was_considered(fuzzmend):
     project = fuzzmend.project(library("int add(int left, int right)\n{ return left + right; }\n"))
     result = fuzzmend("run", project, *ROOMY, status=3)

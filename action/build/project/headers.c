@@ -109,7 +109,11 @@ static void take_installed(FmPlan *plan, const FmLayout *layout)
     add_headers_in(originals, layout, layout->tree.name);
     FM_EACH(const char, header, installed) {
         const char *original = find_original(layout, originals, header);
-        FmRole role = fm_path_folder_role(fm_layout_relative(layout, original));
+        const char *path = fm_layout_relative(layout, original);
+        /* The folders below include/ name the library's parts, be they "doc" or "tools". */
+        g_autofree char *top =
+            fm_path_is_vendored(path) ? NULL : fm_scan_first("^((?:.*?/)?include/)", path);
+        FmRole role = fm_path_folder_role(top ?: path);
         if (role == FM_ROLE_LIBRARY || role == FM_ROLE_HARNESS)
             fm_strings_add_once(plan->project->headers, original);
     }
