@@ -67,6 +67,14 @@ CASES = {
         ["""    return snprintf(message, sizeof(message), "%d%% of '%.*s'", (int)length, (int)length, word);"""],
     ),
     "error_family.c": (b"k" * 9, ["        free(copy);", "        return NOTE_BAD_STRING;"]),
+    "passed_length.c": (
+        b"n\x40",
+        ["    if (entry.name_size > sizeof(entry.name))", "        return -1;"],
+    ),
+    "record_loop.c": (
+        b"t\x40",
+        ["        if (length > sizeof(record) - 2)", "            return 0;\n         copy = malloc(length);"],
+    ),
     "stale_member.c": (b"moved", None),
 }
 

@@ -140,14 +140,38 @@ static bool is_success(const FmSite *site, const FmNode *leave)
            !fm_site_name_matches(text, hints[1].pattern);
 }
 
+/* Whether the function takes it where something else has failed, as in `if (error) return 0`. */
+static bool follows_failure(const FmSite *site, const FmNode *leave)
+{
+    const FmNode *branch = leave->parent->kind == FM_NODE_BLOCK ? leave->parent : leave;
+    return branch->parent->kind == FM_NODE_IF && fm_node_child(branch->parent, 1) == branch &&
+           fm_site_name_matches(fm_site_text(site, fm_node_child(branch->parent, 0)),
+                                "^\\w*err(or)?$|!=\\s*\\w*(ok|success)$|\\)\\s*<\\s*0$");
+}
+
+/* A jump back, or to a label in a loop, goes on with the work. */
+static bool stays(const FmSite *site, const FmNode *leave)
+{
+    g_autofree char *name = fm_scan_first("^goto\\s+(\\w+)", fm_site_text(site, leave));
+    g_autoptr(GPtrArray) labels = fm_node_find(site->function, FM_NODE_LABEL);
+    FM_EACH(const FmNode, label, labels)
+        if (name &&
+            fm_scan_has(fm_site_printf(site, "\\A%s\\s*:", name), fm_site_text(site, label)))
+            return (label->start < leave->start || fm_node_above(label, FM_NODE_LOOP)) &&
+                   !fm_site_name_matches(name, hints[1].pattern);
+    return false;
+}
+
 /* An exit of the function's own, with the status that its branch sets before it, or NULL. */
 static const char *exit_text(const FmSite *site, const FmNode *leave)
 {
     const FmNode *branch = leave->parent->kind == FM_NODE_BLOCK ? leave->parent : leave;
     if ((branch->parent->kind != FM_NODE_IF && branch->parent->kind != FM_NODE_LABEL) ||
         !fm_site_name_matches(fm_site_text(site, leave), "^(return|goto)\\b") ||
+        stays(site, leave) ||
         (leave->kind == FM_NODE_RETURN &&
-         (!is_constant_result(site, fm_node_child(leave, 0)) || is_success(site, leave))))
+         (!is_constant_result(site, fm_node_child(leave, 0)) ||
+          (is_success(site, leave) && !follows_failure(site, leave)))))
         return NULL;
     const char *text = "";
     for (guint at = 0; branch != leave && at < branch->children->len; at++) {
@@ -174,7 +198,8 @@ static const char *own_exit(const FmSite *site, const FmNode *statement)
     int best_score = 0, best_distance = G_MAXINT;
     FM_EACH(const FmNode, leave, leaves) {
         const char *text = exit_text(site, leave);
-        int score = text ? score_of(text) : -1, distance = abs(leave->line - statement->line);
+        int score = text ? 2 * score_of(text) + follows_failure(site, leave) : -1,
+            distance = abs(leave->line - statement->line);
         if (score > best_score || (score == best_score && distance < best_distance)) {
             best = text;
             best_score = score;

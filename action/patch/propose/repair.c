@@ -1,5 +1,8 @@
 #include "patch/propose/repair.h"
 
+#include <string.h>
+
+#include "patch/propose/capacity.h"
 #include "patch/propose/exits.h"
 
 enum {
@@ -46,12 +49,34 @@ void fm_repair_offer(FmRepair *repair, const FmEdit *edit, int doubt, const char
     g_ptr_array_add(repair->candidates, candidate);
 }
 
+/* A guard goes above `copy = malloc(length)` and its test, so that it has nothing to release. */
+static const FmNode *hoist(const FmSite *site, const FmNode *statement, const char *condition)
+{
+    const FmNode *block = statement->parent;
+    guint at = 0;
+    if (block->kind != FM_NODE_BLOCK || !g_ptr_array_find(block->children, statement, &at))
+        return statement;
+    const FmNode *test = at > 1 ? fm_node_child(block, (int)at - 1) : NULL;
+    if (test && test->kind != FM_NODE_IF)
+        test = NULL;
+    const FmNode *before = at > 0 ? fm_node_child(block, (int)at - (test ? 2 : 1)) : NULL;
+    if (!before || !fm_site_operator_is(site, before, "=") ||
+        !fm_capacity_allocated(site, fm_node_uncast(fm_node_child(before, 1))))
+        return statement;
+    const char *holder = fm_site_text(site, fm_node_child(before, 0));
+    return !strstr(condition, holder) &&
+                   (!test || fm_site_mentions(site, fm_node_child(test, 0), holder))
+               ? before
+               : statement;
+}
+
 void fm_repair_offer_guard(FmRepair *repair, const FmSite *site, const FmNode *node,
                            const char *condition, int doubt, const char *purpose)
 {
     const FmNode *statement = fm_site_statement_of(node);
     if (!statement)
         return;
+    statement = hoist(site, statement, condition);
     g_autoptr(GPtrArray) exits = fm_exits_before(site, statement);
     FM_EACH(const char, leave, exits) {
         g_autoptr(FmEdit) edit = fm_edit_new(site);

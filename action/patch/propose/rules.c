@@ -28,6 +28,7 @@ static const struct {
     {fm_rule_step_back, BOUNDS, offsetof(FmCrash, stack), 1, 0},
     {fm_rule_trail, BOUNDS, offsetof(FmCrash, stack), 1, 0},
     {fm_rule_copy_length, BOUNDS, offsetof(FmCrash, stack), 2, 1},
+    {fm_rule_passed_length, BOUNDS, offsetof(FmCrash, stack), 4, 2},
     {fm_rule_index, BOUNDS, offsetof(FmCrash, stack), 1, 1},
     {fm_rule_cursor, BOUNDS, offsetof(FmCrash, stack), 1, 1},
     {fm_rule_terminator, OVERFLOW, offsetof(FmCrash, stack), 1, 0},

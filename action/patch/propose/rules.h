@@ -21,7 +21,7 @@ FmRule fm_rule_limit, fm_rule_allocation, fm_rule_copy_length, fm_rule_index, fm
 FmRule fm_rule_late_bound, fm_rule_assertion;
 
 /* rules_trail.c */
-FmRule fm_rule_trail;
+FmRule fm_rule_trail, fm_rule_passed_length;
 
 /* rules_value.c */
 FmRule fm_rule_null, fm_rule_null_argument, fm_rule_zero;

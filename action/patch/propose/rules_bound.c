@@ -183,7 +183,10 @@ static void bound_length(FmRepair *repair, const FmSite *site, const FmNode *cal
             const char *short_of =
                 fm_site_printf(site, "%s < %s", capacity->count, capacity->offset);
             condition = fm_site_printf(site, "%s - %s", condition, capacity->offset);
-            if (!is_ruled_out(site, call, short_of))
+            /* An array is never shorter than a number that is added to it. */
+            bool is_fixed = g_str_has_prefix(capacity->count, "sizeof(") &&
+                            fm_site_name_matches(capacity->offset, "^\\d+$");
+            if (!is_fixed && !is_ruled_out(site, call, short_of))
                 condition = fm_site_printf(site, "%s || %s", short_of, condition);
         }
         if (!g_str_equal(size, capacity->bytes) && (!capacity->offset || buffer->element_size <= 1))

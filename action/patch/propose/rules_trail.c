@@ -163,3 +163,36 @@ void fm_rule_trail(FmRepair *repair, const FmSite *site)
             offer_clamp(repair, step, place, is_bad, name, count);
     }
 }
+
+static bool is_on_stack(const FmCrash *crash, const char *function)
+{
+    FM_EACH(const FmFrame, frame, crash->stack) {
+        const char *scope = frame->function ? strrchr(frame->function, ':') : NULL;
+        if (g_strcmp0(scope ? scope + 1 : frame->function, function) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* For `convert(entry->name, entry->name_size)`: only the caller knows how long its array is. */
+void fm_rule_passed_length(FmRepair *repair, const FmSite *site)
+{
+    g_autoptr(GPtrArray) calls = fm_site_find(site, FM_NODE_CALL);
+    FM_EACH(const FmNode, call, calls) {
+        for (int at = 1; at + 1 < (int)call->children->len; at++) {
+            const FmNode *buffer = fm_node_uncast(fm_node_child(call, at)),
+                         *length = fm_node_uncast(fm_node_child(call, at + 1));
+            if (buffer->value != FM_HOLDS_ARRAY || buffer->kind == FM_NODE_STRING ||
+                buffer->element_size != 1 || !fm_node_is_integer(length) || length->is_constant ||
+                !fm_site_is_pure(site, length) || !is_on_stack(repair->crash, call->name))
+                continue;
+            const char *name = fm_site_text(site, buffer);
+            fm_repair_offer_guard(
+                repair, site, call,
+                fm_site_printf(site, "%s%s > sizeof(%s)",
+                               length->value == FM_HOLDS_SIGNED ? "(size_t)" : "",
+                               fm_site_operand(site, length), name),
+                0, fm_site_printf(site, "a length that goes past the end of %s", name));
+        }
+    }
+}
