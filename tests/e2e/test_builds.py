@@ -115,7 +115,8 @@ PROJECTS = {
         **LIBRARY,
         "src/room.c": "#include <stdlib.h>\nchar *room(void) {\nchar *malloc();\nreturn malloc(4);\n}\n",
         "src/line.c": "#include <stdio.h>\nstatic int getline(int n) { return n; }\n",
-        "Makefile": "libp.a:\n\t$(CC) -DLIMIT=4 -c src/parse.c\n\t$(CC) -c src/room.c\n"
+        "src/host.c": "int host(char *to) { int gethostname(char *, int); return close(0); }\n",
+        "Makefile": "libp.a:\n\t$(CC) -DLIMIT=4 -c src/parse.c\n\t$(CC) -c src/room.c src/host.c\n"
         "\t$(CC) -c src/line.c\n\tar rc $@ *.o\n",
     },
     "automake that fails on warnings, and an optional part that cannot be configured": {

@@ -16,7 +16,7 @@ CASES = {
     ),
     "strcat_path.c": (
         b"x" * 40,
-        ["    if (strlen(path) + strlen(text) >= sizeof(path))", "        return -1;"],
+        [f"    if (strlen(path) + strlen({more}) >= sizeof(path))" for more in ("text", '".log"')],
     ),
     "sprintf_label.c": (b"x" * 40, ['    snprintf(label, sizeof(label), "%zu:%s", size, text);']),
     "copy_length.c": (b"\x28" + b"x" * 40, ["    if (length >= 32)", "        goto done;"]),

@@ -74,6 +74,21 @@ static bool avoid_conflict(GPtrArray *flags, const char *complaints)
                        fm_strings_add_once(flags, "-D_XOPEN_SOURCE=600"));
 }
 
+/* A header that we added for one undeclared function may contradict the code about another. */
+static bool take_back_header(GPtrArray *flags, const char *complaints)
+{
+    g_autofree char *header = fm_scan_first(
+        "^/usr/include/(?:[\\w-]+-linux-\\w+/)?([\\w/]+\\.h):.*: note: previous declaration",
+        complaints);
+    g_autofree char *flag = g_strconcat("-include", header, NULL);
+    guint index;
+    if (!header || !g_ptr_array_find_with_equal_func(flags, flag, g_str_equal, &index) ||
+        !fm_strings_add_once(flags, ALLOW_IMPLICIT))
+        return false;
+    g_ptr_array_remove_index(flags, index);
+    return true;
+}
+
 static bool try_next_standard(GPtrArray *flags, FmLanguage language)
 {
     const char *const *next = standards[language];
@@ -98,6 +113,7 @@ bool fm_compat_try_next(GPtrArray *flags, FmLanguage language, const char *compl
     bool changed = avoid_conflict(flags, complaints);
     FM_EACH(const char, name, names)
         changed |= include_header_of(flags, language, name);
+    changed = changed || take_back_header(flags, complaints);
     /* We leave it out, for the assertions, but some code insists. */
     if (!changed && fm_scan_has("error: .*\\bNDEBUG\\b", complaints))
         changed = fm_strings_add_once(flags, "-DNDEBUG");

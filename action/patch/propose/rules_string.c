@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "patch/propose/capacity.h"
+#include "patch/propose/exits.h"
 #include "patch/propose/rules.h"
 
 /* Cutting text short hides bad input, so refusing it comes first. */
@@ -30,21 +31,53 @@ static const char *bytes_left(const FmSite *site, const FmCapacity *capacity)
                             : capacity->bytes;
 }
 
-static void offer_refusal(FmRepair *repair, const FmSite *site, const FmNode *call,
-                          const FmCapacity *capacity)
+static const char *does_not_fit(const FmSite *site, const FmNode *call, const FmCapacity *capacity)
 {
     const FmNode *target = fm_node_child(call, 1), *source = fm_node_child(call, 2);
-    if (!fm_site_is_pure(site, source))
-        return;
     const char *length = fm_site_printf(site, "strlen(%s)", fm_site_text(site, source));
     if (g_str_has_suffix(call->name, "cat"))
         length = fm_site_printf(site, "strlen(%s) + %s", fm_site_text(site, target), length);
     if (capacity->offset)
         length = fm_site_printf(site, "%s + %s", capacity->offset, length);
-    fm_repair_offer_guard(
-        repair, site, call, fm_site_printf(site, "%s >= %s", length, capacity->bytes),
-        capacity->doubt,
-        fm_site_printf(site, "a string that does not fit in %s", fm_site_text(site, target)));
+    return fm_site_printf(site, "%s >= %s", length, capacity->bytes);
+}
+
+/* Once one append has filled a buffer to the brim, any later one overflows it. */
+static void refuse_all_appends(FmRepair *repair, const FmSite *site, const char *target,
+                               const FmCapacity *capacity)
+{
+    g_autoptr(GPtrArray) calls = fm_node_find(site->function, FM_NODE_CALL);
+    g_autoptr(FmEdit) edit = fm_edit_new(site);
+    int count = 0;
+    FM_EACH(const FmNode, call, calls) {
+        const FmNode *statement = fm_site_statement_of(call);
+        if (!g_str_equal(call->name, "strcat") || call->children->len != 3 || !statement ||
+            !g_str_equal(fm_site_text(site, fm_node_child(call, 1)), target))
+            continue;
+        g_autoptr(GPtrArray) exits = fm_exits_before(site, statement);
+        if (exits->len == 0 || !fm_site_is_pure(site, fm_node_child(call, 2)))
+            return;
+        fm_edit_guard(edit, statement, does_not_fit(site, call, capacity), exits->pdata[0]);
+        count++;
+    }
+    if (count > 1)
+        fm_repair_offer(
+            repair, edit, -1,
+            "Makes %s refuse a string that does not fit in %s, before each of %d appends.",
+            site->function->name, target, count);
+}
+
+static void offer_refusal(FmRepair *repair, const FmSite *site, const FmNode *call,
+                          const FmCapacity *capacity)
+{
+    const FmNode *target = fm_node_child(call, 1);
+    if (!fm_site_is_pure(site, fm_node_child(call, 2)))
+        return;
+    const char *name = fm_site_text(site, target);
+    if (target->value == FM_HOLDS_ARRAY && g_str_equal(call->name, "strcat"))
+        refuse_all_appends(repair, site, name, capacity);
+    fm_repair_offer_guard(repair, site, call, does_not_fit(site, call, capacity), capacity->doubt,
+                          fm_site_printf(site, "a string that does not fit in %s", name));
 }
 
 static void offer_cut(FmRepair *repair, const FmSite *site, const FmNode *call,

@@ -8,5 +8,6 @@ int parse(const char *text, size_t size)
     if (size == 0 || text[0] == '/')
         return -1;
     strcat(path, text);
+    strcat(path, ".log");
     return (int)strlen(path);
 }
