@@ -38,6 +38,11 @@ def github():
         yield site
 
 
+def pytest_collection_modifyitems(items):
+    """Files with a few long tests go first, so that no worker is left alone with one at the end."""
+    items.sort(key=lambda item: item.path.stem not in ("test_week", "test_action", "test_uninitialised"))
+
+
 def pytest_unconfigure(config):
     reporter = config.pluginmanager.get_plugin("terminalreporter")
     if reporter is None or hasattr(config, "workerinput"):

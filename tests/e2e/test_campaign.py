@@ -165,7 +165,7 @@ def test_a_change_is_met_with_the_files_that_reach_it(fuzzmend):
     commit(project)
     seeds = fuzzmend.project({"near": record, "far": "other"}, "seeds")
     words = ["--seeds", seeds, "--base", base, "--sanitizers", "address", "--jobs", 1, "--verbose"]
-    log = fuzzmend("run", project, *OWN, *words, *TWO_ROUNDS, status=1).stderr
+    log = fuzzmend("run", project, *OWN, *words, "--time", 18, status=1).stderr
     assert re.search(r"take: (\d+) of [2-9] files come near the change", log)[1] == "1"
     assert [finding["location"]["function"] for finding in failing(fuzzmend.report())] == ["read_record"]
 

@@ -133,7 +133,7 @@ def test_a_stream_must_not_mind_where_it_is_cut(fuzzmend, ends, found):
     sources = project(header, STREAM % ends, test) | {"seeds/a": ";;;;;;;;;~a", "seeds/b": ";" * 300}
     source = fuzzmend.project(sources)
     words = ["--engines", "libfuzzer", "--sanitizers", "address", "--no-patch", "--seeds", source / "seeds"]
-    log = fuzzmend("run", source, *words, *TWO_ROUNDS, "--verbose", status=0).stderr
+    log = fuzzmend("run", source, *words, "--time", 18, "--verbose", status=0).stderr
     assert re.search(r"[1-9]\d* inputs hold in pieces", log)
     findings = [(one["type"], one["verdict"], one["location"]["function"]) for one in fuzzmend.report()["findings"]]
     assert findings == [("split-input", "wrong_result", "f2")] * found

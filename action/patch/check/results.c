@@ -90,7 +90,9 @@ static bool is_refused(const FmReplay *before, const FmReplay *after, const GPtr
 static void judge_guard(FmResults *results, GBytes *input, const FmReplay *before,
                         const FmReplay *after, const GPtrArray *refusals)
 {
-    if (results->complaint || !is_refused(after, before, refusals))
+    g_autofree char *is = fm_observer_outline(after);
+    bool is_negative = strchr(is, '-');
+    if (results->complaint || is_negative || !is_refused(after, before, refusals))
         return;
     g_autofree char *difference = fm_observer_difference(before, after);
     results->complaint =
