@@ -85,7 +85,15 @@ class Repository:
         if label != "main":
             shutil.copytree(self.folder / "main" / "state", state)
         command = [self.options.binary, "run", self.source, "--time", time, "--state", state, "--out", out]
-        command += ["--work", self.folder / "work", "--no-patch", "--verbose", "--jobs", self.options.jobs, *words]
+        command += [
+            "--work",
+            self.folder / "work",
+            "--no-patch",
+            "--verbose",
+            "--jobs",
+            self.options.jobs,
+            *words,
+        ]
         command += ["--generate", "only"] if "bug" in BUGS[self.name] else []
         with (self.folder / f"{label}.log").open("w") as log:
             status = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log).returncode

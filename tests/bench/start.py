@@ -32,10 +32,10 @@ GETTER = """unsigned huge_get_{number}(const huge_item *item, int wide)
 FREE = "void huge_free(huge_item *item)\n{\n    free(item);\n}\n"
 
 
-def write_huge_library(folder: Path) -> Path:
+def write_library(folder: Path, files: int, functions_per_file: int) -> Path:
     functions = [
         (GETTER if number % 5 else PARSER).format(number=number, byte=number % 251)
-        for number in range(FILES * FUNCTIONS_PER_FILE - 1)
+        for number in range(files * functions_per_file - 1)
     ]
     functions.append(FREE)
     (folder / "include").mkdir(parents=True)
@@ -44,8 +44,8 @@ def write_huge_library(folder: Path) -> Path:
         f"#include <stddef.h>\ntypedef struct huge_item huge_item;\n{declarations}"
     )
     head = '#include <stdlib.h>\n#include "huge.h"\nstruct huge_item { unsigned sum; };\n'
-    for file in range(FILES):
-        (folder / f"part{file}.c").write_text(head + "".join(functions[file::FILES]))
+    for file in range(files):
+        (folder / f"part{file}.c").write_text(head + "".join(functions[file::files]))
     return folder
 
 
@@ -70,18 +70,39 @@ def run(binary: Path, source: Path, seconds: int) -> str:
     )
 
 
+def cost_of_starting(binary: Path, source: Path) -> str:
+    """The time until the first engine starts, with the build, and fuzzmend's own peak memory by then."""
+    places = [f"--{name}={source}-{name}" for name in ("state", "out", "work")]
+    command = [binary, "run", source, "--jobs", "1", "--verbose", *places]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        assert process.stderr
+        opened = next(line for line in process.stderr if b"opened in" in line)
+        status = Path(f"/proc/{process.pid}/status").read_text()
+        process.terminate()
+        process.communicate()
+    (peak,) = re.findall(r"VmHWM:\s+(\d+)", status)
+    return f"{float(opened[1 : opened.index(b']')]):.1f} s, {int(peak) // 1024} MB"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--binary", type=Path, default=HERE.parents[1] / "build" / "fuzzmend")
-    binary = parser.parse_args().binary
+    parser.add_argument("--only-scale", action="store_true", help="only compare few and many source files")
+    options = parser.parse_args()
+    binary = options.binary
     with tempfile.TemporaryDirectory() as name:
+        for files in (50, 500):
+            source = write_library(Path(name) / f"files{files}", files, 10)
+            print(f"{files} source files:", cost_of_starting(binary, source), flush=True)
+        if options.only_scale:
+            return
         source = Path(name) / "expat"
         if subprocess.run([HERE / "debian-source", source.name, source]).returncode:
             print("expat: not run")
         else:
             print("expat, cold:", run(binary, source, 60), flush=True)
             print("expat, with its state:", run(binary, source, 10), flush=True)
-        huge = write_huge_library(Path(name) / "huge")
+        huge = write_library(Path(name) / "huge", FILES, FUNCTIONS_PER_FILE)
         print(f"{FILES * FUNCTIONS_PER_FILE} functions:", run(binary, huge, HUGE_SECONDS))
 
 

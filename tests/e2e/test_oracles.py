@@ -135,7 +135,9 @@ def test_a_stream_must_not_mind_where_it_is_cut(fuzzmend, ends, found):
     words = ["--engines", "libfuzzer", "--sanitizers", "address", "--no-patch", "--seeds", source / "seeds"]
     log = fuzzmend("run", source, *words, "--time", 18, "--verbose", status=0).stderr
     assert re.search(r"[1-9]\d* inputs hold in pieces", log)
-    findings = [(one["type"], one["verdict"], one["location"]["function"]) for one in fuzzmend.report()["findings"]]
+    findings = [
+        (one["type"], one["verdict"], one["location"]["function"]) for one in fuzzmend.report()["findings"]
+    ]
     assert findings == [("split-input", "wrong_result", "f2")] * found
 
 
@@ -162,5 +164,7 @@ def test_a_change_that_alters_results_is_shown_unless_it_only_takes_more(fuzzmen
     for finding in findings:
         assert (finding["verdict"], finding["introduced"]) == ("wrong_result", True)
         assert new in (source / "take.c").read_text().splitlines()[finding["location"]["line"] - 1]
-        assert re.search(r"take returned \d+ before, and take returned \d+ now", finding["analysis"]["root_cause"])
+        assert re.search(
+            r"take returned \d+ before, and take returned \d+ now", finding["analysis"]["root_cause"]
+        )
         fuzzmend("reproduce", finding["id"], "--source", source, status=1)

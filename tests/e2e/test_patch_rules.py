@@ -64,7 +64,9 @@ CASES = {
     "look_back.c": (b"l0", ["    if (level > 0 && widths[level - 1] > widest)"]),
     "printed_input.c": (
         b"?ab",
-        ["""    return snprintf(message, sizeof(message), "%d%% of '%.*s'", (int)length, (int)length, word);"""],
+        [
+            """    return snprintf(message, sizeof(message), "%d%% of '%.*s'", (int)length, (int)length, word);"""
+        ],
     ),
     "error_family.c": (b"k" * 9, ["        free(copy);", "        return NOTE_BAD_STRING;"]),
     "passed_length.c": (
@@ -73,7 +75,10 @@ CASES = {
     ),
     "record_loop.c": (
         b"t\x40",
-        ["        if (length > sizeof(record) - 2)", "            return 0;\n         copy = malloc(length);"],
+        [
+            "        if (length > sizeof(record) - 2)",
+            "            return 0;\n         copy = malloc(length);",
+        ],
     ),
     "stale_member.c": (b"moved", None),
 }
