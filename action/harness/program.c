@@ -10,6 +10,8 @@
 #include "harness/examples.h"
 #include "harness/misuse/experiment.h"
 #include "record/synopsis.h"
+#include "sandbox/replay.h"
+#include "triage/kind.h"
 
 #define NOTE_PREFIX "harness/program/"
 #define NOTE_LINES "harness/lines/"
@@ -17,6 +19,7 @@
 enum {
     PROBES = 24,
     LOOP_PROBES = 4,
+    WITNESSES = 12,
     LARGEST_PROBE = 32 * 1024,
     MOST_SEEDS = 400,
     INPUT_MS = 200,
@@ -240,7 +243,44 @@ static char *command_line_of(const FmSynopsis *synopsis, const char *name, const
                            synopsis->input_name, ending ?: "", mentions > 1 ? copy : "", text->str);
 }
 
-void fm_program_review(FmBuild *build, FmFinding *finding, FmDeadline deadline)
+/* Whether all samples that the program takes without option number `at` crash with it. */
+static bool spoils_all_samples(FmExperiment *experiment, const GPtrArray *seeds,
+                               const FmTrailer *trailer, guint at)
+{
+    FmTrailer without = *trailer;
+    memmove(without.calls + at, without.calls + at + 1,
+            (--without.call_count - at) * sizeof without.calls[0]);
+    g_autoptr(GBytes) model = fm_trailer_write(experiment->input, &without);
+    g_autoptr(GPtrArray) samples = with_seeds(seeds, model, 2 * PROBES), taken = fm_inputs_new();
+    g_autoptr(FmTarget) target = fm_build_target(experiment->build, experiment->harness,
+                                                 FM_VARIANT_REPLAY, experiment->deadline, NULL);
+    g_autoptr(GPtrArray) replays =
+        target ? fm_replay_inputs(target, samples, &(FmReplayOptions){.timeout = 1},
+                                  experiment->deadline, NULL)
+               : NULL;
+    for (guint i = 0; replays && i < replays->len && taken->len < WITNESSES; i++) {
+        const FmReplay *replay = replays->pdata[i];
+        if (replay->end == FM_REPLAY_CLEAN && replay->exit_status == 0)
+            g_ptr_array_add(taken, fm_trailer_write(samples->pdata[i], trailer));
+    }
+    return taken->len > 1 && fm_experiment_run(experiment, NULL, taken, NULL).same == taken->len;
+}
+
+/* A value such as a count of 0 may do its harm only once a valid file has been read. */
+static bool has_harmful_value(FmExperiment *experiment, const FmSynopsis *synopsis,
+                              const GPtrArray *seeds, const FmTrailer *trailer)
+{
+    for (guint at = 0; synopsis->options->len > 0 && at < trailer->call_count; at++) {
+        const FmProgramOption *option =
+            synopsis->options->pdata[fm_trailer_block(&trailer->calls[at], synopsis->options->len)];
+        if (option->values->len > 0 && spoils_all_samples(experiment, seeds, trailer, at))
+            return true;
+    }
+    return false;
+}
+
+void fm_program_review(FmBuild *build, const GPtrArray *seeds, FmFinding *finding,
+                       FmDeadline deadline)
 {
     g_autoptr(FmSynopsis) synopsis = synopsis_of(&finding->harness);
     if (!synopsis)
@@ -265,5 +305,7 @@ void fm_program_review(FmBuild *build, FmFinding *finding, FmDeadline deadline)
     finding->evidence.is_from_arguments =
         (trailer.call_count > 0 || !is_plain || line != synopsis->lines->pdata[0]) &&
         !finding->crash.sampled &&
-        fm_experiment_run(&experiment, NULL, inputs, NULL).same == inputs->len;
+        (fm_experiment_run(&experiment, NULL, inputs, NULL).same == inputs->len ||
+         (fm_kind_harm(&finding->crash) != FM_VERDICT_LIBRARY_HARDENING &&
+          has_harmful_value(&experiment, synopsis, seeds, &trailer)));
 }

@@ -21,6 +21,9 @@ bool fm_program_add_line(FmBuild *build, FmStore *store, FmHarness *harness, con
 /* Gives it those that were noted. */
 void fm_program_restore_lines(FmBuild *build, FmStore *store, FmHarness *harness);
 
-/* Records the shortest command line that gives a finding's crash, and whether that alone causes it.
+/*
+ * Records the shortest command line that gives a finding's crash, and whether that alone causes it.
+ * `seeds` stand for ordinary inputs.
  */
-void fm_program_review(FmBuild *build, FmFinding *finding, FmDeadline deadline);
+void fm_program_review(FmBuild *build, const GPtrArray *seeds, FmFinding *finding,
+                       FmDeadline deadline);

@@ -126,7 +126,7 @@ static void review(FmFinding *finding, FmDeadline deadline, void *data)
 {
     FmSession *session = data;
     if (finding->harness.origin == FM_ORIGIN_PROGRAM) {
-        fm_program_review(session->workspace->build, finding, deadline);
+        fm_program_review(session->workspace->build, session->seeds, finding, deadline);
         return;
     }
     /* The same calls gave the result that it is compared with. */

@@ -35,6 +35,9 @@
 #define WEAK __attribute__((weak))
 #define NOINLINE __attribute__((noinline))
 
+/* A program's harness then exits with what its main returned. */
+const int fuzz_is_replay = 1;
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 WEAK int LLVMFuzzerInitialize(int *argc, char ***argv);
 WEAK void __sanitizer_set_report_fd(void *fd);

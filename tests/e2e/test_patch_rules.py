@@ -65,7 +65,8 @@ CASES = {
     "printed_input.c": (
         b"?ab",
         [
-            """    return snprintf(message, sizeof(message), "%d%% of '%.*s'", (int)length, (int)length, word);"""
+            "    return snprintf(message, sizeof(message), "
+            """"%d%% of '%.*s'", (int)length, (int)length, word);"""
         ],
     ),
     "error_family.c": (b"k" * 9, ["        free(copy);", "        return NOTE_BAD_STRING;"]),

@@ -68,6 +68,33 @@ def test_a_crash_from_an_options_value_is_the_users_own(report):
     assert others["title"] == "library_hardening"
 
 
+COLUMNS = r"""
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+int main(int argc, char **argv)
+{
+    int columns = 1, rows;
+    while (getopt(argc, argv, "c:") != -1)
+        columns = atoi(optarg) * (optarg[0] == '~');
+    FILE *file = fopen(argv[optind], "r");
+    if (!file || fscanf(file, "GRID %d", &rows) != 1)
+        return 1;
+    int *cells = columns || !(RARELY) ? &rows : NULL;
+    return printf("%d", *cells) < 0;
+}
+"""
+
+
+@pytest.mark.parametrize(("when", "verdict"), [("1", "library_hardening"), ("rows == 7", "vulnerability")])
+def test_a_value_that_spoils_every_valid_file_is_the_users_own(fuzzmend, when, verdict):
+    files = {"grid.c": COLUMNS.replace("RARELY", when), "seeds/a": "GRID 2", "seeds/b": "GRID 30"}
+    project = fuzzmend.project(files | {".fuzzmend.yml": "seeds: [seeds]\n"})
+    report = fuzzmend.triage(project, [with_options(b"GRID 7", 0)], "--no-patch")
+    assert [finding["verdict"] for finding in report["findings"]] == [verdict]
+
+
 def test_a_helper_of_the_build_and_the_inside_of_a_tool_are_left_alone(report):
     assert [harness["name"] for harness in report["harnesses"]] == ["tool"]
 

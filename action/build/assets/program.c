@@ -157,6 +157,7 @@ OURS static void enter_scratch(const uint8_t *data, size_t size)
 
 /* An engine may define this, to try what the program writes as input. */
 WEAK int fuzz_output(const void *data, size_t size, int continues);
+WEAK extern const int fuzz_is_replay;
 static int printed = -1;
 
 OURS static void give_file(int file)
@@ -255,7 +256,9 @@ OURS int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         argv[argc++] = word_of(lines[line].words[i], "");
     }
     argv[argc] = NULL;
-    program_main(argc, argv, environ);
+    int status = program_main(argc, argv, environ);
     give_output();
+    if (&fuzz_is_replay && status != 0)
+        exit(status);
     return 0;
 }
