@@ -243,15 +243,29 @@ static char *command_line_of(const FmSynopsis *synopsis, const char *name, const
                            synopsis->input_name, ending ?: "", mentions > 1 ? copy : "", text->str);
 }
 
-/* Whether all samples that the program takes without option number `at` crash with it. */
-static bool spoils_all_samples(FmExperiment *experiment, const GPtrArray *seeds,
-                               const FmTrailer *trailer, guint at)
+/* The seeds that begin as `input` does, and so are likely of its format; else all. */
+static GPtrArray *seeds_like(const GPtrArray *seeds, GBytes *input)
+{
+    GPtrArray *alike = fm_inputs_new();
+    FM_EACH(GBytes, seed, seeds)
+        if (MIN(g_bytes_get_size(seed), g_bytes_get_size(input)) > 2 &&
+            memcmp(g_bytes_get_data(seed, NULL), g_bytes_get_data(input, NULL), 2) == 0)
+            g_ptr_array_add(alike, g_bytes_ref(seed));
+    if (alike->len < 2)
+        fm_inputs_add_all(alike, seeds);
+    return alike;
+}
+
+/* What option number `at` does to the samples that the program takes without it. */
+static FmOutcomes try_on_samples(FmExperiment *experiment, const GPtrArray *seeds,
+                                 const FmTrailer *trailer, guint at)
 {
     FmTrailer without = *trailer;
     memmove(without.calls + at, without.calls + at + 1,
             (--without.call_count - at) * sizeof without.calls[0]);
     g_autoptr(GBytes) model = fm_trailer_write(experiment->input, &without);
-    g_autoptr(GPtrArray) samples = with_seeds(seeds, model, 2 * PROBES), taken = fm_inputs_new();
+    g_autoptr(GPtrArray) alike = seeds_like(seeds, experiment->input);
+    g_autoptr(GPtrArray) samples = with_seeds(alike, model, 2 * PROBES), taken = fm_inputs_new();
     g_autoptr(FmTarget) target = fm_build_target(experiment->build, experiment->harness,
                                                  FM_VARIANT_REPLAY, experiment->deadline, NULL);
     g_autoptr(GPtrArray) replays =
@@ -263,17 +277,23 @@ static bool spoils_all_samples(FmExperiment *experiment, const GPtrArray *seeds,
         if (replay->end == FM_REPLAY_CLEAN && replay->exit_status == 0)
             g_ptr_array_add(taken, fm_trailer_write(samples->pdata[i], trailer));
     }
-    return taken->len > 1 && fm_experiment_run(experiment, NULL, taken, NULL).same == taken->len;
+    return fm_experiment_run(experiment, NULL, taken, NULL);
 }
 
-/* A value such as a count of 0 may do its harm only once a valid file has been read. */
+/*
+ * A value such as a count of 0 may do its harm only once a valid file has been read. Where values
+ * are our own guesses at a number, one such file is enough. A word from the code must spoil all.
+ */
 static bool has_harmful_value(FmExperiment *experiment, const FmSynopsis *synopsis,
                               const GPtrArray *seeds, const FmTrailer *trailer)
 {
     for (guint at = 0; synopsis->options->len > 0 && at < trailer->call_count; at++) {
         const FmProgramOption *option =
             synopsis->options->pdata[fm_trailer_block(&trailer->calls[at], synopsis->options->len)];
-        if (option->values->len > 0 && spoils_all_samples(experiment, seeds, trailer, at))
+        if (option->values->len == 0)
+            continue;
+        FmOutcomes samples = try_on_samples(experiment, seeds, trailer, at);
+        if (samples.same >= (fm_strings_contain(option->values, "0") ? 1 : MAX(samples.ran, 2)))
             return true;
     }
     return false;
