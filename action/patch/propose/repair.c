@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "patch/propose/capacity.h"
 #include "patch/propose/exits.h"
 
 enum {
@@ -61,7 +60,7 @@ static const FmNode *hoist(const FmSite *site, const FmNode *statement, const ch
         test = NULL;
     const FmNode *before = at > 0 ? fm_node_child(block, (int)at - (test ? 2 : 1)) : NULL;
     if (!before || !fm_site_operator_is(site, before, "=") ||
-        !fm_capacity_allocated(site, fm_node_uncast(fm_node_child(before, 1))))
+        !fm_site_name_matches(fm_site_text(site, fm_node_child(before, 1)), "alloc\\w*\\s*\\("))
         return statement;
     const char *holder = fm_site_text(site, fm_node_child(before, 0));
     return !strstr(condition, holder) &&
