@@ -3,6 +3,11 @@
 
 #include "patch/propose/rules.h"
 
+/* Outweighs what the origin of a pointer suggests. */
+enum {
+    SEEN_TO_FAIL = -5
+};
+
 static bool is_variable(const FmNode *node)
 {
     return node && (node->kind == FM_NODE_NAME || node->kind == FM_NODE_MEMBER ||
@@ -48,7 +53,8 @@ void fm_rule_null(FmRepair *repair, const FmSite *site)
         const FmNode *pointer = pointer_in(site, fm_node_child(use, 0));
         bool is_operator = use->kind == FM_NODE_UNARY || use->kind == FM_NODE_BINARY;
         if (pointer && (!is_operator || fm_site_operator_is(site, use, "* + - ++")))
-            offer_test(repair, site, pointer, false, 0);
+            offer_test(repair, site, pointer, false,
+                       fm_site_points_at(site, use) ? SEEN_TO_FAIL : 0);
     }
 }
 

@@ -27,6 +27,7 @@ FmSite *fm_site_read(FmBuild *build, const FmFrame *frame, const GPtrArray *stac
     site->project = project;
     site->path = g_strdup(frame->path);
     site->line = frame->line;
+    site->column = frame->column;
     site->strings = fm_strings_new();
     site->text = fm_file_read_text_beneath(project->root, frame->path, FM_LIMIT_SOURCE_FILE, NULL);
     if (!site->text || site->line <= 0)
@@ -247,4 +248,13 @@ const FmNode *fm_site_condition_around(const FmNode *node)
     while (node->parent != statement)
         node = node->parent;
     return node->kind == FM_NODE_DECLARATION ? NULL : node;
+}
+
+bool fm_site_points_at(const FmSite *site, const FmNode *node)
+{
+    int line_start = node->start;
+    while (line_start > 0 && site->text[line_start - 1] != '\n')
+        line_start--;
+    int at = line_start + site->column - 1;
+    return node->line == site->line && node->start <= at && at < node->end;
 }

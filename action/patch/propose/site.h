@@ -13,6 +13,7 @@ typedef struct {
     char *path;
     char *text; /* of the whole file */
     int line;
+    int column; /* from 1, or 0 where unknown */
     FmNode *tree;
     const FmNode *function;
     GPtrArray *strings;
@@ -38,6 +39,9 @@ bool fm_site_operator_is(const FmSite *site, const FmNode *node, const char *ope
 
 /* The nodes of a kind that touch the site's line. Borrows them. */
 GPtrArray *fm_site_find(const FmSite *site, FmNodeKind kind);
+
+/* Whether the frame's column lies in `node`, which must stand on one line. */
+bool fm_site_points_at(const FmSite *site, const FmNode *node);
 
 /* Whether evaluating `node` once more changes nothing. */
 bool fm_site_is_pure(const FmSite *site, const FmNode *node);
