@@ -141,15 +141,6 @@ void fm_rule_allocation(FmRepair *repair, const FmSite *site)
     }
 }
 
-/* A char is promoted before it is compared, so a cast makes a negative one too large as well. */
-static const char *as_size(const FmSite *site, const FmNode *number)
-{
-    const char *text = fm_site_operand(site, number);
-    return number->value == FM_HOLDS_SIGNED && !number->is_constant
-               ? fm_site_printf(site, "(size_t)%s", text)
-               : text;
-}
-
 /* Whether a test of a constant, earlier in the function's own block, leaves on `condition`. */
 static bool is_ruled_out(const FmSite *site, const FmNode *node, const char *condition)
 {
@@ -170,7 +161,7 @@ static bool is_ruled_out(const FmSite *site, const FmNode *node, const char *con
 static void bound_length(FmRepair *repair, const FmSite *site, const FmNode *call,
                          const FmNode *buffer, const FmNode *length, int doubt)
 {
-    const char *size = as_size(site, length);
+    const char *size = fm_site_as_size(site, length);
     const char *exceeds =
         fm_capacity_is_terminated(site, call, buffer, fm_site_text(site, length)) ? ">=" : ">";
     const char *purpose =
@@ -214,7 +205,7 @@ static void bound_all_alike(FmRepair *repair, const FmSite *site, const FmNode *
             return;
         fm_edit_guard(
             edit, statement,
-            fm_site_printf(site, "%s %s sizeof(%s)", as_size(site, length),
+            fm_site_printf(site, "%s %s sizeof(%s)", fm_site_as_size(site, length),
                            fm_capacity_is_terminated(site, call, buffer, wanted) ? ">=" : ">",
                            fm_site_text(site, buffer)),
             exits->pdata[0]);
@@ -337,7 +328,7 @@ void fm_rule_index(FmRepair *repair, const FmSite *site)
             continue;
         if (!*step && fm_capacity_is_terminated(site, access, buffer, fm_site_text(site, index)))
             step = " + 1";
-        const char *position = fm_site_printf(site, "%s%s", as_size(site, index), step);
+        const char *position = fm_site_printf(site, "%s%s", fm_site_as_size(site, index), step);
         g_autoptr(GPtrArray) capacities = fm_capacity_find(repair, site, buffer);
         FM_EACH(const FmCapacity, capacity, capacities) {
             const char *sum = !capacity->offset ? position

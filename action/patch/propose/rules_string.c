@@ -162,7 +162,6 @@ void fm_rule_scan_width(FmRepair *repair, const FmSite *site)
     }
 }
 
-/* strncpy leaves out the NUL where the text fills the buffer. */
 static void offer_precision(FmRepair *repair, const FmSite *site, const FmNode *text, int at)
 {
     g_autoptr(GPtrArray) capacities = fm_capacity_find(repair, site, text);
@@ -201,6 +200,7 @@ void fm_rule_precision(FmRepair *repair, const FmSite *site)
     }
 }
 
+/* strncpy leaves out the NUL where the text fills the buffer. */
 void fm_rule_unterminated(FmRepair *repair, const FmSite *site)
 {
     g_autoptr(GPtrArray) calls = fm_node_find(site->function, FM_NODE_CALL);

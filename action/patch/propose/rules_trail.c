@@ -189,10 +189,8 @@ void fm_rule_passed_length(FmRepair *repair, const FmSite *site)
             const char *name = fm_site_text(site, buffer);
             fm_repair_offer_guard(
                 repair, site, call,
-                fm_site_printf(site, "%s%s > sizeof(%s)",
-                               length->value == FM_HOLDS_SIGNED ? "(size_t)" : "",
-                               fm_site_operand(site, length), name),
-                0, fm_site_printf(site, "a length that goes past the end of %s", name));
+                fm_site_printf(site, "%s > sizeof(%s)", fm_site_as_size(site, length), name), 0,
+                fm_site_printf(site, "a length that goes past the end of %s", name));
         }
     }
 }

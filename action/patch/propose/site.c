@@ -113,6 +113,14 @@ static const char *symbols_between(const FmSite *site, int start, int end)
 }
 
 /* libclang names operators only from version 17 on, so they are read from the text. */
+const char *fm_site_as_size(const FmSite *site, const FmNode *number)
+{
+    const char *text = fm_site_operand(site, number);
+    return number->value == FM_HOLDS_SIGNED && !number->is_constant
+               ? fm_site_printf(site, "(size_t)%s", text)
+               : text;
+}
+
 const char *fm_site_operator(const FmSite *site, const FmNode *node)
 {
     const FmNode *first = fm_node_child(node, 0), *last = fm_node_child(node, -1);

@@ -31,6 +31,9 @@ const char *fm_site_text(const FmSite *site, const FmNode *node);
 /* The same, in parentheses where it would not bind as the operand of arithmetic. */
 const char *fm_site_operand(const FmSite *site, const FmNode *node);
 
+/* The same for a number to compare with a size: cast, so that a negative one is too large. */
+const char *fm_site_as_size(const FmSite *site, const FmNode *number);
+
 /* The operator of a unary or binary node; "" for others and for those that a macro made. */
 const char *fm_site_operator(const FmSite *site, const FmNode *node);
 
